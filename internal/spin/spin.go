@@ -1,0 +1,70 @@
+// Package spin polls briefly before a goroutine goes to sleep.
+//
+// Waking a goroutine that is locked to its thread takes some 60 µs, so a short
+// wait is better spent polling. Polls are counted, not timed, because the
+// clock stands still inside a testing/synctest bubble. They never call
+// runtime.Gosched, which costs a locked goroutine as much as sleeping.
+package spin
+
+import (
+	"runtime"
+	"sync/atomic"
+)
+
+const (
+	// pauseLoops makes a round last about 100 ns: long enough to leave the
+	// polled cache line to its writer, short against a hand-off.
+	pauseLoops = 256
+
+	// maxRounds outlasts one wake-up. With less, two goroutines that wait for
+	// each other in turn never get back from sleeping to polling. It was set
+	// by the Submit-then-Get benchmark.
+	maxRounds = 2048
+
+	// A budget halves with each failure, at most maxShift times, and every
+	// probeEvery failures in a row it tries the full length again. These set
+	// the CPU that a pool uses under one task a millisecond.
+	maxShift   = 7
+	probeEvery = 64
+)
+
+// Pause busy-waits for one round.
+//
+//go:noinline
+func Pause() {
+	for range pauseLoops {
+	}
+}
+
+// Limit returns how many goroutines may usefully poll at once: half the
+// processors, so none when there is only one.
+func Limit() int {
+	return runtime.GOMAXPROCS(0) / 2
+}
+
+// A Budget polls for less time while polling has not been paying off.
+// The zero Budget is ready, and is safe for concurrent use.
+type Budget struct {
+	failures atomic.Uint32 // in a row
+}
+
+// Until polls done until it returns true or the budget is spent, and reports
+// which.
+func (b *Budget) Until(done func() bool) bool {
+	failures := b.failures.Load()
+	rounds := maxRounds >> min(failures, maxShift)
+	if failures%probeEvery == 0 {
+		rounds = maxRounds
+	}
+	for range rounds {
+		Pause()
+		if done() {
+			if failures != 0 {
+				b.failures.Store(0)
+			}
+			return true
+		}
+	}
+	b.failures.Store(failures + 1)
+	return false
+}

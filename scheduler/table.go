@@ -1,0 +1,100 @@
+package scheduler
+
+import (
+	"iter"
+	"math/bits"
+	"sync/atomic"
+)
+
+const groupSize = 64
+
+// A table finds workers by index. Thieves read one mask for each 64 workers
+// and visit only those that may have jobs, so parked and blocked workers cost
+// them next to nothing.
+type table[J any] struct {
+	groups atomic.Pointer[[]*group[J]] // only ever appended to, under Scheduler.mu
+}
+
+type group[J any] struct {
+	// mask has a bit for each worker whose deque may hold jobs. The owner sets
+	// it before it pushes, and clears it only when the deque is empty.
+	mask    atomic.Uint64
+	workers [groupSize]atomic.Pointer[Worker[J]] // written under Scheduler.mu
+	used    uint64                               // the non-nil workers; guarded by Scheduler.mu
+}
+
+func (w *Worker[J]) bit() uint64 { return 1 << (uint(w.index) % groupSize) }
+
+func (t *table[J]) load() []*group[J] {
+	if p := t.groups.Load(); p != nil {
+		return *p
+	}
+	return nil
+}
+
+// add gives w the smallest free index.
+func (t *table[J]) add(w *Worker[J]) {
+	groups := t.load()
+	i := 0
+	for i < len(groups) && ^groups[i].used == 0 {
+		i++
+	}
+	if i == len(groups) {
+		grown := append(groups, new(group[J]))
+		t.groups.Store(&grown)
+		groups = grown
+	}
+	w.group = groups[i]
+	w.index = i*groupSize + bits.TrailingZeros64(^w.group.used)
+	w.group.used |= w.bit()
+	w.group.workers[w.index%groupSize].Store(w)
+}
+
+func (t *table[J]) remove(w *Worker[J]) {
+	w.group.used &^= w.bit()
+	w.group.workers[w.index%groupSize].Store(nil)
+}
+
+// all yields every worker, in order of index.
+func (t *table[J]) all() iter.Seq[*Worker[J]] {
+	return func(yield func(*Worker[J]) bool) {
+		for _, g := range t.load() {
+			for i := range g.workers {
+				if w := g.workers[i].Load(); w != nil && !yield(w) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// stocked yields the workers that may have jobs, from a start chosen by seed.
+func (t *table[J]) stocked(seed uint32) iter.Seq[*Worker[J]] {
+	return func(yield func(*Worker[J]) bool) {
+		groups := t.load()
+		for i := range groups {
+			g := groups[(i+int(seed>>16))%len(groups)]
+			mask := g.mask.Load()
+			if mask == 0 {
+				continue
+			}
+			turn := int(uint16(seed)) % bits.Len64(mask)
+			for m := bits.RotateLeft64(mask, -turn); m != 0; m &= m - 1 {
+				w := g.workers[(bits.TrailingZeros64(m)+turn)%groupSize].Load()
+				if w != nil && !yield(w) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// anyJobs reports whether some deque holds a job.
+func (t *table[J]) anyJobs() bool {
+	for w := range t.stocked(0) {
+		if w.deque.Len() > 0 {
+			return true
+		}
+	}
+	return false
+}

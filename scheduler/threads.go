@@ -1,0 +1,90 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/magpie/magpie/internal/osthread"
+)
+
+// Threads says how workers relate to operating system threads. By default each
+// is locked to one thread for life, and on Linux the thread is named after the
+// pool and the worker's index.
+type Threads struct {
+	// Pin binds each worker's thread to one of the CPUs that the process may
+	// use. It is an error on systems other than Linux.
+	Pin bool
+
+	// Unlocked makes workers plain goroutines. They wake faster, draw nothing
+	// from the thread budget, and may use iter.Pull freely.
+	Unlocked bool
+
+	// OnStart and OnStop, if not nil, run on the worker's own thread before
+	// its first task and after its last. A panic in either is logged.
+	OnStart, OnStop func(worker int)
+}
+
+// custom reports whether a worker's thread differs from any other.
+func (t Threads) custom() bool {
+	return t.Pin || t.OnStart != nil || t.OnStop != nil
+}
+
+// cpus returns the CPUs to pin workers to, or nil.
+func (t Threads) cpus() ([]int, error) {
+	if !t.Pin {
+		return nil, nil
+	}
+	if t.Unlocked {
+		return nil, errors.New("scheduler: Threads.Pin needs locked threads: clear Pin or Unlocked")
+	}
+	cpus, err := osthread.CPUs()
+	if err != nil {
+		return nil, pinError(err)
+	}
+	return cpus, nil
+}
+
+func pinError(err error) error {
+	return fmt.Errorf("scheduler: cannot Pin threads: %w", err)
+}
+
+// SetThreadBudget limits the threads that all pools and executors together may
+// lock, and returns the previous limit. The initial limit is 4096, because Go
+// ends a program that reaches 10,000 threads. Past the limit no pool can be
+// made and no further worker starts; those running carry on.
+//
+// A negative n changes nothing, and so reads the limit.
+func SetThreadBudget(n int) (previous int) {
+	if n < 0 {
+		return osthread.Budget()
+	}
+	return osthread.SetBudget(n)
+}
+
+// Reserve sets aside enough of the thread budget that Spawn cannot fail while
+// there are fewer than n workers. It replaces the previous reservation.
+func (s *Scheduler[J]) Reserve(n int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopping.Load() {
+		return errStopped
+	}
+	return s.hold(s.threads, n)
+}
+
+var errStopped = errors.New("scheduler: stopped")
+
+// hold sets the number of threads and the reservation, and settles the
+// difference with the budget. It can fail only when one grows. s.mu is held.
+func (s *Scheduler[J]) hold(threads, reserved int) error {
+	if !s.cfg.Threads.Unlocked {
+		more := max(threads, reserved) - max(s.threads, s.reserved)
+		if more <= 0 {
+			osthread.Release(-more)
+		} else if !osthread.Acquire(more) {
+			return fmt.Errorf("scheduler: %w", osthread.BudgetError(more))
+		}
+	}
+	s.threads, s.reserved = threads, reserved
+	return nil
+}
