@@ -37,17 +37,17 @@ type bar struct {
 	Color       string
 }
 
-// writeChart draws, as SVG, every result that compares contenders.
+// writeChart draws, as SVG, every result that compares magpie with something else.
 func writeChart(w io.Writer, machine string, rs results) error {
 	var (
 		panels  []panel
 		heights [chartColumns]int
 	)
 	for _, r := range rs {
-		p := newPanel(r)
-		if len(p.Bars) < 2 {
+		if !slices.ContainsFunc(r.cells, cell.ours) || !slices.ContainsFunc(r.cells, cell.theirs) {
 			continue
 		}
+		p := newPanel(r)
 		column := slices.Index(heights[:], slices.Min(heights[:]))
 		p.X, p.Y = column*panelWidth, chartTop+heights[column]
 		heights[column] += panelHead + len(p.Bars)*barPitch + panelGap
@@ -60,17 +60,19 @@ func writeChart(w io.Writer, machine string, rs results) error {
 	}{chartColumns * panelWidth, chartTop + slices.Max(heights[:]), machine, panels})
 }
 
+func (c cell) ours() bool   { return strings.HasPrefix(c.contender, "magpie") }
+func (c cell) theirs() bool { return !c.ours() }
+
 // newPanel shows r at its highest worker count.
 func newPanel(r result) panel {
 	workers := slices.Max(r.workerCounts())
 	cells := slices.DeleteFunc(slices.Clone(r.cells), func(c cell) bool { return !c.serial && c.workers != workers })
-	ours := func(c cell) bool { return strings.HasPrefix(c.contender, "magpie") }
 
 	var worst, ourWorst float64
 	bestPeer := math.Inf(1)
 	for _, c := range cells {
 		worst = max(worst, c.median())
-		if ours(c) {
+		if c.ours() {
 			ourWorst = max(ourWorst, c.median())
 		} else {
 			bestPeer = min(bestPeer, c.median())
@@ -91,7 +93,7 @@ func newPanel(r result) panel {
 		if v > full {
 			b.Value = "» " + b.Value
 		}
-		if ours(c) {
+		if c.ours() {
 			b.Color = "#1f6feb"
 			if v > bestPeer {
 				b.Color = "#d9730d"

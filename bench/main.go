@@ -142,7 +142,7 @@ func (o *options) report(out io.Writer) (err error) {
 	}
 
 	fmt.Fprintf(out, "\nMedians of %s, interleaved, ± half the interquartile range; less is better.\n", plural(o.rounds, "round"))
-	fmt.Fprintln(out, "What is slow to measure gets fewer rounds, shown as (n=...).")
+	fmt.Fprintln(out, "What is slow to measure gets fewer rounds, shown as (n=...), or only the most workers.")
 	var all results
 	for _, s := range o.suites {
 		fmt.Fprintf(out, "\n== %s: %s\n", s.name, s.about)

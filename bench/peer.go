@@ -36,54 +36,54 @@ type peer struct {
 	command  func(dir string) []string
 
 	once   sync.Once
-	binary binary
+	program program
 	err    error
 }
 
-// A binary is a built peer.
-type binary struct {
+// A program is a built peer.
+type program struct {
 	command []string
 	version string
 }
 
 // built builds the peer unless the cache has it. Any error is an errMissing.
-func (p *peer) built() (binary, error) {
+func (p *peer) built() (program, error) {
 	p.once.Do(func() {
-		if p.binary, p.err = p.compile(); p.err != nil {
+		if p.program, p.err = p.compile(); p.err != nil {
 			p.err = fmt.Errorf("%s is %w. To get it, %s.\n\t%s",
 				p.name, errMissing, p.get, strings.ReplaceAll(p.err.Error(), "\n", "\n\t"))
 		}
 	})
-	return p.binary, p.err
+	return p.program, p.err
 }
 
-func (p *peer) compile() (binary, error) {
+func (p *peer) compile() (program, error) {
 	compiler, err := output("", p.compiler)
 	if err != nil {
-		return binary{}, err
+		return program{}, err
 	}
 	compiler, _, _ = strings.Cut(compiler, "\n")
 	source, err := fs.Sub(peerSources, "peers/"+p.dir)
 	if err != nil {
-		return binary{}, err
+		return program{}, err
 	}
 	key, err := fingerprint(source, fmt.Sprint(compiler, p.build()))
 	if err != nil {
-		return binary{}, err
+		return program{}, err
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return binary{}, err
+		return program{}, err
 	}
 	dir := filepath.Join(cache, "magpie-bench", p.dir+"-"+key)
 	if _, err := os.Stat(dir); err != nil {
 		if err := buildInto(dir, source, p.build()); err != nil {
-			return binary{}, err
+			return program{}, err
 		}
 	}
 	command := slices.Clip(p.command(dir))
 	version, err := output("", append(command, "version"))
-	return binary{command, version + ", " + compiler}, err
+	return program{command, version + ", " + compiler}, err
 }
 
 // fingerprint is a short hash of the files in source, and of settings.

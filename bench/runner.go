@@ -57,6 +57,9 @@ func (r runner) entries(s suite, w workload) []entry {
 		} else if counts == nil {
 			counts = r.workers
 		}
+		if c.widest {
+			counts = counts[len(counts)-1:]
+		}
 		for _, n := range counts {
 			entries = append(entries, entry{c, entryID{s.name, w.name, c.name, n, r.small}})
 		}

@@ -62,6 +62,7 @@ type workload struct {
 type contender struct {
 	name      string // starts with "magpie" if it is ours
 	serial    bool   // measured once, as 1 worker, whatever the worker counts
+	widest    bool   // measured at the highest worker count only
 	maxRounds int    // if positive, a limit on its rounds
 
 	// An isolated contender takes each sample in a new process, with no

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -12,6 +13,19 @@ type figure func(results) float64
 // median is the median sample of one cell. A serial contender has 1 worker.
 func median(workload, contender string, workers int) figure {
 	return func(r results) float64 { return r.find(workload, contender, workers).median() }
+}
+
+// sampleCount is the number of samples in one cell, each with a right result.
+func sampleCount(workload, contender string, workers int) figure {
+	return func(r results) float64 {
+		return cmp.Or(float64(len(r.find(workload, contender, workers).samples)), math.NaN())
+	}
+}
+
+// hundredths rounds f. It is for a count per operation, in which a whole run's
+// few fixed costs should not tip a limit.
+func hundredths(f figure) figure {
+	return func(r results) float64 { return math.Round(100*f(r)) / 100 }
 }
 
 // ratio is a over b.
