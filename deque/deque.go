@@ -78,6 +78,20 @@ func (d *Deque[T]) Pop() *T {
 	return r.slot(b).Swap(nil)
 }
 
+// Peek returns the item that Pop would, without removing it; a thief may take
+// it at any moment. Only the owner may call it.
+func (d *Deque[T]) Peek() *T {
+	r := d.ring.Load()
+	if r == nil {
+		return nil
+	}
+	b := r.bottom.Load()
+	if r.top.Load() >= b {
+		return nil
+	}
+	return r.slot(b - 1).Load()
+}
+
 // Steal removes and returns the oldest item. It returns nil only if the deque
 // was empty at some moment during the call. Any goroutine may call it.
 func (d *Deque[T]) Steal() *T {

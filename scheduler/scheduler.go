@@ -25,7 +25,6 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/list"
-	"github.com/magpie/magpie/internal/spin"
 	"golang.org/x/sys/cpu"
 )
 
@@ -97,7 +96,6 @@ type Scheduler[J any] struct {
 	searching atomic.Int32  // workers that hold a slot and look for a job
 	free      atomic.Int32  // slots less active workers; written under mu
 	wakeable  atomic.Bool   // whether wake could achieve anything; written under mu
-	spinLimit atomic.Int32  // of searching workers, how many may poll
 	stopping  atomic.Bool   // written under mu
 	alarms    atomic.Uint32 // calls of wakeAll; written under mu
 	_         cpu.CacheLinePad
@@ -130,7 +128,6 @@ func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 	s := &Scheduler[J]{cfg: cfg, src: src, cpus: cpus, done: make(chan struct{})}
 	s.slots = cmp.Or(cfg.Workers, math.MaxInt32)
 	s.free.Store(int32(s.slots))
-	s.spinLimit.Store(int32(spin.Limit()))
 	if err := s.Reserve(cfg.Workers); err != nil {
 		return nil, err
 	}

@@ -134,7 +134,7 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 		if w.retired || s.stopping.Load() {
 			return nil
 		}
-		if poll && s.searching.Load() <= s.spinLimit.Load() && w.spin.Until(look) {
+		if poll && s.searching.Load() <= spin.Limit() && w.spin.Until(look) {
 			if job != nil {
 				return job
 			}
@@ -171,7 +171,6 @@ func (w *Worker[J]) park(keepAlive time.Duration, alarms uint32) (woken bool) {
 	s.searching.Add(-1)
 	s.mu.Unlock()
 	s.lastLook()
-	s.spinLimit.Store(int32(spin.Limit()))
 	w.announce(nil)
 
 	if w.kind == spare {

@@ -74,6 +74,9 @@ func (w *Worker[J]) Pop() *J {
 	return w.deque.Pop()
 }
 
+// Peek returns the job that Pop would, unless a thief takes it first.
+func (w *Worker[J]) Peek() *J { return w.deque.Peek() }
+
 // Len returns the number of jobs in the worker's deque.
 func (w *Worker[J]) Len() int { return w.deque.Len() }
 

@@ -38,8 +38,23 @@ func Pause() {
 
 // Limit returns how many goroutines may usefully poll at once: half the
 // processors, so none when there is only one.
-func Limit() int {
-	return runtime.GOMAXPROCS(0) / 2
+func Limit() int32 {
+	if n := limit.Load(); n > 0 {
+		return n
+	}
+	return refresh()
+}
+
+// limit is refreshed after each failure rather than on each use, because
+// reading GOMAXPROCS takes the runtime's global lock.
+var limit atomic.Int32
+
+func refresh() int32 {
+	n := int32(runtime.GOMAXPROCS(0) / 2)
+	if limit.Load() != n {
+		limit.Store(n)
+	}
+	return n
 }
 
 // A Budget polls for less time while polling has not been paying off.
@@ -51,6 +66,9 @@ type Budget struct {
 // Until polls done until it returns true or the budget is spent, and reports
 // which.
 func (b *Budget) Until(done func() bool) bool {
+	if Limit() == 0 {
+		return false
+	}
 	failures := b.failures.Load()
 	rounds := maxRounds >> min(failures, maxShift)
 	if failures%probeEvery == 0 {
@@ -66,5 +84,6 @@ func (b *Budget) Until(done func() bool) bool {
 		}
 	}
 	b.failures.Store(failures + 1)
+	refresh()
 	return false
 }

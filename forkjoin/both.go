@@ -1,0 +1,76 @@
+package forkjoin
+
+import (
+	"slices"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Both is [Split] for two different functions.
+func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
+	f, c := fit[bothBranches[A, B]](t, a == nil || b == nil)
+	c.a, c.b = a, b
+	var x A
+	p := f.Run(func(t *engine.Task) { x = a((*Task)(t)) })
+	if p != nil {
+		panic(p)
+	}
+	return x, c.result
+}
+
+type bothBranches[A, B any] struct {
+	a      func(*Task) A
+	b      func(*Task) B
+	result B
+}
+
+func (c *bothBranches[A, B]) Second(t *engine.Task) { c.result = c.b((*Task)(t)) }
+func (c *bothBranches[A, B]) Clear()                { *c = bothBranches[A, B]{} }
+
+func (c *bothBranches[A, B]) PC(i int) uintptr {
+	if i == 0 {
+		return engine.PC(c.a)
+	}
+	return engine.PC(c.b)
+}
+
+// Do is [Split] for any number of functions with no result. If any is nil, it
+// panics and runs none.
+func Do(t *Task, branches ...func(*Task)) {
+	if slices.ContainsFunc(branches, func(fn func(*Task)) bool { return fn == nil }) {
+		panic(engine.NewPanicError(engine.ErrNilFunc))
+	}
+	if len(branches) > 0 {
+		do(t, branches)
+	}
+}
+
+// do halves a list of branches. Even a single one gets a Task of its own.
+func do(t *Task, branches []func(*Task)) {
+	f, c := fit[doBranches](t, false)
+	mid := (len(branches) + 1) / 2
+	*c = doBranches{branches[:mid], branches[mid:]}
+	if p := f.Run(func(t *engine.Task) { c.run(t, 0) }); p != nil {
+		panic(p)
+	}
+}
+
+type doBranches [2][]func(*Task)
+
+func (c *doBranches) run(t *engine.Task, i int) {
+	if half := c[i]; len(half) == 1 {
+		half[0]((*Task)(t))
+	} else if len(half) > 1 {
+		do((*Task)(t), half)
+	}
+}
+
+func (c *doBranches) Second(t *engine.Task) { c.run(t, 1) }
+func (c *doBranches) Clear()                { *c = doBranches{} }
+
+func (c *doBranches) PC(i int) uintptr {
+	if len(c[i]) != 1 {
+		return 0
+	}
+	return engine.PC(c[i][0])
+}

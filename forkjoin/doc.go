@@ -1,0 +1,22 @@
+// Package forkjoin runs recursive parallel algorithms on work-stealing workers.
+//
+// [Run] starts a computation and gives its function a [Task]. With that, it can
+// divide its work in two ways.
+//
+// Branches, made by [Split], [SplitDo], [Both] and [Do], are the cheap way: a
+// few nanoseconds each, so a recursion needs no cutoff. They may run in
+// parallel or one after another, so none may wait for another.
+//
+// Forks, made by [Fork] and [Task.Go], are tasks in their own right. They can
+// start at once on another worker, can fail, and may be joined by any task
+// through their [Future]. A join that would close a cycle returns a
+// [*DeadlockError] instead of hanging.
+//
+// Either way, a function is finished only when its branches and forks are, and
+// no error or panic is lost: Run returns the first. A task that waits runs
+// nothing but the awaited task and its descendants, so it may hold a mutex
+// across the wait.
+//
+// [Async], [Promise], [Then], [Catch], [All] and [Any] make and combine futures
+// outside that structure. For loops and sorting, see package parallel.
+package forkjoin

@@ -1,0 +1,35 @@
+package forkjoin
+
+import "github.com/magpie/magpie/forkjoin/internal/engine"
+
+// Fork starts fn as a task of its own, which another worker can take at once,
+// and returns its future. The calling function is not finished until it is.
+// Fork makes one allocation.
+//
+// fn's error fails the run unless, by the run's end, a Join or Get has returned
+// it or the future has been passed to a combinator. A panic fails the run at once.
+func Fork[T any](t *Task, fn func(*Task) (T, error)) *Future[T] {
+	c := &valueCall[T]{fn: fn}
+	if fn == nil {
+		c.fn = func(*Task) (v T, err error) { return v, engine.ErrNilFunc }
+	}
+	t.engine().Fork(c.cell.Blank(), c, engine.PC(fn), false)
+	return (*Future[T])(&c.cell)
+}
+
+// Go is [Fork] with no future: fn's error fails the run.
+func (t *Task) Go(fn func(*Task) error) {
+	if fn == nil {
+		t.Fail(engine.ErrNilFunc)
+		return
+	}
+	c := &errorCall{fn: fn}
+	t.engine().Fork(&c.node, c, engine.PC(fn), true)
+}
+
+// Wait waits for the forks that this function has made so far, even if the run
+// is cancelled, and then returns t.Err().
+func (t *Task) Wait() error {
+	t.engine().Wait()
+	return t.Err()
+}

@@ -1,0 +1,67 @@
+package forkjoin
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// A Future is a value and an error that will be known later. It may be read any
+// number of times, by any task or goroutine.
+type Future[T any] engine.Cell[T]
+
+func (f *Future[T]) cell() *engine.Cell[T] { return (*engine.Cell[T])(f) }
+
+func failed[T any](err error) *Future[T] { return (*Future[T])(engine.Failed[T](err)) }
+
+// Join waits for the result on behalf of the task t.
+//
+// If the future's task has not started, Join runs it. If it is running, Join
+// helps with its descendants, or sleeps while a spare stands in. Join returns
+// early with t.Err() if t's run is cancelled, and at once with a
+// [*DeadlockError] if the wait would close a cycle.
+func (f *Future[T]) Join(t *Task) (v T, err error) {
+	n := f.cell().Node()
+	if n == nil {
+		return v, engine.ErrNilFuture
+	}
+	if err := t.engine().Join(n); err != nil {
+		return v, err
+	}
+	return f.cell().Result()
+}
+
+// Get waits for the result, or until ctx ends. It may be called from any
+// goroutine. In a task it waits as [Future.Join] does, whatever the context,
+// except that it never runs a task whose deadline is later than that of ctx.
+func (f *Future[T]) Get(ctx context.Context) (v T, err error) {
+	n := f.cell().Node()
+	if n == nil {
+		return v, engine.ErrNilFuture
+	}
+	if ctx == nil {
+		return v, engine.ErrNilContext
+	}
+	if err := n.Await(ctx); err != nil {
+		return v, err
+	}
+	return f.cell().Result()
+}
+
+// Done returns a channel that is closed when the result is known. To the
+// runtime, a wait on it is like a wait on any other channel.
+func (f *Future[T]) Done() <-chan struct{} {
+	n := f.cell().Node()
+	if n == nil {
+		n = failed[T](engine.ErrNilFuture).cell().Node()
+	}
+	return n.Done()
+}
+
+// Cancel reports whether this call kept the future's task from starting. If so,
+// the future fails with context.Canceled, which does not fail the run. It does
+// nothing to the future of a promise, of All or of Any.
+func (f *Future[T]) Cancel() bool {
+	n := f.cell().Node()
+	return n != nil && n.Cancel()
+}

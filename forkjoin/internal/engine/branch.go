@@ -1,0 +1,155 @@
+package engine
+
+// A branch gets a node when it is published, or promoted because it forks,
+// waits or takes a name. Every private frame belongs to the worker's current
+// node, because all are published before that changes.
+
+// branch is a frame as the Body of its nodes.
+type branch Frame
+
+func (b *branch) Call(t *Task) error {
+	t.w.thread.setLabels(b.labels)
+	b.branches.Second(t)
+	return nil
+}
+
+func (b *branch) Release() {}
+
+// node readies the node of branch i as a child of the worker's current node.
+func (f *Frame) node(i int) *Node {
+	n := f.nodes[i]
+	if n == nil {
+		n = &Node{kind: branchKind, body: (*branch)(f)}
+		f.nodes[i] = n
+	}
+	t := &f.tasks[i]
+	parent := t.w.current
+	if n.parent.Load() != parent {
+		n.parent.Store(parent)
+	}
+	if n.state.Load() != ready {
+		n.state.Store(ready)
+	}
+	n.task.run, n.pc = t.run, f.branches.PC(i)
+	if t.run.measured && n.strand() == nil {
+		n.extra().strand = parent.strand().Fork(n.pc)
+	}
+	return n
+}
+
+// promote gives the inline branch t a node of its own.
+func (f *Frame) promote(t *Task) {
+	w := t.w
+	w.publishAll()
+	i := 0
+	if t == &f.tasks[1] {
+		i = 1
+	}
+	t.node = f.node(i)
+	w.current = t.node
+	if s := t.node.strand(); s != nil {
+		s.Resume()
+	}
+}
+
+// demote waits for the forks of the inline branch t, if it was promoted, and
+// takes its node away.
+func (f *Frame) demote(t *Task) {
+	n, w := t.node, t.w
+	if n == nil {
+		return
+	}
+	w.drain(n)
+	t.node, w.current = nil, n.parent.Load()
+	w.tidy(n)
+	w.thread.setLabels(f.labels)
+}
+
+// share publishes the oldest private frames, as many as thieves want. The
+// oldest stand for the most work, so few steals are needed.
+func (w *Worker) share() {
+	for n := w.sched.Shortfall(); n > 0 && w.publish(); n-- {
+	}
+	w.pool.queue.checkOverdue()
+}
+
+func (w *Worker) publishAll() {
+	for w.publish() {
+	}
+}
+
+// publish moves the cursor past the oldest private frame that has a branch to
+// give, pushes that branch, and reports whether there was one.
+func (w *Worker) publish() bool {
+	for f := w.cursor.next; !f.Free(); f = w.cursor.next {
+		// A frame that the cursor has passed moves it back when it ends.
+		f.slow, f.labels = true, w.thread.labels
+		w.cursor = &f.tasks[0]
+		if f.state == first {
+			f.published = true
+			w.Push(f.node(1))
+			return true
+		}
+	}
+	return false
+}
+
+// maxFreeFrames limits the frames that a worker keeps for reuse. Splits deeper
+// than this allocate in every run; it bounds an idle worker at about 2 MB.
+const maxFreeFrames = 4096
+
+// bind extends t's chain by a frame.
+func (w *Worker) bind(t *Task) *Frame {
+	f := w.frames
+	if f == noFrame {
+		f = &Frame{sched: w.sched}
+	} else {
+		w.frames = f.tasks[0].next
+		w.freeFrames--
+	}
+	for i := range f.tasks {
+		f.tasks[i] = Task{next: noFrame, w: w, run: t.run, frame: f}
+	}
+	f.slow = t.run.measured
+	f.prev = t.link(f)
+	return f
+}
+
+// link makes f follow t and its twin, and returns the first of the two.
+func (t *Task) link(f *Frame) *Task {
+	if t.frame != nil {
+		t.frame.tasks[1].next = f
+		t = &t.frame.tasks[0]
+	}
+	t.next = f
+	return t
+}
+
+// unbind returns the frames after t to the worker, in order, so that each meets
+// the same types again. They keep nothing of the user's alive.
+func (w *Worker) unbind(t *Task) {
+	f := t.next
+	t.link(noFrame)
+	rest, tail := w.frames, &w.frames
+	for ; f != noFrame && w.freeFrames < maxFreeFrames; f = *tail {
+		f.clear()
+		*tail, tail = f, &f.tasks[0].next
+		w.freeFrames++
+	}
+	*tail = rest
+}
+
+func (f *Frame) clear() {
+	f.branches.Clear()
+	for _, b := range f.others {
+		b.Clear()
+	}
+	f.tasks[0].run, f.tasks[1].run, f.tasks[1].next = returnedRun, returnedRun, noFrame
+	f.prev, f.labels = nil, nil
+	for _, n := range f.nodes {
+		if n != nil && n.task.run != returnedRun {
+			n.task.run = returnedRun
+			n.parent.Store(nil)
+		}
+	}
+}

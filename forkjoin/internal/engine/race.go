@@ -1,0 +1,6 @@
+//go:build race
+
+package engine
+
+// checked turns on the test that each *Task is used by its own function.
+const checked = true

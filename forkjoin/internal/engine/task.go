@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"context"
+	"runtime/trace"
+
+	"github.com/magpie/magpie/internal/osthread"
+)
+
+// A Task is the runtime's handle on one call of a user's function.
+// forkjoin.Task is defined over it, so it must have no exported or embedded
+// field. Only its worker touches it, except that anyone may read run.
+type Task struct {
+	next  *Frame // for this function's splits; noFrame until the first
+	w     *Worker
+	run   *run   // nil in an executor's task
+	node  *Node  // nil in a branch run inline, until it is promoted
+	frame *Frame // the split that this is an inline branch of, or nil
+}
+
+// Context returns the context of the task's run.
+func (t *Task) Context() context.Context { return t.run.Context() }
+
+// Err returns the first error of the task's run.
+func (t *Task) Err() error { return t.run.Err() }
+
+// Fail fails the task's run.
+func (t *Task) Fail(err error) { t.run.Fail(err) }
+
+// Worker returns the index of the task's worker.
+func (t *Task) Worker() int {
+	t.check()
+	return t.w.sched.Index()
+}
+
+// Workers returns the size of the task's pool.
+func (t *Task) Workers() int { return t.w.pool.workers }
+
+// Demand reports whether a split now would give a thief something to take
+// that it lacks.
+func (t *Task) Demand() bool { return t.w.pool.workers > 1 && t.w.sched.Len() == 0 }
+
+// Measured reports whether the task's run is being timed.
+func (t *Task) Measured() bool { return t.run.measured }
+
+// SetName names the task in errors, labels, traces and profiles.
+func (t *Task) SetName(name string) {
+	x := t.self().extra()
+	x.name.Store(&name)
+	t.w.name.Store(&name)
+	th := t.w.thread
+	th.setLabels(withLabel(th.labels, taskLabel, name))
+	if x.strand != nil {
+		x.strand.SetName(name)
+	}
+	if x.region != nil {
+		x.region.End()
+		x.region = nil
+	}
+	if trace.IsEnabled() {
+		ctx := context.Background()
+		if t.run != nil {
+			ctx = t.run.ctx
+		}
+		x.region = trace.StartRegion(ctx, name)
+	}
+}
+
+// self returns the task's own node, having published every private frame. It
+// comes before anything that forks, waits or runs another task.
+func (t *Task) self() *Node {
+	t.own()
+	if t.node == nil {
+		t.frame.promote(t)
+	}
+	return t.node
+}
+
+// own panics if t is plainly not the caller's, and publishes every private
+// frame.
+func (t *Task) own() {
+	t.check()
+	w := t.w
+	if !t.next.Free() || t.node != nil && t.node != w.current {
+		panic(errWrongTask)
+	}
+	if !w.cursor.next.Free() {
+		w.publishAll()
+	}
+}
+
+// check panics, under the race detector, unless t belongs to the function now
+// running on the calling goroutine.
+func (t *Task) check() {
+	if checked {
+		th := t.w.thread
+		if th.top.Load() != t || th.id > 0 && th.id != osthread.ID() {
+			panic(errWrongTask)
+		}
+	}
+}
+
+// activate records, for check, that t's function is the one running.
+func (t *Task) activate() {
+	if checked {
+		t.w.thread.top.Store(t)
+	}
+}
+
+// running returns t or its twin, whichever is running.
+func (t *Task) running() *Task {
+	if f := t.frame; f != nil && f.state == second {
+		return &f.tasks[1]
+	}
+	return t
+}

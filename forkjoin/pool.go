@@ -1,0 +1,105 @@
+package forkjoin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/scheduler"
+)
+
+// Config describes a pool. The zero Config is a good one.
+type Config struct {
+	// Name appears in thread names, labels, logs and errors.
+	// Empty means "pool-" and a number.
+	Name string
+
+	// Workers is the number of tasks meant to run at once.
+	// 0 means GOMAXPROCS.
+	Workers int
+
+	// MaxSpares limits the stand-ins for workers that sleep in a wait or in
+	// Blocking. 0 means 256, and a negative number means none.
+	MaxSpares int
+
+	Threads Threads
+	Logger  *slog.Logger // nil means slog.Default()
+}
+
+// Threads says how workers relate to operating system threads: whether they are
+// locked, pinned, or have start and stop hooks. See [scheduler.Threads].
+type Threads = scheduler.Threads
+
+// A Pool is a set of workers. It uses no CPU while idle. Make one with [New],
+// or use [Default]. Its methods are safe for concurrent use.
+type Pool engine.Pool
+
+// New starts a pool. It fails if the settings cannot work on this system, or
+// if the workers would exceed the budget of [scheduler.SetThreadBudget].
+func New(cfg Config) (*Pool, error) {
+	if cfg.Workers < 0 {
+		return nil, fmt.Errorf("forkjoin: negative Workers (%d): use 0 for GOMAXPROCS", cfg.Workers)
+	}
+	p, err := engine.NewPool(scheduler.Config{
+		Name:      cfg.Name,
+		Workers:   cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)),
+		MaxSpares: max(cmp.Or(cfg.MaxSpares, engine.DefaultSpares), 0),
+		Threads:   cfg.Threads,
+		Logger:    cfg.Logger,
+	})
+	return (*Pool)(p), err
+}
+
+// Default returns the pool that is used when no other is given. It starts on
+// first use, with GOMAXPROCS workers, which are Unlocked if the thread budget
+// is spent by then. Closing it does nothing.
+//
+// Inside a testing/synctest bubble, use a pool made there instead.
+func Default() *Pool { return (*Pool)(engine.Default()) }
+
+// WithPool returns a context that carries p, for the calls that take their pool
+// from a context. A nil p stands for [Default].
+func WithPool(ctx context.Context, p *Pool) context.Context {
+	return engine.WithPool(ctx, p.engine())
+}
+
+func (p *Pool) engine() *engine.Pool { return (*engine.Pool)(p) }
+
+// Close refuses new runs, waits for the accepted ones and for any that those
+// start, and stops the workers. It may be called more than once.
+//
+// Called from one of the pool's own tasks, it begins the shutdown and returns a
+// [*DeadlockError], since it would be waiting for its caller.
+func (p *Pool) Close() error { return p.engine().Close() }
+
+// Stats describes a pool at about one moment.
+type Stats struct {
+	Workers int64 // Config.Workers; 0 once the pool has stopped
+	Active  int64 // workers and spares that run a task or look for one
+	Idle    int64 // workers and spares that are parked
+	Waiting int64 // workers and spares asleep in a wait or in Blocking
+	Spares  int64 // stand-ins alive now
+	Queued  int64 // runs, forks and branches that an idle worker could take
+
+	// Counted since New.
+	Steals       int64
+	FailedSteals int64 // searches of the other workers' deques that brought nothing
+	Wakeups      int64 // times a worker was woken, or a spare started
+}
+
+// Stats returns the pool's current statistics.
+func (p *Pool) Stats() Stats {
+	e := p.engine()
+	s := e.Group().Scheduler().Stats()
+	stats := Stats{
+		Active: s.Active, Idle: s.Idle, Waiting: s.Blocked, Spares: s.Spares, Queued: s.Queued + int64(e.Queued()),
+		Steals: s.Steals, FailedSteals: s.FailedSteals, Wakeups: s.Wakeups,
+	}
+	if !e.Group().Stopped() {
+		stats.Workers = int64(e.Size())
+	}
+	return stats
+}

@@ -1,0 +1,72 @@
+package forkjoin
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Run calls fn as a task of p, and returns once it and all its forks have
+// finished. It returns fn's value beside the run's first error, which may come
+// from fn, a fork, [Task.Fail], a panic or ctx.
+//
+// A nil p means the pool that ctx carries, else [Default]. If a worker is free,
+// the caller may take its place and run fn itself. A Run inside a task is its
+// own scope for errors, and on the same pool needs no other thread.
+//
+// On return the caller's pprof labels are those of ctx, as after pprof.Do.
+func Run[T any](ctx context.Context, p *Pool, fn func(*Task) (T, error)) (v T, err error) {
+	if fn == nil {
+		return v, engine.ErrNilFunc
+	}
+	c := &valueCall[T]{fn: fn}
+	err = engine.Run(ctx, p.engine(), c.cell.Blank(), c, engine.PC(fn), nil)
+	v, _ = c.cell.Result()
+	return v, err
+}
+
+// Do is [Run] for a function with no value.
+func (p *Pool) Do(ctx context.Context, fn func(*Task) error) error {
+	if fn == nil {
+		return engine.ErrNilFunc
+	}
+	c := &errorCall{fn: fn}
+	return engine.Run(ctx, p.engine(), &c.node, c, engine.PC(fn), nil)
+}
+
+// Async is [Run] without the wait. The run is detached: a task that starts it
+// does not wait for it or get its error. If it cannot start, the future has
+// failed already.
+func Async[T any](ctx context.Context, p *Pool, fn func(*Task) (T, error)) *Future[T] {
+	if fn == nil {
+		return failed[T](engine.ErrNilFunc)
+	}
+	c := &valueCall[T]{fn: fn}
+	if err := engine.Async(ctx, p.engine(), c.cell.Blank(), c, engine.PC(fn)); err != nil {
+		return failed[T](err)
+	}
+	return (*Future[T])(&c.cell)
+}
+
+// A valueCall is a task and its future in one allocation.
+type valueCall[T any] struct {
+	cell engine.Cell[T]
+	fn   func(*Task) (T, error)
+}
+
+func (c *valueCall[T]) Call(t *engine.Task) error {
+	v, err := c.fn((*Task)(t))
+	c.cell.Set(v)
+	return err
+}
+
+func (c *valueCall[T]) Release() { c.fn = nil }
+
+// An errorCall is a task with no value.
+type errorCall struct {
+	node engine.Node
+	fn   func(*Task) error
+}
+
+func (c *errorCall) Call(t *engine.Task) error { return c.fn((*Task)(t)) }
+func (c *errorCall) Release()                  { c.fn = nil }

@@ -1,0 +1,47 @@
+package forkjoin
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// A Task is a running function's handle on the runtime. It is valid only in the
+// call that received it and that call's callees: each branch and fork must use
+// its own. Under the race detector, using another's panics.
+//
+// Context, Err and Fail may be called from any goroutine until that call returns.
+type Task engine.Task
+
+func (t *Task) engine() *engine.Task { return (*engine.Task)(t) }
+
+// Context returns the run's context, which carries its pool. It ends when the
+// run is cancelled or fails. After a success, it ends once the runs and stages
+// that were started with it have finished too.
+func (t *Task) Context() context.Context { return t.engine().Context() }
+
+// Err returns the run's first error once it is cancelled or has failed, and nil
+// until then. It is cheap enough for inner loops.
+func (t *Task) Err() error { return t.engine().Err() }
+
+// Fail fails the run, so that forks not yet started are skipped. The first
+// error wins. A nil error does nothing.
+func (t *Task) Fail(err error) { t.engine().Fail(err) }
+
+// SetName names the task in deadlock errors, dumps, traces and profiles.
+func (t *Task) SetName(name string) { t.engine().SetName(name) }
+
+// Worker returns a small number that no other live worker of the pool has: an
+// index for scratch space. It is below Config.Workers unless this worker is a
+// stand-in. Other tasks may run on the same worker during a split or a wait.
+func (t *Task) Worker() int { return t.engine().Worker() }
+
+// Blocking calls fn, which may block. If a pool's task is calling, a spare
+// stands in meanwhile, so the pool keeps its processors busy. It panics if fn
+// is nil.
+func Blocking(fn func()) {
+	if fn == nil {
+		panic(engine.ErrNilFunc)
+	}
+	engine.Blocking(fn)
+}
