@@ -16,12 +16,12 @@ const (
 )
 
 var units = [...]struct {
-	metric string   // its name for benchstat
+	metric string   // for benchstat; package testing hides B/op and allocs/op without -benchmem
 	scale  []string // suffixes, each worth a thousand of the one before
 }{
 	unitTime:   {"ns/op", []string{" ns", " µs", " ms", " s"}},
-	unitBytes:  {"B/op", []string{" B", " kB", " MB", " GB"}},
-	unitAllocs: {"allocs/op", []string{""}},
+	unitBytes:  {"bytes/op", []string{" B", " kB", " MB", " GB"}},
+	unitAllocs: {"mallocs/op", []string{""}},
 	unitCount:  {"events/op", []string{""}},
 }
 
