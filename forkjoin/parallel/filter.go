@@ -1,0 +1,52 @@
+package parallel
+
+import "context"
+
+// filterBlock is the number of elements that Filter counts or copies in one
+// step: a few microseconds' worth.
+const filterBlock = 4096
+
+// Filter returns a new slice of the elements of s for which keep is true, in
+// the order of s. It calls keep once for each element. Beside the result, it
+// allocates about one byte for each element of s.
+func Filter[E any](ctx context.Context, s []E, keep func(E) bool) ([]E, error) {
+	if keep == nil {
+		return nil, nilFunc("Filter", "keep")
+	}
+	var out []E
+	err := run(ctx, func(sc scope) {
+		kept := make([]bool, len(s))
+		each(sc, len(s), func(i int) error {
+			kept[i] = keep(s[i])
+			return nil
+		})
+
+		// Block b of s will fill out[starts[b]:starts[b+1]].
+		starts := make([]int, ceilDiv(len(s), filterBlock)+1)
+		eachBlock(sc, len(s), filterBlock, func(b, lo, hi int) {
+			n := 0
+			for _, k := range kept[lo:hi] {
+				n += bit(k)
+			}
+			starts[b+1] = n
+		})
+		for b := 1; b < len(starts); b++ {
+			starts[b] += starts[b-1]
+		}
+
+		out = make([]E, starts[len(starts)-1])
+		eachBlock(sc, len(s), filterBlock, func(b, i, _ int) {
+			// Copy every element, but move on only from one that is kept.
+			// That spares a branch which is often a coin toss.
+			dst := out[starts[b]:starts[b+1]]
+			for n := 0; n < len(dst); i++ {
+				dst[n] = s[i]
+				n += bit(kept[i])
+			}
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}

@@ -1,0 +1,157 @@
+package parallel
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// maxLinearMerge is the most elements merged one at a time. A longer merge is
+// divided first, for a few more comparisons, which lets it be shared, be
+// stopped, and copy whole stretches that do not interleave.
+const maxLinearMerge = 256
+
+// A mergesorter is the state shared by the pieces of one stable sort.
+//
+// A merge reads s and writes the buffer, and is copied back only once it is
+// whole, so s holds exactly its elements whenever cmp is called.
+type mergesorter[E any] struct {
+	s     []E
+	cmp   funcOrder[E]
+	grain int
+
+	once sync.Once
+	buf  []E // as long as s; made by the first merge that needs it
+}
+
+func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int) error {
+	return startSort(ctx, s, cmp, 0, func(sc scope, grain int) {
+		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain}
+		m.sort(sc, 0, len(s), sortedPrefix(sc, s, m.cmp))
+	})
+}
+
+// sort sorts s[lo:hi], given that whatever part of it lies in s[:sorted] is
+// already in order.
+func (m *mergesorter[E]) sort(sc scope, lo, hi, sorted int) {
+	if hi <= sorted || sc.stopped() {
+		return
+	}
+	if hi-lo <= shortPiece {
+		m.insert(lo, max(sorted, lo+1), hi)
+		return
+	}
+	mid := lo + (hi-lo)/2
+	if sc.t != nil && hi-mid >= m.grain && mid > sorted {
+		sc.both(
+			func(sc scope) { m.sort(sc, lo, mid, sorted) },
+			func(sc scope) { m.sort(sc, mid, hi, sorted) })
+	} else {
+		m.sort(sc, lo, mid, sorted)
+		m.sort(sc, mid, hi, sorted)
+	}
+	if !sc.stopped() {
+		m.join(sc, lo, mid, hi)
+	}
+}
+
+// insert extends the sorted run s[lo:mid] to s[lo:hi], by insertion.
+func (m *mergesorter[E]) insert(lo, mid, hi int) {
+	s, cmp := m.s[lo:hi], m.cmp
+	for next := mid - lo; next < len(s); next++ {
+		for i := next; i > 0 && cmp(s[i], s[i-1]) < 0; i-- {
+			s[i-1], s[i] = s[i], s[i-1]
+		}
+	}
+}
+
+// join merges the sorted runs s[lo:mid] and s[mid:hi] in place.
+func (m *mergesorter[E]) join(sc scope, lo, mid, hi int) {
+	s := m.s
+	if m.cmp(s[mid], s[mid-1]) >= 0 {
+		return
+	}
+	// Leave out the elements at each end that are in place already.
+	lo += countUpTo(s[lo:mid-1], s[mid], m.cmp)
+	hi = mid + 1 + m.countBelow(s[mid+1:hi], s[mid-1])
+
+	// A short overlap or a lone element needs no buffer.
+	switch {
+	case hi-lo <= shortPiece:
+		m.insert(lo, mid, hi)
+	case hi-mid == 1:
+		x := s[mid]
+		copy(s[lo+1:], s[lo:mid])
+		s[lo] = x
+	case mid-lo == 1:
+		x := s[lo]
+		copy(s[lo:], s[mid:hi])
+		s[hi-1] = x
+	default:
+		m.once.Do(func() { m.buf = make([]E, len(s)) })
+		m.merge(sc, m.buf[lo:hi], s[lo:mid], s[mid:hi])
+		if !sc.stopped() {
+			inHalves(sc, s[lo:hi], m.buf[lo:hi], func(dst, src []E) { copy(dst, src) })
+		}
+	}
+}
+
+// merge fills dst from the sorted slices a and b, taking from a on a tie.
+func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
+	switch {
+	case len(a) == 0 || len(b) == 0 || m.cmp(b[0], a[len(a)-1]) >= 0:
+		copy(dst[copy(dst, a):], b)
+		return
+	case m.cmp(b[len(b)-1], a[0]) < 0:
+		copy(dst[copy(dst, b):], a)
+		return
+	case len(dst) <= maxLinearMerge:
+		m.interleave(dst, a, b)
+		return
+	case sc.stopped():
+		return
+	}
+
+	// Halve the longer run, and cut the other at the same value.
+	i, j := len(a)/2, len(b)/2
+	if len(a) >= len(b) {
+		j = m.countBelow(b, a[i])
+	} else {
+		i = countUpTo(a, b[j], m.cmp)
+	}
+	if sc.t != nil && len(dst) >= 8*m.grain {
+		m.mergeBoth(sc, dst, a, b, i, j)
+		return
+	}
+	m.merge(sc, dst[:i+j], a[:i], b[:j])
+	m.merge(sc, dst[i+j:], a[i:], b[j:])
+}
+
+// mergeBoth is apart from merge so that only a split pays for the closures.
+func (m *mergesorter[E]) mergeBoth(sc scope, dst, a, b []E, i, j int) {
+	sc.both(
+		func(sc scope) { m.merge(sc, dst[:i+j], a[:i], b[:j]) },
+		func(sc scope) { m.merge(sc, dst[i+j:], a[i:], b[j:]) })
+}
+
+// interleave is merge, one element at a time.
+func (m *mergesorter[E]) interleave(dst, a, b []E) {
+	i, j := 0, 0
+	for i < len(a) && j < len(b) {
+		if m.cmp(b[j], a[i]) < 0 {
+			dst[i+j] = b[j]
+			j++
+		} else {
+			dst[i+j] = a[i]
+			i++
+		}
+	}
+	copy(dst[i+j:], a[i:])
+	copy(dst[len(a)+j:], b[j:])
+}
+
+// countBelow returns how many elements of the sorted slice s are less than x.
+func (m *mergesorter[E]) countBelow(s []E, x E) int {
+	n, _ := slices.BinarySearchFunc(s, x, m.cmp)
+	return n
+}

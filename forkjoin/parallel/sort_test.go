@@ -1,0 +1,365 @@
+package parallel_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/parallel"
+)
+
+// A shape gives element i of n.
+type shape func(r *rand.Rand, i, n int) uint64
+
+func noisy(oneIn int, base shape) shape {
+	return func(r *rand.Rand, i, n int) uint64 {
+		if r.IntN(oneIn) == 0 {
+			return uint64(r.IntN(n))
+		}
+		return base(r, i, n)
+	}
+}
+
+func random(r *rand.Rand, _, _ int) uint64     { return r.Uint64() }
+func ascending(_ *rand.Rand, i, _ int) uint64  { return uint64(i) }
+func descending(_ *rand.Rand, i, n int) uint64 { return uint64(n - i) }
+
+var shapes = map[string]shape{
+	"random":          random,
+	"sorted":          ascending,
+	"reversed":        descending,
+	"nearly sorted":   noisy(100, ascending),
+	"nearly reversed": noisy(100, descending),
+	"half sorted":     noisy(8, ascending),
+	"equal":           func(*rand.Rand, int, int) uint64 { return 7 },
+	"two values":      func(r *rand.Rand, _, _ int) uint64 { return r.Uint64N(2) * math.MaxUint64 },
+	"fifty values":    func(r *rand.Rand, _, _ int) uint64 { return r.Uint64N(50) * 0x9e3779b97f4a7c15 },
+	"organ pipe":      func(_ *rand.Rand, i, n int) uint64 { return uint64(min(i, n-i)) },
+	"sawtooth":        func(_ *rand.Rand, i, _ int) uint64 { return uint64(i % 100) },
+	"rotated":         func(_ *rand.Rand, i, n int) uint64 { return uint64((i + 1) % n) },
+	"skewed":          func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() >> r.IntN(64) },
+	"clustered":       func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() & 0xe000_0030_0000_0fff },
+}
+
+func generate[E any](sh shape, n int, convert func(v uint64, i int) E) []E {
+	r := seeded(n)
+	s := make([]E, n)
+	for i := range s {
+		s[i] = convert(sh(r, i, n), i)
+	}
+	return s
+}
+
+// A record is ordered by its key alone. Its id is its place in the input.
+type record struct {
+	key uint64
+	id  int
+}
+
+func newRecord(v uint64, i int) record { return record{v, i} }
+func byKey(a, b record) int            { return cmp.Compare(a.key, b.key) }
+
+func requireSameRecords(t *testing.T, in, out []record) {
+	t.Helper()
+	seen := make([]bool, len(in))
+	for _, r := range out {
+		if seen[r.id] || r != in[r.id] {
+			t.Fatalf("record %v is doubled or damaged", r)
+		}
+		seen[r.id] = true
+	}
+}
+
+var funcSorts = map[string]func(context.Context, []record, func(a, b record) int) error{
+	"SortFunc":       parallel.SortFunc[[]record],
+	"SortStableFunc": parallel.SortStableFunc[[]record],
+}
+
+// checkSort compares Sort with slices.Sort on one input.
+func checkSort[E cmp.Ordered](t *testing.T, ctx context.Context, name string, in []E) []E {
+	t.Helper()
+	got := slices.Clone(in)
+	require.NoError(t, parallel.Sort(ctx, got))
+	if want := slices.Sorted(slices.Values(in)); slices.Compare(got, want) != 0 {
+		t.Fatalf("%s, %d elements of type %T: wrong result", name, len(in), in)
+	}
+	return got
+}
+
+func TestSortsAgreeWithPackageSlicesOnEveryShape(t *testing.T) {
+	onPools(t, func(t *testing.T, ctx context.Context) {
+		for name, sh := range shapes {
+			checkSort(t, ctx, name, generate(sh, 40_000, func(v uint64, _ int) uint64 { return v }))
+			for _, n := range []int{0, 1, 2, 63, 64, 200, 1025, 6000} {
+				checkSort(t, ctx, name, generate(sh, n, func(v uint64, _ int) int64 { return int64(v) }))
+				checkSort(t, ctx, name, generate(sh, n, func(v uint64, _ int) string { return strconv.FormatUint(v, 7) }))
+				checkFuncSorts(t, ctx, name, generate(sh, n, newRecord))
+			}
+		}
+	})
+}
+
+func checkFuncSorts(t *testing.T, ctx context.Context, name string, in []record) {
+	t.Helper()
+	got := slices.Clone(in)
+	require.NoError(t, parallel.SortFunc(ctx, got, byKey))
+	require.True(t, slices.IsSortedFunc(got, byKey), "SortFunc, %s, %d elements", name, len(in))
+	requireSameRecords(t, in, got)
+
+	copy(got, in)
+	require.NoError(t, parallel.SortStableFunc(ctx, got, byKey))
+	stable := slices.IsSortedFunc(got, func(a, b record) int { return cmp.Or(byKey(a, b), a.id-b.id) })
+	require.True(t, stable, "SortStableFunc, %s, %d elements", name, len(in))
+	requireSameRecords(t, in, got)
+}
+
+func TestSortsLongEnoughToPartitionAndMergeInParallel(t *testing.T) {
+	onPools(t, func(t *testing.T, ctx context.Context) {
+		for _, name := range []string{"random", "two values"} {
+			checkSort(t, ctx, name, generate(shapes[name], 300_001, func(v uint64, _ int) uint32 { return uint32(v) }))
+			checkSort(t, ctx, name, generate(shapes[name], 20_001, func(v uint64, _ int) string { return fmt.Sprint(v) }))
+			checkFuncSorts(t, ctx, name, generate(shapes[name], 70_001, newRecord))
+		}
+	})
+}
+
+func checkKind[E ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](t *testing.T) {
+	for name, sh := range shapes {
+		checkSort(t, t.Context(), name, generate(sh, 3000, func(v uint64, _ int) E { return E(v) }))
+	}
+}
+
+func TestSortHandlesEveryKindAndNamedTypes(t *testing.T) {
+	type (
+		id    uint64
+		delta int8
+		word  string
+		temp  float32
+		words []word
+	)
+	for _, check := range []func(*testing.T){
+		checkKind[int], checkKind[int8], checkKind[int16], checkKind[int32], checkKind[int64],
+		checkKind[uint], checkKind[uint8], checkKind[uint16], checkKind[uint32], checkKind[uint64],
+		checkKind[uintptr], checkKind[id], checkKind[delta],
+	} {
+		check(t)
+	}
+	checkSort(t, t.Context(), "named", generate(random, 3000, func(v uint64, _ int) temp { return temp(int64(v)) }))
+
+	w := words(generate(random, 3000, func(v uint64, _ int) word { return word(fmt.Sprint(v)) }))
+	require.NoError(t, parallel.Sort(t.Context(), w))
+	assert.True(t, slices.IsSorted(w))
+}
+
+func TestSortPutsNaNsFirstAndKeepsEveryBit(t *testing.T) {
+	special := []float64{math.NaN(), math.Copysign(math.NaN(), -1), math.Inf(1), math.Inf(-1), 0,
+		math.Copysign(0, -1), math.MaxFloat64, -math.SmallestNonzeroFloat64}
+	sortedBits := func(s []float64) []uint64 {
+		b := make([]uint64, len(s))
+		for i, x := range s {
+			b[i] = math.Float64bits(x)
+		}
+		slices.Sort(b)
+		return b
+	}
+	ctx := poolContext(t, forkjoin.Config{Workers: 2})
+	for name, gen := range map[string]func(v uint64, i int) float64{
+		"any bits":     func(v uint64, _ int) float64 { return math.Float64frombits(v) },
+		"special only": func(v uint64, _ int) float64 { return special[v%8] },
+		"mostly NaN":   func(v uint64, _ int) float64 { return special[v%50/49*(v%8)] },
+		"all NaN":      func(v uint64, _ int) float64 { return special[v%2] },
+		"sorted but for a few": func(v uint64, i int) float64 {
+			if v%200 < 8 {
+				return special[v%200]
+			}
+			return float64(i - 100)
+		},
+	} {
+		for _, n := range []int{20, 64, 500, 40_000} {
+			in := generate(random, n, gen)
+			got := checkSort(t, ctx, name, in)
+			require.True(t, slices.Equal(sortedBits(in), sortedBits(got)), name)
+			checkSort(t, ctx, name, generate(random, n, func(v uint64, i int) float32 { return float32(gen(v, i)) }))
+		}
+	}
+}
+
+func TestSortOrdersAwkwardStrings(t *testing.T) {
+	for name, gen := range map[string]func(v uint64, i int) string{
+		"only NULs": func(v uint64, _ int) string { return strings.Repeat("\x00", int(v%300)) },
+		"prefixes":  func(v uint64, _ int) string { return strings.Repeat("a", int(v%300)) + "b"[:v>>63] },
+		"a shared prefix": func(v uint64, _ int) string {
+			return fmt.Sprint("some/long/shared/path/", v%7, "/and/more/of/it/", v%999)
+		},
+		"extreme bytes": func(v uint64, _ int) string {
+			return strings.NewReplacer("0", "\x00", "1", "\xff").Replace(strconv.FormatUint(v>>(v%64), 2)[1:])
+		},
+	} {
+		for _, n := range []int{100, 10_000} {
+			checkSort(t, t.Context(), name, generate(random, n, gen))
+		}
+	}
+}
+
+func TestSortsKeepEveryElementWhenTheComparisonFails(t *testing.T) {
+	ctx := poolContext(t, forkjoin.Config{Workers: 2})
+	for name, sort := range funcSorts {
+		for _, sh := range []string{"random", "nearly sorted", "fifty values"} {
+			for _, n := range []int{40, 2000, 17_000} {
+				in := generate(shapes[sh], n, newRecord)
+				// Every sort needs n-1 comparisons. Past that, it may finish first.
+				for _, at := range []int{1, n / 2, n - 1, n + n/8, 2 * n, 9 * n} {
+					for _, fail := range []func(context.CancelFunc){
+						func(context.CancelFunc) { panic(errBoom) },
+						func(context.CancelFunc) { runtime.Goexit() },
+						func(cancel context.CancelFunc) { cancel() },
+					} {
+						s := slices.Clone(in)
+						ctx, cancel := context.WithCancel(ctx)
+						var calls atomic.Int64
+						var wg sync.WaitGroup
+						err := errBoom // stays, if Goexit ends the caller
+						wg.Go(func() {
+							err = sort(ctx, s, func(a, b record) int {
+								if calls.Add(1) == int64(at) {
+									fail(cancel)
+								}
+								return byKey(a, b)
+							})
+						})
+						wg.Wait()
+						cancel()
+						require.Equal(t, calls.Load() >= int64(at), err != nil, "%s, %s, n %d, call %d: %v", name, sh, n, at, err)
+						requireSameRecords(t, in, s)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestSortsStopSoonAfterCancellation(t *testing.T) {
+	const n, at = 200_000, 1000
+	onPools(t, func(t *testing.T, ctx context.Context) {
+		for name, sort := range funcSorts {
+			ctx, cancel := context.WithCancel(ctx)
+			var calls, late atomic.Int64
+			err := sort(ctx, generate(random, n, newRecord), func(a, b record) int {
+				if calls.Add(1) == at {
+					cancel()
+				} else if ctx.Err() != nil {
+					late.Add(1)
+				}
+				return byKey(a, b)
+			})
+			cancel()
+			require.ErrorIs(t, err, context.Canceled)
+			assert.Less(t, late.Load(), int64(n/10), name)
+		}
+	})
+}
+
+func nLogN(n int) int64 { return int64(n * bits.Len(uint(n))) }
+
+func TestSortsSurviveAnInconsistentComparison(t *testing.T) {
+	const n = 17_000
+	in := generate(random, n, newRecord)
+	onPools(t, func(t *testing.T, ctx context.Context) {
+		for name, sort := range funcSorts {
+			for _, answer := range []func(call uint64) int{
+				func(uint64) int { return -1 },
+				func(uint64) int { return 1 },
+				func(call uint64) int { return int(call*call*0x9e3779b97f4a7c15>>32%3) - 1 },
+				func(call uint64) int { return int(min(call%97, 1))*2 - 1 },
+			} {
+				s := slices.Clone(in)
+				var calls atomic.Int64
+				require.NoError(t, sort(ctx, s, func(_, _ record) int { return answer(uint64(calls.Add(1))) }))
+				requireSameRecords(t, in, s)
+				assert.Less(t, calls.Load(), 6*nLogN(n), name)
+			}
+		}
+	})
+}
+
+// The adversary is McIlroy's (1999): it fixes an element's key only when it
+// must, and then makes the likely pivot as small as it can.
+func TestSortsResistAnAdversary(t *testing.T) {
+	const n, undecided = 20_000, math.MaxInt
+	ctx := poolContext(t, forkjoin.Config{Workers: 1})
+	for name, sort := range funcSorts {
+		keys := slices.Repeat([]int{undecided}, n)
+		// A jumbled start, or the adversary would settle for sorted input.
+		decided := copy(keys, seeded(n).Perm(200))
+		var suspect int
+		var calls int64
+		s := generate(random, n, newRecord)
+		require.NoError(t, sort(ctx, s, func(a, b record) int {
+			calls++
+			if keys[a.id] == undecided && keys[b.id] == undecided {
+				if a.id != suspect {
+					suspect = b.id
+				}
+				keys[suspect] = decided
+				decided++
+			}
+			if keys[a.id] == undecided {
+				suspect = a.id
+			} else if keys[b.id] == undecided {
+				suspect = b.id
+			}
+			return cmp.Compare(keys[a.id], keys[b.id])
+		}))
+		assert.True(t, slices.IsSortedFunc(s, func(a, b record) int { return cmp.Compare(keys[a.id], keys[b.id]) }), name)
+		assert.Less(t, calls, 5*nLogN(n), name)
+	}
+}
+
+func TestSortsTakeFewComparisonsOnPatterns(t *testing.T) {
+	const n = 20_000
+	for name, sort := range funcSorts {
+		for _, sh := range []string{"sorted", "equal", "rotated", "two values", "reversed", "nearly sorted"} {
+			var calls atomic.Int64
+			require.NoError(t, sort(t.Context(), generate(shapes[sh], n, newRecord), func(a, b record) int {
+				calls.Add(1)
+				return byKey(a, b)
+			}))
+			assert.Less(t, calls.Load(), nLogN(n)*2/3, "%s, %s", name, sh)
+		}
+	}
+}
+
+func TestSortsAllocateNoMoreThanTheySay(t *testing.T) {
+	const n = 100_000
+	ctx := poolContext(t, forkjoin.Config{Workers: 2})
+	for name, copies := range map[string]float64{"SortFunc": 0.1, "SortStableFunc": 1.1} {
+		s := generate(random, n, newRecord)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		require.NoError(t, funcSorts[name](ctx, s, byKey))
+		runtime.ReadMemStats(&after)
+		assert.Less(t, float64(after.TotalAlloc-before.TotalAlloc), copies*n*16, name)
+	}
+}
+
+func FuzzSort(f *testing.F) {
+	f.Add([]byte(strings.Repeat("the quick brown fox, \x00\xff and the lazy dog ", 12)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		checkSort(t, t.Context(), "bytes", data)
+		checkSort(t, t.Context(), "words", strings.Split(string(data), " "))
+	})
+}
