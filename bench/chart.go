@@ -78,9 +78,9 @@ func newPanel(r result) panel {
 			bestPeer = min(bestPeer, c.median())
 		}
 	}
-	full := min(worst, max(ourWorst, barRange*min(ourWorst, bestPeer)))
-	if full == 0 {
-		full = worst
+	full := worst
+	if best := min(ourWorst, bestPeer); best > 0 {
+		full = min(worst, max(ourWorst, barRange*best))
 	}
 
 	p := panel{Title: r.name + ", " + plural(workers, "worker"), About: r.about}
