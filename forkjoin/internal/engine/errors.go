@@ -108,8 +108,8 @@ func ContextError(ctx context.Context) error {
 	}
 }
 
-// closed reports whether done is closed. A nil channel is not.
-func closed(done <-chan struct{}) bool {
+// Closed reports whether done is closed. A nil channel is not.
+func Closed(done <-chan struct{}) bool {
 	select {
 	case <-done:
 		return true

@@ -48,7 +48,7 @@ func (w *Worker) exec(n, below *Node) {
 			t.run.expectObserver(n)
 		}
 	}
-	if n.forks != nil || n.x.Load() != nil {
+	if n.forks != nil || t.run != nil && t.run.measured {
 		w.drain(n)
 	}
 	returned = true

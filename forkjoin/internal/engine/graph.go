@@ -66,7 +66,7 @@ func (e *edge) holds() bool {
 	if e.kind == demandEdge && e.queued.state.Load() != ready {
 		return false
 	}
-	return e.wait == nil || !closed(e.wait.done) && e.wait.deadlock.Load() == nil
+	return e.wait == nil || !Closed(e.wait.done) && e.wait.deadlock.Load() == nil
 }
 
 func (v *vertex) settled() bool { return v.node != nil && v.node.Settled() }

@@ -82,7 +82,7 @@ func (g *Group) End() {
 }
 
 // Stopped reports whether the group has ended and its workers have stopped.
-func (g *Group) Stopped() bool { return closed(g.sched.Done()) }
+func (g *Group) Stopped() bool { return Closed(g.sched.Done()) }
 
 // AwaitStop waits until the group has stopped or ctx ends. A caller that the
 // group is itself waiting for gets a *DeadlockError.

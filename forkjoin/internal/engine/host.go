@@ -11,6 +11,16 @@ type Host interface {
 	// Grow adds a worker for the queued tasks if it may, and reports whether
 	// it did.
 	Grow() bool
+
+	// Load returns the executor's statistics.
+	Load() Load
+}
+
+// Load is what a snapshot shows of an executor.
+type Load struct {
+	Core, Max, Workers, Active, Queued, Delayed       int64
+	Completed, Failed, Cancelled, Discarded, Rejected int64
+	WaitP50, WaitP90, WaitP99                         time.Duration // in the queue
 }
 
 // A Ticket is the body of a node that belongs to an executor. The executor
@@ -62,6 +72,9 @@ func (n *Node) Reuse(pc uintptr, parent *Node) {
 // Ready records that the pending node n now waits for a worker. If it may have
 // waiters already, Poke must follow.
 func (n *Node) Ready() { n.state.CompareAndSwap(pending, ready) }
+
+// Pending reports whether n is neither ready nor seized.
+func (n *Node) Pending() bool { return n.state.Load() == pending }
 
 // Ticket returns the body of an executor's node.
 func (n *Node) Ticket() Ticket { return n.body.(Ticket) }

@@ -35,6 +35,14 @@ func (g *Group) Labels(ctx context.Context) context.Context {
 	return withLabel(ctx, poolLabel, g.name)
 }
 
+// Named returns labels with the task's name added, if it has one.
+func Named(labels context.Context, name string) context.Context {
+	if name == "" {
+		return labels
+	}
+	return withLabel(labels, taskLabel, name)
+}
+
 // SetLabels gives t's goroutine the result of [Group.Labels] until t ends.
 func (t *Task) SetLabels(labels context.Context) { t.w.thread.setLabels(labels) }
 

@@ -73,7 +73,7 @@ func (r *run) Err() error {
 
 func (r *run) poll() error {
 	if r.failure.Load() == nil {
-		if !closed(r.done) {
+		if !Closed(r.done) {
 			return nil
 		}
 		r.Fail(ContextError(r.ctx))

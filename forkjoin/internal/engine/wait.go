@@ -45,7 +45,7 @@ func (n *Node) block(ctx context.Context) error {
 	done := ctx.Done()
 	if state := n.state.Load(); state == ready || state == claimed {
 		if plainPolling.Add(1) <= spin.Limit() {
-			plainSpin.Until(func() bool { return n.Settled() || closed(done) })
+			plainSpin.Until(func() bool { return n.Settled() || Closed(done) })
 		}
 		plainPolling.Add(-1)
 	}
@@ -143,7 +143,7 @@ func (wt *wait) run(n *Node) error {
 	}
 	defer wt.truncate(0)
 	wt.cut.Store(math.MaxInt64)
-	for !n.Settled() && !closed(wt.done) {
+	for !n.Settled() && !Closed(wt.done) {
 		if err := wt.deadlock.Load(); err != nil {
 			return err
 		}
@@ -202,7 +202,7 @@ func (wt *wait) rest(leaf *Node) {
 		ancestor = leaf
 	}
 	if state != pending && w.help(ancestor, wt.deadline.IsZero(), func() bool {
-		return leaf.state.Load() != state || closed(wt.done)
+		return leaf.state.Load() != state || Closed(wt.done)
 	}) {
 		return
 	}

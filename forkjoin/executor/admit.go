@@ -1,0 +1,170 @@
+package executor
+
+import (
+	"errors"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Every function in this file is called with e.mu held.
+
+// errFull is admit's way to say that the policy must decide.
+var errFull = errors.New("executor: full")
+
+// admit accepts en, or returns why not. If force is set, a full queue takes it
+// all the same.
+func (e *Executor) admit(en entry, force bool) error {
+	if err := e.admissible(en.task); err != nil {
+		return err
+	}
+	if !e.assign(en, force) {
+		return errFull
+	}
+	e.counts.accepted++
+	return nil
+}
+
+// admitLocal accepts t into the deque of w, the caller's worker.
+func (e *Executor) admitLocal(t *task, w *engine.Worker) error {
+	if err := e.admissible(t); err != nil {
+		return err
+	}
+	e.counts.accepted++
+	e.local++
+	t.place, t.since = local, e.sample()
+	e.aside.PushBack(&t.inList)
+	t.scope.add(t)
+	t.node.Ready()
+	w.Push(t.node)
+	return nil
+}
+
+// admissible returns why t, which may be nil, cannot be accepted whatever the load.
+func (e *Executor) admissible(t *task) error {
+	if e.state != open {
+		return ErrShutdown
+	}
+	// A scope expires its tasks under the lock, after it has ended. So either
+	// this sees that it has ended, or it will find the task.
+	if t != nil && t.scope.ended() {
+		return t.scope.err()
+	}
+	return nil
+}
+
+// assign gives en to a worker or the queue, and reports whether it could.
+func (e *Executor) assign(en entry, force bool) bool {
+	t := en.task
+	en.since = e.sample()
+	hand := e.workers < max(e.core, 1) && e.spawn() || e.idle() > 0
+	if !hand && e.queue.live >= e.capacity {
+		e.expire()
+		if t != nil && t.place == done {
+			return true // it was delayed, and has just expired too
+		}
+		hand = e.idle() > 0 || e.queue.live >= e.capacity && e.workers < e.max && e.spawn()
+		if !hand && !force && e.queue.live >= e.capacity {
+			return false
+		}
+	}
+	if t != nil {
+		t.scope.add(t)
+		if t.node != nil && t.series == nil {
+			t.node.Ready()
+			t.node.Poke()
+		}
+	}
+	if hand {
+		e.hand(en)
+	} else {
+		e.enqueue(en)
+	}
+	return true
+}
+
+func (e *Executor) enqueue(en entry) {
+	var rank int64
+	if t := en.task; t != nil {
+		t.place, rank = queued, int64(t.priority)
+	}
+	e.queue.push(en, ^rank) // reverses the order, and cannot overflow
+}
+
+func (e *Executor) hand(en entry) {
+	if en.task != nil {
+		en.task.place = handed
+	}
+	e.handed.push(en, 0)
+	e.signal = true
+}
+
+// idle returns the number of workers that neither have a task nor are promised one.
+func (e *Executor) idle() int { return min(e.workers, e.max) - e.busy - e.handed.live }
+
+// spawn starts a worker, and reports whether the thread budget allowed it.
+func (e *Executor) spawn() bool {
+	if e.spawnErr = e.sched.Spawn(); e.spawnErr != nil {
+		return false
+	}
+	e.workers++
+	e.counts.peak = max(e.counts.peak, e.workers)
+	return true
+}
+
+// rebalance follows anything that frees a worker or a place in the queue.
+func (e *Executor) rebalance() {
+	e.feed()
+	for l := e.blocked.Front(); l != nil; l = e.blocked.Front() {
+		t := l.Value
+		err := e.admit(entry{task: t}, false)
+		if err == errFull {
+			return
+		}
+		if err != nil {
+			t.place = offered
+		}
+		e.unblock(t, err)
+	}
+}
+
+// feed hands queued tasks to idle workers, and to core workers yet to start.
+func (e *Executor) feed() {
+	for e.queue.live > 0 && (e.idle() > 0 || e.workers < e.core && e.spawn()) {
+		e.hand(e.queue.pop(false))
+	}
+}
+
+// expire drops the tasks whose contexts have ended. Their scopes will do that
+// too, but not soon enough for a submission that follows the cancellation.
+func (e *Executor) expire() {
+	for l := e.live.Front(); l != nil; {
+		s := l.Value
+		if l = e.live.Next(l); s.ended() {
+			s.expire()
+		}
+	}
+	e.feed()
+}
+
+// Reading the clock costs as much as running a small task, so after the first
+// few only some are timed.
+const (
+	sampleFirst = 128
+	sampleEvery = 31
+)
+
+// sample returns the time, never 0, if the next task's wait is to be measured.
+func (e *Executor) sample() time.Duration {
+	if n := uint64(e.counts.accepted); n >= sampleFirst && n%sampleEvery != 0 {
+		return 0
+	}
+	return e.now() + 1
+}
+
+// observe records the wait of a task that is starting, if it was sampled.
+func (e *Executor) observe(since time.Duration) {
+	if since != 0 {
+		e.waits.add(e.now() + 1 - since)
+	}
+}

@@ -1,0 +1,63 @@
+package executor
+
+import (
+	"context"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Block waits for room, in turn with other blocked submitters. It gives up when
+// ctx ends or the executor is shut down. If the submitter is a task and no
+// worker could ever make room, it returns a [*forkjoin.DeadlockError].
+func Block(ctx context.Context, r *Rejection) error {
+	if ctx == nil {
+		return engine.ErrNilContext
+	}
+	var g *gate
+	err := r.handle(func(e *Executor, t *task) error {
+		if err := e.admit(entry{task: t}, t.stage); err != errFull {
+			return err
+		}
+		g = new(gate)
+		g.node.Host(&e.group, g, 0, "")
+		g.node.Ready()
+		t.place, t.gate = blocked, g
+		e.blocked.PushBack(&t.inList)
+		return nil
+	})
+	if g == nil {
+		return err
+	}
+	err = g.node.Await(ctx)
+	t, e := r.task, r.task.e
+	e.lock()
+	defer e.unlock()
+	if t.gate == g {
+		t.place = offered
+		e.unblock(t, err)
+	}
+	return g.node.Err()
+}
+
+// unblock ends the wait of t's submitter with err. e.mu is held.
+func (e *Executor) unblock(t *task, err error) {
+	e.blocked.Remove(&t.inList)
+	t.gate.node.Seize(err)
+	e.settle(&t.gate.node)
+	t.gate = nil
+}
+
+// A gate is what a blocked submitter waits for. To the wait graph it is a task
+// that needs a worker, and that nobody else can run.
+type gate struct {
+	node engine.Node
+}
+
+func (*gate) Call(*engine.Task) error { panic("executor: a gate was run") }
+func (*gate) Finish(error) bool       { return true }
+func (*gate) Release()                {}
+func (*gate) Inline() bool            { return false }
+func (*gate) Take() bool              { return false }
+func (*gate) Withdraw(error) bool     { return false }
+func (*gate) Deadline() time.Time     { return time.Time{} }

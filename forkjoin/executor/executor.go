@@ -1,0 +1,235 @@
+// Package executor runs independent tasks on a bounded set of workers, with a
+// queue, a policy for overload, timers and an orderly shutdown.
+//
+// A task is admitted by the first of these steps that applies:
+//
+//  1. If the executor is shut down, the task is refused with [ErrShutdown].
+//  2. If there are fewer than Core workers, a new one takes it.
+//  3. If a worker is idle or the queue has room, it goes there.
+//  4. If there are fewer than Max workers, a new one takes it.
+//  5. Otherwise the [Policy] decides.
+//
+// Every accepted task settles exactly once. One whose context ends before it
+// starts is dropped at once, so work that should outlive a request needs
+// context.WithoutCancel.
+//
+// A task that waits for a task still queued in its own executor runs it itself.
+// A wait that could never end returns a [*forkjoin.DeadlockError].
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/internal/spin"
+	"github.com/magpie/magpie/scheduler"
+	"golang.org/x/sys/cpu"
+)
+
+var (
+	// ErrRejected matches the error for a task that a full executor refused.
+	ErrRejected = errors.New("executor: task rejected")
+
+	// ErrDiscarded fails the future of a task that a policy discarded.
+	ErrDiscarded = errors.New("executor: task discarded")
+
+	// ErrShutdown is the error for a task that was refused or dropped because
+	// the executor is shut down.
+	ErrShutdown = errors.New("executor: shut down")
+
+	errNilFunc     = errors.New("executor: nil function")
+	errNilExecutor = errors.New("executor: nil Executor")
+)
+
+// An Executor runs tasks. Make one with [New], and close it when done. Its
+// methods are safe for concurrent use.
+type Executor struct {
+	// Fixed by New.
+	cfg      Config // Core and Max are only the first values
+	capacity int
+	epoch    time.Time // times are durations since this
+	group    engine.Group
+	sched    *scheduler.Scheduler[engine.Node]
+	base     *scope // of the contexts that never end
+	scopes   scopes
+	_        cpu.CacheLinePad
+
+	// Copies of guarded state, for idle workers. unlock keeps them current.
+	pending atomic.Bool // handed is not empty
+	surplus atomic.Bool // workers > core
+	_       cpu.CacheLinePad
+
+	// One lock covers admission and retirement, so that a worker cannot retire
+	// from under a task. While a worker is idle, queue is empty.
+	mu        sync.Mutex
+	core, max int
+	workers   int
+	busy      int     // workers that have a task
+	handed    backlog // tasks that an idle or new worker is to take
+	queue     backlog
+	state     state
+	counts    counts
+
+	// What unlock has to do once the lock is free.
+	signal  bool
+	settled []*engine.Node
+
+	delayed  backlog // by when they are due
+	timer    *time.Timer
+	local    int              // tasks in workers' deques
+	aside    list.List[*task] // those, and stages whose input has not settled
+	blocked  list.List[*task] // submitters waiting for room
+	series   list.List[*task] // periodic tasks
+	live     list.List[*scope]
+	waits    Histogram
+	spawnErr error // why the last worker could not start, if it could not
+}
+
+type state uint8
+
+const (
+	open state = iota
+	shutDown
+	terminated
+)
+
+// New returns an executor. It starts no worker until a task arrives, but sets
+// aside Core threads, or one, of [scheduler.SetThreadBudget]. If the settings
+// cannot work, the error says how to mend them.
+func New(cfg Config) (*Executor, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	if cfg.OnFull == nil {
+		cfg.OnFull = Abort
+	}
+	e := &Executor{cfg: cfg, capacity: cfg.Queue.capacity(), epoch: time.Now()}
+	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
+	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
+	e.delayed.ranked = true
+	e.timer = time.AfterFunc(time.Hour, e.tick)
+	e.timer.Stop()
+	e.base = e.newScope(context.Background())
+
+	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), (*host)(e))
+	if err != nil {
+		return nil, err
+	}
+	e.sched = e.group.Scheduler()
+	if err := e.reserve(e.core); err != nil {
+		e.Shutdown()
+		return nil, err
+	}
+	return e, nil
+}
+
+// reserve sets aside the threads of the core workers, and always one, so that
+// an accepted task never finds the budget spent and no worker to run it.
+func (e *Executor) reserve(core int) error {
+	if err := e.sched.Reserve(max(core, 1)); err != nil {
+		return fmt.Errorf("executor: Core is %d: %w", core, err)
+	}
+	return nil
+}
+
+// Resize sets Core and Max, by the rules of [New]. New workers start at once
+// for any tasks that wait. Workers beyond max finish their tasks and retire.
+func (e *Executor) Resize(core, max int) error {
+	if err := e.cfg.checkSizes(core, max); err != nil {
+		return err
+	}
+	e.lock()
+	defer e.unlock()
+	if e.state != open {
+		return ErrShutdown
+	}
+	if err := e.reserve(core); err != nil {
+		return err
+	}
+	e.core, e.max = core, cmp.Or(max, core)
+	e.rebalance()
+	e.publish()
+	e.sched.WakeAll() // idle workers may have to retire, now or later
+	return nil
+}
+
+func (e *Executor) now() time.Duration { return time.Since(e.epoch) }
+
+// backoffRounds is the longest pause between two tries at the lock, in rounds
+// of polling. Staying away lets the holder go on for many tasks with the state
+// in its own cache, and a locked thread that sleeps on a mutex takes 60 µs to
+// wake. It was set by the burst benchmark.
+const backoffRounds = 128
+
+func (e *Executor) lock() {
+	if !e.mu.TryLock() {
+		e.lockSlow()
+	}
+}
+
+func (e *Executor) lockSlow() {
+	for rounds := 2; rounds <= backoffRounds && spin.Limit() > 0; rounds *= 4 {
+		for range rounds {
+			spin.Pause()
+		}
+		if e.mu.TryLock() {
+			return
+		}
+	}
+	e.mu.Lock()
+}
+
+// unlock releases e.mu, and then does what could not be done under it: waking
+// a worker, settling futures, and stopping the workers after the last task.
+func (e *Executor) unlock() {
+	e.publish()
+	if !e.signal && e.settled == nil && e.state != shutDown {
+		e.mu.Unlock()
+		return
+	}
+	signal, settled := e.signal, e.settled
+	e.signal, e.settled = false, nil
+	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live == 0
+	if end {
+		e.state, e.workers = terminated, 0
+		e.timer.Stop()
+	}
+	e.mu.Unlock()
+
+	if signal {
+		e.sched.Signal()
+	}
+	for _, n := range settled {
+		n.Settle()
+	}
+	if end {
+		e.scopes.close()
+		e.group.End()
+	}
+}
+
+func (e *Executor) publish() {
+	if pending := e.handed.live > 0; e.pending.Load() != pending {
+		e.pending.Store(pending)
+	}
+	if surplus := e.workers > e.core; e.surplus.Load() != surplus {
+		e.surplus.Store(surplus)
+	}
+}
+
+// settle has unlock settle the seized node n, if it is not nil. e.mu is held.
+func (e *Executor) settle(n *engine.Node) {
+	if n != nil {
+		e.settled = append(e.settled, n)
+	}
+}
+
+// waiting returns the number of tasks that need only a worker. e.mu is held.
+func (e *Executor) waiting() int { return e.handed.live + e.queue.live + e.local }

@@ -1,0 +1,66 @@
+package executor
+
+// chunkSize trades the memory of an empty queue against allocations in a
+// growing one. With its links, a chunk just fills a 6 KB allocation.
+const chunkSize = 254
+
+// A fifo is a double-ended queue made of chunks, so that it never copies and
+// gives memory back as it drains.
+type fifo struct {
+	front, back *chunk
+	head, tail  int // the entries are front.entries[head:] ... back.entries[:tail]
+	spare       *chunk
+}
+
+type chunk struct {
+	prev, next *chunk
+	entries    [chunkSize]entry
+}
+
+func (q *fifo) push(en entry) {
+	if q.back == nil || q.tail == chunkSize {
+		q.extend()
+	}
+	q.back.entries[q.tail] = en
+	q.tail++
+}
+
+func (q *fifo) extend() {
+	c := q.spare
+	if q.spare = nil; c == nil {
+		c = new(chunk)
+	}
+	if c.prev = q.back; c.prev == nil {
+		q.front = c
+	} else {
+		c.prev.next = c
+	}
+	q.back, q.tail = c, 0
+}
+
+// popFront removes the oldest entry. The queue must not be empty.
+func (q *fifo) popFront() (en entry) {
+	c := q.front
+	en, c.entries[q.head] = c.entries[q.head], en
+	if q.head++; c == q.back && q.head == q.tail {
+		q.head, q.tail = 0, 0
+	} else if q.head == chunkSize {
+		q.front, q.head, q.spare = c.next, 0, c
+		c.next, q.front.prev = nil, nil
+	}
+	return en
+}
+
+// popBack removes the newest entry. The queue must not be empty.
+func (q *fifo) popBack() (en entry) {
+	c := q.back
+	q.tail--
+	en, c.entries[q.tail] = c.entries[q.tail], en
+	if c == q.front && q.head == q.tail {
+		q.head, q.tail = 0, 0
+	} else if q.tail == 0 {
+		q.back, q.tail, q.spare = c.prev, chunkSize, c
+		c.prev, q.back.next = nil, nil
+	}
+	return en
+}

@@ -1,0 +1,118 @@
+package executor
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Shutdown refuses new tasks and ends periodic ones. Those that are queued or
+// delayed still run. It does not wait for them.
+func (e *Executor) Shutdown() {
+	e.lock()
+	defer e.unlock()
+	e.shutDown()
+}
+
+// shutDown stops admission. e.mu is held.
+func (e *Executor) shutDown() {
+	if e.state != open {
+		return
+	}
+	e.state = shutDown
+	var ended []*task
+	for t := range e.aside.All() {
+		if t.place == upstream {
+			ended = append(ended, t)
+		}
+	}
+	for t := range e.series.All() {
+		if t.place < running { // a running one will find the executor shut down
+			ended = append(ended, t)
+		}
+	}
+	for _, t := range ended {
+		e.settle(e.drop(t, ErrShutdown))
+	}
+	e.rebalance() // refuses the blocked submitters
+}
+
+// An Unstarted is a task that [Executor.ShutdownNow] dropped. Its future, if it
+// had one, has failed with [ErrShutdown].
+type Unstarted struct {
+	Name     string
+	Priority int
+	Context  context.Context             // what it was submitted with
+	Func     func(context.Context) error // its function, less any value
+}
+
+// SubmitTo submits the task to e, with its context, name and priority.
+func (u Unstarted) SubmitTo(e *Executor) (*forkjoin.Future[struct{}], error) {
+	if u.Func == nil {
+		return nil, errNilFunc
+	}
+	run := func(ctx context.Context) (struct{}, error) { return struct{}{}, u.Func(ctx) }
+	return Submit(u.Context, e, run, WithName(u.Name), WithPriority(u.Priority))
+}
+
+// ShutdownNow is [Executor.Shutdown], but starts nothing more, and cancels the
+// contexts of running tasks with cause [ErrShutdown]. It returns the tasks that
+// were queued, in order, and then those that were delayed.
+func (e *Executor) ShutdownNow() []Unstarted {
+	e.lock()
+	defer e.unlock()
+	e.shutDown()
+	var dropped []Unstarted
+	drop := func(en entry) {
+		t := en.task
+		if t == nil {
+			e.counts.cancelled++
+			dropped = append(dropped, Unstarted{Context: context.Background(), Func: detach(en.fn)})
+			return
+		}
+		dropped = append(dropped, Unstarted{t.name, t.priority, t.ctx, t.job.detach()})
+		e.settle(e.drop(t, ErrShutdown))
+	}
+	e.expire()
+	for _, b := range []*backlog{&e.handed, &e.queue} {
+		for b.live > 0 {
+			drop(b.pop(false))
+		}
+	}
+	for l := e.aside.Front(); l != nil; l = e.aside.Front() {
+		drop(entry{task: l.Value})
+	}
+	for e.delayed.live > 0 {
+		drop(e.delayed.pop(false))
+	}
+	e.base.cancel(ErrShutdown)
+	e.scopes.cancel(ErrShutdown)
+	return dropped
+}
+
+// AwaitTermination waits until the executor is shut down, its tasks have
+// finished and its workers have stopped, or until ctx ends. Called from one of
+// its own tasks, it returns a [*forkjoin.DeadlockError].
+func (e *Executor) AwaitTermination(ctx context.Context) error {
+	if ctx == nil {
+		return engine.ErrNilContext
+	}
+	return e.group.AwaitStop(ctx)
+}
+
+// Close is [Executor.Shutdown], then [Executor.AwaitTermination].
+func (e *Executor) Close() error {
+	e.Shutdown()
+	return e.AwaitTermination(context.Background())
+}
+
+// IsShutdown reports whether the executor refuses new tasks.
+func (e *Executor) IsShutdown() bool {
+	e.lock()
+	defer e.unlock()
+	return e.state != open
+}
+
+// IsTerminated reports whether AwaitTermination would return nil at once.
+func (e *Executor) IsTerminated() bool { return e.group.Stopped() }

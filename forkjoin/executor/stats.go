@@ -1,0 +1,100 @@
+package executor
+
+import (
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Stats describes an executor at one moment. When no task is delayed, queued
+// or running, Accepted = Completed + Failed + Cancelled + Discarded.
+type Stats struct {
+	Core, Max   int64
+	Workers     int64
+	PeakWorkers int64
+	Active      int64 // workers that have a task, or are about to take one
+	Queued      int64 // tasks that wait for a worker
+	Delayed     int64 // tasks that wait for their time
+
+	// Counted since New. Each run of a periodic task counts as a task.
+	Accepted  int64 // including those that a policy ran or discarded
+	Completed int64 // ran, and returned no error
+	Failed    int64 // ran, and returned an error or panicked
+	Cancelled int64 // never ran: cancelled, expired, or dropped at shutdown
+	Discarded int64 // never ran: dropped by a policy
+	Rejected  int64 // not accepted: refused by the policy, or after shutdown
+
+	// QueueWait is how long tasks waited for a worker. It samples the first
+	// 128 tasks, and one in 31 after that.
+	QueueWait Histogram
+}
+
+// Stats returns the executor's current statistics.
+func (e *Executor) Stats() Stats {
+	e.lock()
+	defer e.unlock()
+	return e.stats()
+}
+
+func (e *Executor) stats() Stats {
+	c := &e.counts
+	active := min(e.busy+e.handed.live, e.workers)
+	return Stats{
+		Core: int64(e.core), Max: int64(e.max), Workers: int64(e.workers), PeakWorkers: int64(c.peak),
+		Active: int64(active), Queued: int64(e.waiting() + e.busy - active), Delayed: int64(e.delayed.live),
+		Accepted: c.accepted, Completed: c.completed, Failed: c.failed,
+		Cancelled: c.cancelled, Discarded: c.discarded, Rejected: c.rejected,
+		QueueWait: e.waits,
+	}
+}
+
+func (h *host) Load() engine.Load {
+	// Not unlock, which may settle nodes: the caller may hold the graph's lock.
+	h.mu.Lock()
+	s := (*Executor)(h).stats()
+	h.mu.Unlock()
+	return engine.Load{
+		Core: s.Core, Max: s.Max, Workers: s.Workers, Active: s.Active, Queued: s.Queued, Delayed: s.Delayed,
+		Completed: s.Completed, Failed: s.Failed, Cancelled: s.Cancelled, Discarded: s.Discarded, Rejected: s.Rejected,
+		WaitP50: s.QueueWait.Quantile(0.5), WaitP90: s.QueueWait.Quantile(0.9), WaitP99: s.QueueWait.Quantile(0.99),
+	}
+}
+
+type counts struct {
+	accepted, completed, failed, cancelled, discarded, rejected int64
+	peak                                                        int
+}
+
+func (c *counts) ran(err error) {
+	if err == nil {
+		c.completed++
+	} else {
+		c.failed++
+	}
+}
+
+// A Histogram counts durations. Element i counts those under 2^i nanoseconds
+// that no earlier element does, and the last also counts any longer.
+type Histogram [48]int64
+
+func (h *Histogram) add(d time.Duration) {
+	h[min(bits.Len64(uint64(max(d, 0))), len(h)-1)]++
+}
+
+// Quantile returns a duration that the fraction q of the samples did not
+// exceed, and that is less than twice the least such. It is 0 if there are none.
+func (h Histogram) Quantile(q float64) time.Duration {
+	var total int64
+	for _, n := range h {
+		total += n
+	}
+	rank := min(max(int64(math.Ceil(q*float64(total))), 1), total)
+	for i, n := range h {
+		if rank -= n; rank <= 0 {
+			return 1<<i - 1
+		}
+	}
+	return 0
+}

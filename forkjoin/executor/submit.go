@@ -1,0 +1,134 @@
+package executor
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// Execute submits fn, with no future. A nil error means that fn was accepted,
+// or that the policy dealt with it. A panic in fn is logged.
+//
+// fn's context has the values and deadline of ctx, and ends with it or at
+// [Executor.ShutdownNow]. With context.Background and no options, Execute
+// allocates nothing.
+func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts ...Option) error {
+	if e == nil {
+		return errNilExecutor
+	}
+	w := e.submitter()
+	if fn != nil && len(opts) == 0 && w == nil && (ctx == context.Background() || ctx == e.base.ctx) {
+		e.lock()
+		err := e.admit(entry{fn: fn}, false)
+		e.unlock()
+		if err == nil {
+			return nil
+		}
+	}
+	j := &plainJob{fn: fn}
+	var node *engine.Node
+	if w != nil {
+		node = new(engine.Node) // a deque holds nodes
+	}
+	if err := j.task.prepare(ctx, e, j, engine.PC(fn), node, opts); err != nil {
+		return err
+	}
+	j.task.silent = true
+	return e.submit(ctx, &j.task, w)
+}
+
+// Submit is [Executor.Execute] for a function with a result. If it returns an
+// error, the future is nil. A panic in fn fails the future with a
+// [*forkjoin.PanicError].
+func Submit[T any](ctx context.Context, e *Executor, fn func(context.Context) (T, error), opts ...Option) (*forkjoin.Future[T], error) {
+	j, err := newValueJob(ctx, e, fn, engine.PC(fn), opts)
+	if err == nil {
+		err = e.submit(ctx, &j.task, e.submitter())
+	}
+	return j.future(err)
+}
+
+// submitter returns the caller's worker, if its deque is to take the task.
+func (e *Executor) submitter() *engine.Worker {
+	if e.cfg.Queue.kind != stealingKind {
+		return nil
+	}
+	return e.group.Worker()
+}
+
+// submit admits t, to the deque of w if that is not nil, or applies the policy.
+func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) error {
+	e.lock()
+	var err error
+	if w != nil && e.workers >= e.core {
+		err = e.admitLocal(t, w)
+	} else {
+		err = e.admit(entry{task: t}, false)
+	}
+	r := e.refuse(t, err)
+	e.unlock()
+	if r != nil {
+		return r.apply(ctx)
+	}
+	return err
+}
+
+// A plainJob is a task from Execute.
+type plainJob struct {
+	task task
+	fn   func(context.Context)
+}
+
+func (j *plainJob) run(ctx context.Context) error {
+	j.fn(ctx)
+	return nil
+}
+
+func (j *plainJob) detach() func(context.Context) error { return detach(j.fn) }
+func (j *plainJob) release()                            { j.fn = nil }
+
+func detach(fn func(context.Context)) func(context.Context) error {
+	return func(ctx context.Context) error {
+		fn(ctx)
+		return nil
+	}
+}
+
+// A valueJob is a task and its future in one allocation.
+type valueJob[T any] struct {
+	cell engine.Cell[T]
+	task task
+	fn   func(context.Context) (T, error)
+}
+
+func newValueJob[T any](ctx context.Context, e *Executor, fn func(context.Context) (T, error), pc uintptr, opts []Option) (*valueJob[T], error) {
+	j := &valueJob[T]{fn: fn}
+	return j, j.task.prepare(ctx, e, j, pc, j.cell.Blank(), opts)
+}
+
+func (j *valueJob[T]) run(ctx context.Context) error {
+	v, err := j.fn(ctx)
+	if j.task.series == nil { // the future of a series may be read during a run
+		j.cell.Set(v)
+	}
+	return err
+}
+
+func (j *valueJob[T]) detach() func(context.Context) error {
+	fn := j.fn
+	return func(ctx context.Context) error {
+		_, err := fn(ctx)
+		return err
+	}
+}
+
+func (j *valueJob[T]) release() { j.fn = nil }
+
+// future returns the results of a submission that ended with err.
+func (j *valueJob[T]) future(err error) (*forkjoin.Future[T], error) {
+	if err != nil {
+		return nil, err
+	}
+	return (*forkjoin.Future[T])(&j.cell), nil
+}

@@ -1,0 +1,235 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/internal/list"
+)
+
+// A place says where a task is. It changes only under the executor's lock, so
+// whoever moves a task to running or done is the only one to do so.
+type place uint8
+
+const (
+	// Not accepted yet.
+	offered  place = iota // with its submitter, or the policy
+	upstream              // a stage whose input has not settled; in aside
+	blocked               // its submitter waits for room
+
+	// Accepted.
+	delayed
+	queued
+	handed
+	local  // in a worker's deque, and in aside
+	popped // just taken from a backlog, by the holder of the lock
+
+	running
+	done
+)
+
+// A job is a task's function, with somewhere to put its value.
+type job interface {
+	run(context.Context) error
+
+	// detach returns the function on its own.
+	detach() func(context.Context) error
+
+	// release drops the function, which a future would keep alive.
+	release()
+}
+
+// A task is everything known of a submission. It is the body of its node.
+type task struct {
+	// Fixed.
+	e        *Executor
+	name     string
+	priority int
+	pc       uintptr
+	deadline time.Time
+	node     *engine.Node // the future, or just a deque's entry; may be nil
+	silent   bool         // nobody can read the node
+	stage    bool
+	series   *series
+
+	// Guarded by e.mu, except that whoever is running the task may read them.
+	place   place
+	ctx     context.Context
+	scope   *scope
+	job     job
+	since   time.Duration // as in entry, for a local task
+	worker  *worker       // whose outermost task it is, while it runs
+	gate    *gate         // while blocked
+	inScope list.Link[*task]
+	inList  list.Link[*task] // in e.aside, e.blocked or e.series
+}
+
+// prepare fills in t, or returns why it cannot be submitted. If node is not
+// nil, it becomes the task's future.
+func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node *engine.Node, opts []Option) error {
+	if e == nil {
+		return errNilExecutor
+	}
+	if pc == 0 {
+		return errNilFunc
+	}
+	if err := engine.ContextError(ctx); err != nil {
+		return err
+	}
+	t.e, t.ctx, t.job, t.pc, t.node, t.silent = e, ctx, j, pc, node, node == nil
+	t.deadline, _ = ctx.Deadline()
+	t.scope = e.scopeOf(ctx)
+	t.inScope.Value, t.inList.Value = t, t
+	for _, o := range opts {
+		if o.named {
+			t.name = o.name
+		}
+		if o.ranked {
+			t.priority = o.priority
+		}
+	}
+	if node != nil {
+		node.Host(&e.group, t, pc, t.name)
+	}
+	return nil
+}
+
+// Call runs the task on a worker.
+func (t *task) Call(et *engine.Task) error {
+	et.SetLabels(t.e.group.Labels(t.ctx))
+	if t.name != "" {
+		et.SetName(t.name)
+	}
+	return t.job.run(t.scope.contextFor(t.ctx))
+}
+
+func (t *task) Release()            {}
+func (t *task) Deadline() time.Time { return t.deadline }
+func (t *task) Inline() bool        { return !t.e.cfg.Ordered }
+
+// Take claims the task for a worker that is waiting for it.
+func (t *task) Take() bool {
+	e := t.e
+	e.lock()
+	defer e.unlock()
+	if t.place < queued || t.place >= running {
+		return false
+	}
+	if t.scope.ended() {
+		e.settle(e.drop(t, t.scope.err()))
+		return false
+	}
+	e.move(t, running)
+	t.node.Seize(nil)
+	e.rebalance()
+	return true
+}
+
+// Withdraw fails the task unless it has started, or ends a series.
+func (t *task) Withdraw(err error) bool {
+	e := t.e
+	e.lock()
+	defer e.unlock()
+	var n *engine.Node
+	if t.place < running {
+		n = e.drop(t, err)
+		e.rebalance()
+	} else if t.series != nil && t.node.Seize(err) {
+		n = t.node // the run in progress will find the series over
+	}
+	e.settle(n)
+	return n != nil
+}
+
+// Finish counts a task that ran with its own node. The worker is free before
+// the future settles, so that whoever waits for one task and submits the next
+// finds it idle.
+func (t *task) Finish(err error) bool {
+	t.report(err)
+	e := t.e
+	e.lock()
+	defer e.unlock()
+	e.complete(t, err)
+	if w := t.worker; w != nil {
+		t.worker = nil
+		w.free()
+		e.rebalance()
+	}
+	return true
+}
+
+// report logs an error that no future will carry, or that ends a series.
+func (t *task) report(err error) {
+	switch {
+	case err == nil:
+	case t.silent:
+		t.e.logPanic(t.name, t.pc, err)
+	case t.series != nil && !(t.scope.ctx.Err() != nil && errors.Is(err, t.scope.ctx.Err())):
+		t.e.group.Logger().Error("magpie: periodic task failed, and will not run again",
+			"executor", t.e.group.Name(), "task", t.name, "site", engine.Site(t.pc), "error", err)
+	}
+}
+
+func (e *Executor) logPanic(name string, pc uintptr, err error) {
+	e.group.Logger().Error("magpie: task panicked",
+		"executor", e.group.Name(), "task", name, "site", engine.Site(pc), "error", err)
+}
+
+// complete counts a task that has run. e.mu is held.
+func (e *Executor) complete(t *task, err error) {
+	e.counts.ran(err)
+	if t.series != nil {
+		e.repeat(t, err)
+	} else {
+		t.retire()
+	}
+}
+
+// move takes t out of wherever it waits, to be running or done. e.mu is held.
+func (e *Executor) move(t *task, to place) {
+	from := t.place
+	t.place = to
+	t.scope.remove(t)
+	switch from {
+	case upstream:
+		e.aside.Remove(&t.inList)
+	case delayed:
+		e.delayed.abandon()
+	case queued:
+		e.queue.abandon()
+	case handed:
+		e.handed.abandon()
+	case local:
+		e.aside.Remove(&t.inList)
+		e.local--
+	}
+}
+
+// drop fails t, which has not started, and returns its node, if it has one,
+// for the caller to settle. e.mu is held.
+func (e *Executor) drop(t *task, err error) *engine.Node {
+	if t.place >= delayed {
+		if err == ErrDiscarded {
+			e.counts.discarded++
+		} else {
+			e.counts.cancelled++
+		}
+	}
+	e.move(t, done)
+	t.retire()
+	if t.node == nil || !t.node.Seize(err) {
+		return nil
+	}
+	return t.node
+}
+
+// retire lets go of everything that a finished task refers to. e.mu is held.
+func (t *task) retire() {
+	if t.series != nil {
+		t.e.series.Remove(&t.inList)
+	}
+	t.job.release()
+	t.place, t.ctx, t.job, t.scope = done, nil, nil, nil
+}

@@ -1,0 +1,218 @@
+package executor
+
+import (
+	"context"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/scheduler"
+)
+
+// host is an executor as a scheduler.Source and an engine.Host.
+type host Executor
+
+func (h *host) Pending() bool { return h.pending.Load() }
+func (h *host) Shorthanded()  {}
+
+func (h *host) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
+	w := &worker{e: (*Executor)(h), sched: sched, labels: h.group.Labels(context.Background())}
+	w.Init(&h.group, sched)
+	w.node.Host(&h.group, (*bare)(w), 0, "")
+	w.node.Seize(nil)
+	return w
+}
+
+func (h *host) Size() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.workers
+}
+
+func (h *host) Grow() bool {
+	e := (*Executor)(h)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.workers >= e.max || !e.spawn() {
+		return false
+	}
+	// Not here: admitting a blocked task settles a node, which needs the lock
+	// that the caller holds.
+	go func() {
+		e.lock()
+		defer e.unlock()
+		e.rebalance()
+	}()
+	return true
+}
+
+// A worker is a scheduler.Runner for an executor. Its fields are its own.
+type worker struct {
+	engine.Worker
+	e      *Executor
+	sched  *scheduler.Worker[engine.Node]
+	labels context.Context
+
+	busy bool         // counted in e.busy
+	next *engine.Node // what Poll has just claimed
+
+	// A task with no node of its own runs on this one. It is counted as
+	// finished when the worker next takes the lock, which halves the locking.
+	node engine.Node
+	bare entry
+	ran  bool
+	err  error
+}
+
+// free counts the worker as having no task. e.mu is held.
+func (w *worker) free() {
+	if w.ran {
+		if t := w.bare.task; t != nil {
+			w.e.complete(t, w.err)
+		} else {
+			w.e.counts.ran(w.err)
+		}
+		w.bare, w.ran, w.err = entry{}, false, nil
+	}
+	if w.busy {
+		w.busy = false
+		w.e.busy--
+	}
+}
+
+// Poll claims the next task, or retires the worker if there are too many.
+func (w *worker) Poll() *engine.Node {
+	e := w.e
+	e.lock()
+	w.free()
+	if e.workers > e.max {
+		w.retire(w.sched.Len() == 0) // else Run passes the deque on first
+		return nil
+	}
+	for w.next == nil && e.handed.live+e.queue.live > 0 {
+		from := &e.handed
+		if from.live == 0 {
+			from = &e.queue
+		}
+		w.begin(from.pop(false))
+	}
+	if e.blocked.Front() != nil || e.queue.live > 0 && e.idle() > 0 {
+		e.rebalance()
+	}
+	e.unlock()
+	return w.next
+}
+
+// begin makes en the worker's next task, unless its context has ended. e.mu is held.
+func (w *worker) begin(en entry) {
+	e, t := w.e, en.task
+	if t != nil {
+		if t.scope.ended() {
+			e.settle(e.drop(t, t.scope.err()))
+			return
+		}
+		e.move(t, running)
+	}
+	e.observe(en.since)
+	w.busy = true
+	e.busy++
+	switch {
+	case t == nil:
+		w.bare, w.next = en, &w.node
+		w.node.Reuse(engine.PC(en.fn), nil)
+	case t.node == nil || t.series != nil:
+		w.bare, w.next = en, &w.node
+		w.node.Reuse(t.pc, t.node)
+		if t.series != nil {
+			t.series.begin(e.now())
+		}
+	default:
+		t.worker, w.next = w, t.node
+		t.node.Seize(nil)
+	}
+}
+
+// Run runs what Poll has claimed, or a task from a deque.
+func (w *worker) Run(n *engine.Node) {
+	if w.next == nil {
+		w.claim(n.Ticket().(*task))
+	}
+	if n := w.next; n != nil {
+		w.next = nil
+		w.Serve(n)
+	}
+}
+
+// claim begins a task from a deque, if it is still there to be run.
+func (w *worker) claim(t *task) {
+	e := w.e
+	e.lock()
+	defer e.unlock()
+	w.free()
+	en := entry{task: t, since: t.since}
+	switch {
+	case t.place != local:
+	case e.workers > e.max:
+		e.move(t, queued)
+		t.scope.add(t)
+		e.enqueue(en)
+	default:
+		w.begin(en)
+	}
+	e.rebalance()
+}
+
+func (w *worker) Idle() time.Duration {
+	w.Rest()
+	if w.e.surplus.Load() {
+		return w.e.cfg.KeepAlive
+	}
+	return -1
+}
+
+func (w *worker) Expire() {
+	e := w.e
+	e.lock()
+	w.retire(e.workers > e.core && e.idle() > 0)
+}
+
+// retire releases e.mu, having first retired the worker if ok is set.
+func (w *worker) retire(ok bool) {
+	e := w.e
+	if ok {
+		e.workers--
+		w.sched.Retire()
+	}
+	e.rebalance()
+	e.unlock()
+	if ok {
+		e.group.Recheck()
+	}
+}
+
+// bare is a worker as the body of its reusable node, for which nobody can wait.
+type bare worker
+
+func (b *bare) Call(et *engine.Task) error {
+	if t := b.bare.task; t != nil {
+		return t.Call(et)
+	}
+	et.SetLabels(b.labels)
+	b.bare.fn(b.e.base.ctx)
+	return nil
+}
+
+func (b *bare) Finish(err error) bool {
+	b.ran, b.err = true, err
+	if t := b.bare.task; t != nil {
+		t.report(err)
+	} else if err != nil {
+		b.e.logPanic("", engine.PC(b.bare.fn), err)
+	}
+	return false
+}
+
+func (*bare) Release()            {}
+func (*bare) Inline() bool        { return false }
+func (*bare) Take() bool          { return false }
+func (*bare) Withdraw(error) bool { return false }
+func (*bare) Deadline() time.Time { return time.Time{} }
