@@ -1,0 +1,270 @@
+package forkjoin_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Code that runs in a task checks with assert, never with require, whose
+// runtime.Goexit would unwind the worker.
+
+type (
+	task   = forkjoin.Task
+	future = forkjoin.Future[int]
+)
+
+var (
+	bg = context.Background()
+
+	errBoom  = errors.New("boom")
+	errOther = errors.New("other")
+)
+
+// patience is how long a test waits for what should happen at once. It is
+// spent only when the test is about to fail.
+const patience = time.Minute
+
+// newPool starts a pool that is closed when the test ends.
+func newPool(t *testing.T, cfg forkjoin.Config) *forkjoin.Pool {
+	t.Helper()
+	if cfg.Logger == nil {
+		cfg.Logger = slog.New(slog.DiscardHandler)
+	}
+	p, err := forkjoin.New(cfg)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, p.Close()) })
+	return p
+}
+
+// eachConfig runs test for each number of workers, with and without spares,
+// locked and unlocked. With no numbers, it takes 1, 2 and 8.
+func eachConfig(t *testing.T, test func(*testing.T, forkjoin.Config), workers ...int) {
+	if len(workers) == 0 {
+		workers = []int{1, 2, 8}
+	}
+	for _, n := range workers {
+		for _, spares := range []int{0, -1} {
+			for _, unlocked := range []bool{false, true} {
+				name := fmt.Sprintf("workers=%d,spares=%t,locked=%t", n, spares == 0, !unlocked)
+				cfg := forkjoin.Config{Name: "test", Workers: n, MaxSpares: spares}
+				cfg.Threads.Unlocked = unlocked
+				t.Run(name, func(t *testing.T) { test(t, cfg) })
+			}
+		}
+	}
+}
+
+// eachPool is eachConfig for a test that needs only the pool.
+func eachPool(t *testing.T, test func(*testing.T, *forkjoin.Pool), workers ...int) {
+	eachConfig(t, func(t *testing.T, cfg forkjoin.Config) { test(t, newPool(t, cfg)) }, workers...)
+}
+
+// eachBubble is eachPool in a synctest bubble, where synctest.Wait tells when
+// every worker sleeps, and a hang fails at once.
+func eachBubble(t *testing.T, test func(*testing.T, *forkjoin.Pool), workers ...int) {
+	eachConfig(t, func(t *testing.T, cfg forkjoin.Config) {
+		synctest.Test(t, func(t *testing.T) { test(t, newPool(t, cfg)) })
+	}, workers...)
+}
+
+// eachLocking runs test with locked workers and with unlocked ones.
+func eachLocking(t *testing.T, test func(*testing.T, forkjoin.Threads)) {
+	t.Run("locked", func(t *testing.T) { test(t, forkjoin.Threads{}) })
+	t.Run("unlocked", func(t *testing.T) { test(t, forkjoin.Threads{Unlocked: true}) })
+}
+
+// eachProcs runs test with GOMAXPROCS 1, 2 and 8.
+func eachProcs(t *testing.T, test func(*testing.T)) {
+	for _, n := range []int{1, 2, 8} {
+		t.Run(fmt.Sprintf("procs=%d", n), func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
+			test(t)
+		})
+	}
+}
+
+// scaled returns n, or a tenth of it where the tests run slowly.
+func scaled(n int) int {
+	if testing.Short() || raceEnabled {
+		return max(n/10, 1)
+	}
+	return n
+}
+
+// eventually polls until cond holds, for a state that sends no signal.
+func eventually(t *testing.T, what string, cond func() bool) {
+	t.Helper()
+	for start := time.Now(); !cond(); time.Sleep(200 * time.Microsecond) {
+		require.Less(t, time.Since(start), patience, "still waiting until %s", what)
+	}
+}
+
+// A gate holds goroutines back until it is opened.
+type gate struct {
+	once sync.Once
+	c    chan struct{}
+}
+
+func newGate() *gate  { return &gate{c: make(chan struct{})} }
+func (g *gate) open() { g.once.Do(func() { close(g.c) }) }
+func (g *gate) wait() { <-g.c }
+
+// occupy keeps n of p's workers busy until the gate that it returns is opened.
+func occupy(p *forkjoin.Pool, n int) *gate {
+	release := newGate()
+	for range n {
+		started := newGate()
+		spawn(p, func(*task) error {
+			started.open()
+			release.wait()
+			return nil
+		})
+		started.wait()
+	}
+	return release
+}
+
+// spawn is Async for a function with no value.
+func spawn(p *forkjoin.Pool, fn func(*task) error) *future {
+	return forkjoin.Async(bg, p, func(w *task) (int, error) { return 0, fn(w) })
+}
+
+// bothStolen is Do, with b forced onto another worker. It needs an idle one.
+func bothStolen(w *task, a, b func(*task)) {
+	started := newGate()
+	forkjoin.Do(w,
+		func(w *task) { forkjoin.Blocking(started.wait); a(w) },
+		func(w *task) { started.open(); b(w) })
+}
+
+// forkStolen is Fork, but returns once another worker has started fn.
+func forkStolen(w *task, fn func(*task) (int, error)) *future {
+	started := newGate()
+	f := forkjoin.Fork(w, func(w *task) (int, error) {
+		started.open()
+		return fn(w)
+	})
+	started.wait()
+	return f
+}
+
+func returns(v int) func(*task) (int, error) {
+	return func(*task) (int, error) { return v, nil }
+}
+
+func fails(err error) func(*task) (int, error) {
+	return func(*task) (int, error) { return 0, err }
+}
+
+// mustNotRun returns a task function that fails the test.
+func mustNotRun(t *testing.T) func(*task) (int, error) {
+	return func(*task) (int, error) {
+		t.Error("a task ran that should not have")
+		return 0, nil
+	}
+}
+
+func resolved(v int) *future {
+	p, f := forkjoin.NewPromise[int]()
+	p.Resolve(v)
+	return f
+}
+
+func rejected(err error) *future {
+	p, f := forkjoin.NewPromise[int]()
+	p.Reject(err)
+	return f
+}
+
+func increment(_ context.Context, v int) (int, error) { return v + 1, nil }
+
+// errOf returns the error of a call with two results.
+func errOf[T any](_ T, err error) error { return err }
+
+func settled[T any](f *forkjoin.Future[T]) bool {
+	select {
+	case <-f.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// assertValue waits for f and checks that it succeeded with want.
+func assertValue[T any](t *testing.T, want T, f *forkjoin.Future[T]) {
+	t.Helper()
+	got, err := f.Get(bg)
+	assert.NoError(t, err)
+	assert.Equal(t, want, got)
+}
+
+// recovered returns what fn panicked with, or nil.
+func recovered(fn func()) (v any) {
+	defer func() { v = recover() }()
+	fn()
+	return nil
+}
+
+func fib(w *task, n int) int {
+	if n < 2 {
+		return n
+	}
+	a, b := forkjoin.Split(w, fib, n-1, n-2)
+	return a + b
+}
+
+func forkFib(w *task, n int) (int, error) {
+	if n < 2 {
+		return n, nil
+	}
+	f := forkjoin.Fork(w, func(w *task) (int, error) { return forkFib(w, n-1) })
+	b, errB := forkFib(w, n-2)
+	a, errA := f.Join(w)
+	return a + b, errors.Join(errA, errB)
+}
+
+// forEach calls body for every i in [lo, hi), by halving the range.
+func forEach(w *task, lo, hi int, body func(w *task, i int)) {
+	if hi-lo == 1 {
+		body(w, lo)
+		return
+	}
+	mid := (lo + hi) / 2
+	forkjoin.SplitDo(w, func(w *task, r [2]int) { forEach(w, r[0], r[1], body) }, [2]int{lo, mid}, [2]int{mid, hi})
+}
+
+// assertUsable checks that p still splits, forks and joins.
+func assertUsable(t *testing.T, p *forkjoin.Pool) {
+	t.Helper()
+	assertValue(t, 55+21, forkjoin.Async(bg, p, func(w *task) (int, error) {
+		v, err := forkFib(w, 8)
+		return fib(w, 10) + v, err
+	}))
+}
+
+// assertWidth checks that p can run n tasks at once, by having them meet.
+func assertWidth(t *testing.T, p *forkjoin.Pool, n int) {
+	t.Helper()
+	var all sync.WaitGroup
+	all.Add(n)
+	fs := make([]*future, n)
+	for i := range fs {
+		fs[i] = spawn(p, func(*task) error {
+			all.Done()
+			all.Wait()
+			return nil
+		})
+	}
+	assert.NoError(t, errOf(forkjoin.All(fs...).Get(bg)))
+}

@@ -1,0 +1,5 @@
+//go:build !race
+
+package forkjoin_test
+
+const raceEnabled = false
