@@ -11,10 +11,8 @@ func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
 	f, c := fit[bothBranches[A, B]](t, a == nil || b == nil)
 	c.a, c.b = a, b
 	var x A
-	p := f.Run(func(t *engine.Task) { x = a((*Task)(t)) })
-	if p != nil {
-		panic(p)
-	}
+	f.Run(func(t *engine.Task) { x = a((*Task)(t)) })
+	t.engine().Raise()
 	return x, c.result
 }
 
@@ -50,9 +48,8 @@ func do(t *Task, branches []func(*Task)) {
 	f, c := fit[doBranches](t, false)
 	mid := (len(branches) + 1) / 2
 	*c = doBranches{branches[:mid], branches[mid:]}
-	if p := f.Run(func(t *engine.Task) { c.run(t, 0) }); p != nil {
-		panic(p)
-	}
+	f.Run(func(t *engine.Task) { c.run(t, 0) })
+	t.engine().Raise()
 }
 
 type doBranches [2][]func(*Task)

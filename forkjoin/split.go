@@ -9,40 +9,48 @@ import "github.com/magpie/magpie/forkjoin/internal/engine"
 // unless one panics. The panic leaves Split as a [*PanicError] once neither is
 // running, and may be recovered. Split panics if fn is nil.
 func Split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (Out, Out) {
-	x, y, p := split(t, fn, a, b)
-	if p != nil {
-		panic(p)
+	return raise(t, func() (Out, Out) { return split(t, fn, a, b) })
+}
+
+// Split is compiled in its caller's package, which can inline a method of the
+// engine only if this package has done so. Without this it takes twice as long.
+var _ = Split[int, int]
+
+// raise calls split, then raises the panic that it left behind. Written in place,
+// this would put Split over the inliner's budget; this way all of it is inlined.
+func raise[Out any](t *Task, split func() (Out, Out)) (x, y Out) {
+	x, y = split()
+	(*engine.Task)(t).Raise()
+	return
+}
+
+// split is Frame.Run with the calls written out, for a split that starts on the
+// fast path. Its time follows the number of stores, spills included.
+func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
+	f := (*engine.Task)(t).Frame()
+	c, ok := f.Branches().(*splitBranches[In, Out])
+	if !ok || !f.Free() || f.Disturbed() || fn == nil {
+		return splitSlow(t, fn, a, b)
+	}
+	c.fn, c.arg = fn, b
+	defer f.Guard()()
+	x = fn((*Task)(f.First()), a)
+	if f.Disturbed() {
+		f.Rest()
+		return x, c.result
+	}
+	y = c.fn((*Task)(f.Second()), c.arg)
+	if !f.Finish() {
+		f.End()
 	}
 	return x, y
 }
 
-// split returns a panic rather than raising it, because panicking from the
-// deferred call would leave the stack in place, and unwinding a deep recursion
-// would take quadratic time. It is Frame.Run with the calls written out.
-func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out, p *PanicError) {
-	f := (*engine.Task)(t).Frame()
-	c, ok := f.Branches().(*splitBranches[In, Out])
-	if !ok || !f.Free() || fn == nil {
-		f, c = fit[splitBranches[In, Out]](t, fn == nil)
-	}
+func splitSlow[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
+	f, c := fit[splitBranches[In, Out]](t, fn == nil)
 	c.fn, c.arg = fn, b
-	if f.Begin() {
-		f.Share()
-	}
-	defer func() {
-		if !f.Free() {
-			p = f.Abort(recover())
-		}
-	}()
-	x = fn((*Task)(f.First()), a)
-	if f.Disturbed() && !f.Reclaim() {
-		return x, c.result, f.End()
-	}
-	y = fn((*Task)(f.Second()), b)
-	if !f.Finish() {
-		f.End()
-	}
-	return x, y, nil
+	f.Run(func(t *engine.Task) { x = fn((*Task)(t), a) })
+	return x, c.result
 }
 
 type splitBranches[In, Out any] struct {
@@ -57,35 +65,34 @@ func (c *splitBranches[In, Out]) Clear()                { *c = splitBranches[In,
 
 // SplitDo is [Split] for a function with no result.
 func SplitDo[In any](t *Task, fn func(*Task, In), a, b In) {
-	if p := splitDo(t, fn, a, b); p != nil {
-		panic(p)
-	}
+	splitDo(t, fn, a, b)
+	(*engine.Task)(t).Raise()
 }
 
-func splitDo[In any](t *Task, fn func(*Task, In), a, b In) (p *PanicError) {
+func splitDo[In any](t *Task, fn func(*Task, In), a, b In) {
 	f := (*engine.Task)(t).Frame()
 	c, ok := f.Branches().(*splitDoBranches[In])
-	if !ok || !f.Free() || fn == nil {
-		f, c = fit[splitDoBranches[In]](t, fn == nil)
+	if !ok || !f.Free() || f.Disturbed() || fn == nil {
+		splitDoSlow(t, fn, a, b)
+		return
 	}
 	c.fn, c.arg = fn, b
-	if f.Begin() {
-		f.Share()
-	}
-	defer func() {
-		if !f.Free() {
-			p = f.Abort(recover())
-		}
-	}()
+	defer f.Guard()()
 	fn((*Task)(f.First()), a)
-	if f.Disturbed() && !f.Reclaim() {
-		return f.End()
+	if f.Disturbed() {
+		f.Rest()
+		return
 	}
-	fn((*Task)(f.Second()), b)
+	c.fn((*Task)(f.Second()), c.arg)
 	if !f.Finish() {
 		f.End()
 	}
-	return nil
+}
+
+func splitDoSlow[In any](t *Task, fn func(*Task, In), a, b In) {
+	f, c := fit[splitDoBranches[In]](t, fn == nil)
+	c.fn, c.arg = fn, b
+	f.Run(func(t *engine.Task) { fn((*Task)(t), a) })
 }
 
 type splitDoBranches[In any] struct {

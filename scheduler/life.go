@@ -13,7 +13,6 @@ import (
 func (s *Scheduler[J]) newWorker(k kind) *Worker[J] {
 	w := &Worker[J]{s: s, kind: k, wakeup: make(chan struct{}, 1)}
 	w.idle.Value = w
-	w.wanted.Store(true)
 	s.table.add(w)
 	w.runner = s.src.NewRunner(w)
 	if k == spare {

@@ -36,9 +36,9 @@ type Worker[J any] struct {
 	wakeup chan struct{} // holds the one token sent by rouse
 
 	// Shared with thieves.
-	wanted atomic.Bool // set by whoever takes from deque; cleared by the owner
-	deque  deque.Deque[J]
-	_      cpu.CacheLinePad
+	full  atomic.Bool // set by the owner; cleared by whoever takes from deque
+	deque deque.Deque[J]
+	_     cpu.CacheLinePad
 
 	// Written by the owner, read by Stats.
 	steals, failedSteals atomic.Int64
@@ -80,10 +80,10 @@ func (w *Worker[J]) Peek() *J { return w.deque.Peek() }
 // Len returns the number of jobs in the worker's deque.
 func (w *Worker[J]) Len() int { return w.deque.Len() }
 
-// Wanted reports whether a job may have left the worker's deque since the last
-// call of Shortfall that returned 0. It costs one load, so a Runner that holds
-// jobs back can ask at every fork.
-func (w *Worker[J]) Wanted() bool { return w.wanted.Load() }
+// Wanted reports true unless Shortfall has returned 0 and no job has left the
+// worker's deque since. It costs one load, so a Runner that holds jobs back can
+// ask at every fork.
+func (w *Worker[J]) Wanted() bool { return !w.full.Load() }
 
 // stock is how many jobs a worker keeps ready for thieves when none is idle.
 // More hide less work behind a long job, but make more forks pay for the
@@ -97,9 +97,9 @@ func (w *Worker[J]) Shortfall() int {
 	if n := target - w.deque.Len(); n > 0 {
 		return n
 	}
-	// Clear, then count again. A thief takes, then sets, so a theft is either
-	// counted here or leaves the flag set.
-	w.wanted.Store(false)
+	// Set, then count again. A thief takes, then clears, so a theft is either
+	// counted here or leaves the flag clear.
+	w.full.Store(true)
 	n := max(target-w.deque.Len(), 0)
 	if n > 0 {
 		w.want()
@@ -108,8 +108,8 @@ func (w *Worker[J]) Shortfall() int {
 }
 
 func (w *Worker[J]) want() {
-	if !w.wanted.Load() {
-		w.wanted.Store(true)
+	if w.full.Load() {
+		w.full.Store(false)
 	}
 }
 

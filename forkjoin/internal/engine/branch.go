@@ -83,7 +83,8 @@ func (w *Worker) publishAll() {
 func (w *Worker) publish() bool {
 	for f := w.cursor.next; !f.Free(); f = w.cursor.next {
 		// A frame that the cursor has passed moves it back when it ends.
-		f.slow, f.labels = true, w.thread.labels
+		f.setSlow(true)
+		f.labels = w.thread.labels
 		w.cursor = &f.tasks[0]
 		if f.state == first {
 			f.published = true
@@ -102,7 +103,7 @@ const maxFreeFrames = 4096
 func (w *Worker) bind(t *Task) *Frame {
 	f := w.frames
 	if f == noFrame {
-		f = &Frame{sched: w.sched}
+		f = newFrame()
 	} else {
 		w.frames = f.tasks[0].next
 		w.freeFrames--
@@ -110,7 +111,7 @@ func (w *Worker) bind(t *Task) *Frame {
 	for i := range f.tasks {
 		f.tasks[i] = Task{next: noFrame, w: w, run: t.run, frame: f}
 	}
-	f.slow = t.run.measured
+	f.setSlow(t.run.measured)
 	f.prev = t.link(f)
 	return f
 }

@@ -6,19 +6,11 @@ import (
 	"github.com/magpie/magpie/scheduler"
 )
 
-// A split runs like this, on the worker that owns the frame f:
-//
-//	store the second branch in f.Branches()
-//	if f.Begin() { f.Share() }
-//	defer: if !f.Free() { f.Abort(recover()) }
-//	first(f.First())
-//	if f.Disturbed() && !f.Reclaim() { read the thief's result; return f.End() }
-//	second(f.Second())
-//	if !f.Finish() { f.End() }
-//
-// The tests are inlined and touch only the frame and one flag. The rest is out
-// of line, and happens when thieves want work, when a branch forks or waits,
-// or when the run is measured.
+// A split stores its second branch in a frame's Branches, and calls [Frame.Run]
+// and [Task.Raise]. Split and SplitDo write the fast path of Run out for their
+// own types. Its tests are inlined and touch only the frame and one flag. The
+// rest is out of line, and happens when thieves want work, when a branch forks
+// or waits, or when the run is measured.
 
 // Branches is the typed part of a frame.
 type Branches interface {
@@ -46,7 +38,9 @@ const (
 // thief, and settling that node hands it back.
 type Frame struct {
 	branches Branches
-	sched    *scheduler.Worker[Node]
+	watch    *scheduler.Worker[Node] // the owner, or alwaysWanted if slow
+	guard    func()                  // deferred by every split
+	thrown   *PanicError             // from the end of a split until Raise
 	state    uint8
 	slow     bool // the worker's cursor has passed it, or the run is measured
 	tasks    [2]Task
@@ -105,14 +99,46 @@ func (f *Frame) Branches() Branches { return f.branches }
 // Free reports whether no split is using the frame.
 func (f *Frame) Free() bool { return f.state == free }
 
-// Begin starts a split, and reports whether Share must follow.
-func (f *Frame) Begin() bool {
+// Guard starts a split, and returns the function that it must defer. That is
+// made once with the frame, because setting up a closure is a sixth of a split.
+func (f *Frame) Guard() func() {
 	f.state = first
-	return f.Disturbed()
+	return f.guard
+}
+
+func newFrame() *Frame {
+	f := new(Frame)
+	f.guard = func() {
+		if f.state != free {
+			f.abort(recover())
+		}
+	}
+	return f
+}
+
+// Raise panics if a branch of the split that t has just made did. A panic from
+// the guard itself would leave the stack in place, and unwinding a deep
+// recursion would take quadratic time.
+func (t *Task) Raise() {
+	if p := t.next.thrown; p != nil {
+		t.next.thrown = nil
+		panic(p)
+	}
 }
 
 // Disturbed reports whether the split must leave the fast path.
-func (f *Frame) Disturbed() bool { return f.slow || f.sched.Wanted() }
+func (f *Frame) Disturbed() bool { return f.watch.Wanted() }
+
+// alwaysWanted is a worker that never runs. It lets Disturbed make one test
+// for both of its reasons.
+var alwaysWanted = new(scheduler.Worker[Node])
+
+func (f *Frame) setSlow(slow bool) {
+	f.slow, f.watch = slow, f.tasks[0].w.sched
+	if slow {
+		f.watch = alwaysWanted
+	}
+}
 
 // First returns the task of the first branch.
 func (f *Frame) First() *Task {
@@ -144,28 +170,41 @@ func (f *Frame) release() {
 	}
 }
 
-// Share gives thieves what they want, at the start of a split.
-func (f *Frame) Share() {
-	t := &f.tasks[0]
-	if t.run.measured {
-		t.w.current.strand().Pause()
-		f.promote(t)
+// Run runs a whole split of first and the branch that the frame holds.
+func (f *Frame) Run(first func(*Task)) {
+	defer f.Guard()()
+	if f.Disturbed() {
+		f.share(&f.tasks[0])
 	}
-	t.w.share()
+	first(f.First())
+	f.Rest()
 }
 
-// Reclaim finishes the first branch and takes back the second. If a thief has
-// that, it waits for the thief and returns false.
-func (f *Frame) Reclaim() bool {
-	if f.settleFirst() {
-		return false
+// Rest ends a split whose first branch has returned. It runs the second, or
+// waits for the thief that has it, and leaves its result in Branches.
+func (f *Frame) Rest() {
+	if f.Disturbed() {
+		if f.settleFirst() {
+			f.End()
+			return
+		}
+		f.share(&f.tasks[1])
 	}
-	t := &f.tasks[1]
+	f.branches.Second(f.Second())
+	if !f.Finish() {
+		f.End()
+	}
+}
+
+// share gives thieves what they want, before the branch t starts.
+func (f *Frame) share(t *Task) {
 	if t.run.measured {
+		if t == &f.tasks[0] {
+			t.w.current.strand().Pause()
+		}
 		f.promote(t)
 	}
 	t.w.share()
-	return true
 }
 
 // settleFirst waits for the first branch's forks, then for the second branch
@@ -186,19 +225,18 @@ func (f *Frame) settleFirst() (stolen bool) {
 	return f.stolen
 }
 
-// End ends a split that left the fast path, and returns the panic of a stolen
-// branch.
-func (f *Frame) End() (p *PanicError) {
+// End ends a split that left the fast path.
+func (f *Frame) End() {
 	t := &f.tasks[1]
 	f.demote(t)
 	if f.stolen {
 		n := f.nodes[1]
-		p, _ = n.err.(*PanicError)
+		f.thrown, _ = n.err.(*PanicError)
 		f.stolen, n.err = false, nil
 	}
 	if f.slow {
 		t.w.cursor = f.prev
-		f.slow = t.run.measured
+		f.setSlow(t.run.measured)
 	}
 	if t.run.measured {
 		s := t.w.current.strand()
@@ -210,12 +248,11 @@ func (f *Frame) End() (p *PanicError) {
 		s.Resume()
 	}
 	f.release()
-	return p
 }
 
-// Abort ends a split whose branch on this goroutine panicked, or called
+// abort ends a split whose branch on this goroutine panicked, or called
 // runtime.Goexit if recovered is nil. It returns once no branch is running.
-func (f *Frame) Abort(recovered any) *PanicError {
+func (f *Frame) abort(recovered any) {
 	t := &f.tasks[0]
 	p := t.w.thread.panicError(recovered)
 	if recovered == nil {
@@ -223,31 +260,13 @@ func (f *Frame) Abort(recovered any) *PanicError {
 	}
 	defer func() {
 		if !f.Free() {
-			f.Abort(nil) // a task that ran during the wait called Goexit
+			f.abort(nil) // a task that ran during the wait called Goexit
 		}
 	}()
 	f.settleFirst()
 	f.End()
-	return p
-}
-
-// Run runs a whole split of first and the branch that the frame holds, and
-// returns the panic of either.
-func (f *Frame) Run(first func(*Task)) (p *PanicError) {
-	if f.Begin() {
-		f.Share()
+	f.thrown = nil
+	if recovered != nil {
+		f.thrown = p
 	}
-	defer func() {
-		if !f.Free() {
-			p = f.Abort(recover())
-		}
-	}()
-	first(f.First())
-	if !f.Disturbed() || f.Reclaim() {
-		f.branches.Second(f.Second())
-	}
-	if f.Finish() {
-		return nil
-	}
-	return f.End()
 }
