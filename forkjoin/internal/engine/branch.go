@@ -32,7 +32,7 @@ func (f *Frame) node(i int) *Node {
 	}
 	n.task.run, n.pc = t.run, f.branches.PC(i)
 	if t.run.measured && n.strand() == nil {
-		n.extra().strand = parent.strand().Fork(n.pc)
+		n.extra().strand = parent.strand().Branch(n.pc, i)
 	}
 	return n
 }

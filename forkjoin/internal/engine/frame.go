@@ -242,7 +242,7 @@ func (f *Frame) End() {
 		s := t.w.current.strand()
 		for _, n := range f.nodes {
 			x := n.extra()
-			s.Join(x.strand)
+			s.Merge(x.strand)
 			x.strand = nil
 		}
 		s.Resume()

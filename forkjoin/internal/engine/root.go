@@ -52,7 +52,7 @@ func Run(ctx context.Context, p *Pool, n *Node, body Body, pc uintptr, strand *s
 
 	self := t.self()
 	if s := self.strand(); s != nil && strand == nil {
-		strand = s.Fork(pc)
+		strand = s.Call(pc)
 	}
 	p, err := accept(ctx, p, n, strand)
 	if err != nil {

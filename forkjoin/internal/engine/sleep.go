@@ -91,6 +91,8 @@ func (w *Worker) sleep(wt *wait, leaf *Node, helps bool) {
 		defer graph.wake(w, wt)
 	}
 	w.trim()
+	w.nap.begin(w.current, wt, leaf)
+	defer w.nap.end()
 	if p := w.pool; p != nil {
 		if helps && !p.spares {
 			p.helpers.add(w)

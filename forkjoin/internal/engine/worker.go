@@ -30,9 +30,11 @@ type Worker struct {
 	sleeper    list.Link[*Worker] // used while asleep in a sleepers
 	own        thread             // what thread points to, unless a task is visiting
 
-	// For snapshots: the outermost task's function, and the innermost name.
+	// For snapshots: the outermost task's function, the innermost name, and
+	// what the worker sleeps for.
 	pc   atomic.Uintptr
 	name atomic.Pointer[string]
+	nap  nap
 	_    cpu.CacheLinePad
 }
 
