@@ -268,3 +268,13 @@ func assertWidth(t *testing.T, p *forkjoin.Pool, n int) {
 	}
 	assert.NoError(t, errOf(forkjoin.All(fs...).Get(bg)))
 }
+
+// assertAtRest checks, in a bubble, that p comes to rest with n parked workers.
+func assertAtRest(t *testing.T, p *forkjoin.Pool, n int) {
+	t.Helper()
+	time.Sleep(time.Hour)
+	synctest.Wait()
+	s := p.Stats()
+	s.Steals, s.FailedSteals, s.Wakeups = 0, 0, 0
+	assert.Equal(t, forkjoin.Stats{Workers: int64(n), Idle: int64(n)}, s)
+}
