@@ -59,9 +59,8 @@ func (e *Executor) assign(en entry, force bool) bool {
 	en.since = e.sample()
 	hand := e.workers < max(e.core, 1) && e.spawn() || e.idle() > 0
 	if !hand && e.queue.live >= e.capacity {
-		e.expire()
-		if t != nil && t.place == done {
-			return true // it was delayed, and has just expired too
+		if !force && (t == nil || t.place != blocked) { // those lose nothing by waiting
+			e.expire()
 		}
 		hand = e.idle() > 0 || e.queue.live >= e.capacity && e.workers < e.max && e.spawn()
 		if !hand && !force && e.queue.live >= e.capacity {
@@ -70,7 +69,8 @@ func (e *Executor) assign(en entry, force bool) bool {
 	}
 	if t != nil {
 		t.scope.add(t)
-		if t.node != nil && t.series == nil {
+		t.scope.occupy()
+		if t.node != nil {
 			t.node.Ready()
 			t.node.Poke()
 		}
@@ -137,6 +137,7 @@ func (e *Executor) feed() {
 
 // expire drops the tasks whose contexts have ended. Their scopes will do that
 // too, but not soon enough for a submission that follows the cancellation.
+// Package context offers no way to hear of it at once, so this asks each one.
 func (e *Executor) expire() {
 	for l := e.live.Front(); l != nil; {
 		s := l.Value

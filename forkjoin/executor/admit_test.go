@@ -147,7 +147,7 @@ func TestBarrierOnCachedExecutorWithOneIdleWorker(t *testing.T) {
 						barrier.Wait()
 					}))
 				}
-				assert.EqualValues(t, 6, finish(t, e).Completed)
+				assert.EqualValues(t, 1+6, finish(t, e).Completed)
 			})
 		}
 	})

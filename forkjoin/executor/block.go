@@ -57,6 +57,7 @@ type gate struct {
 func (*gate) Call(*engine.Task) error { panic("executor: a gate was run") }
 func (*gate) Finish(error) bool       { return true }
 func (*gate) Release()                {}
+func (*gate) Expired() bool           { return false }
 func (*gate) Inline() bool            { return false }
 func (*gate) Take() bool              { return false }
 func (*gate) Withdraw(error) bool     { return false }

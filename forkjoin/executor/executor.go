@@ -45,7 +45,7 @@ var (
 	ErrShutdown = errors.New("executor: shut down")
 
 	errNilFunc     = errors.New("executor: nil function")
-	errNilExecutor = errors.New("executor: nil Executor")
+	errNilExecutor = errors.New("executor: nil Executor, or one that New did not make")
 )
 
 // An Executor runs tasks. Make one with [New], and close it when done. Its
@@ -80,6 +80,8 @@ type Executor struct {
 	// What unlock has to do once the lock is free.
 	signal  bool
 	settled []*engine.Node
+
+	settling int // calls of unlock that are doing so, which termination waits for
 
 	delayed  backlog // by when they are due
 	timer    *time.Timer
@@ -139,8 +141,8 @@ func (e *Executor) reserve(core int) error {
 	return nil
 }
 
-// Resize sets Core and Max, by the rules of [New]. New workers start at once
-// for any tasks that wait. Workers beyond max finish their tasks and retire.
+// Resize sets Core and Max, by the rules of [New]. New core workers start at
+// once for any tasks that wait. Workers beyond max finish their tasks and retire.
 func (e *Executor) Resize(core, max int) error {
 	if err := e.cfg.checkSizes(core, max); err != nil {
 		return err
@@ -155,6 +157,9 @@ func (e *Executor) Resize(core, max int) error {
 	}
 	e.core, e.max = core, cmp.Or(max, core)
 	e.rebalance()
+	for e.workers < e.core && e.idle() < e.local && e.spawn() {
+		// The new worker will steal its task.
+	}
 	e.publish()
 	e.sched.WakeAll() // idle workers may have to retire, now or later
 	return nil
@@ -196,7 +201,10 @@ func (e *Executor) unlock() {
 	}
 	signal, settled := e.signal, e.settled
 	e.signal, e.settled = false, nil
-	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live == 0
+	if settled != nil {
+		e.settling++
+	}
+	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling == 0
 	if end {
 		e.state, e.workers = terminated, 0
 		e.timer.Stop()
@@ -206,8 +214,13 @@ func (e *Executor) unlock() {
 	if signal {
 		e.sched.Signal()
 	}
-	for _, n := range settled {
-		n.Settle()
+	if settled != nil {
+		for _, n := range settled {
+			n.Settle()
+		}
+		e.lock()
+		e.settling--
+		e.unlock()
 	}
 	if end {
 		e.scopes.close()

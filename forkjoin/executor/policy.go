@@ -78,6 +78,10 @@ func (r *Rejection) apply(ctx context.Context) (err error) {
 		}
 		e.lock()
 		defer e.unlock()
+		if t.place == blocked { // by a goroutine that the policy left behind
+			t.place = offered
+			e.unblock(t, errHandled)
+		}
 		switch {
 		case t.place != offered:
 		case err == nil:

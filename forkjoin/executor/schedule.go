@@ -27,6 +27,7 @@ func After[T any](ctx context.Context, e *Executor, delay time.Duration, fn func
 // The future never succeeds. The series ends, and the future fails with the
 // reason, when fn returns an error or panics, which is also logged; when the
 // future is cancelled; when ctx ends; or when the executor is shut down.
+// A task that waits for the future never runs fn itself.
 func (e *Executor) AtFixedRate(ctx context.Context, first, period time.Duration, fn func(context.Context) error, opts ...Option) (*forkjoin.Future[struct{}], error) {
 	return e.periodic(ctx, first, &series{period: period, fixedRate: true}, fn, opts)
 }
@@ -51,7 +52,8 @@ func (e *Executor) periodic(ctx context.Context, first time.Duration, s *series,
 }
 
 // A series is the timetable of a periodic task. Each run counts as a task in
-// the statistics, and the task's node stays pending until the last.
+// the statistics. The task's node is ready while a run is queued, and otherwise
+// pending until the last.
 type series struct {
 	period    time.Duration
 	fixedRate bool
@@ -101,6 +103,8 @@ func (e *Executor) delay(t *task, due time.Duration) {
 func (e *Executor) repeat(t *task, err error) {
 	if err == nil {
 		err = e.admissible(t)
+	} else if err == t.scope.ctx.Err() {
+		err = engine.ContextError(t.scope.ctx) // adds the cause
 	}
 	if err != nil || !t.node.Pending() {
 		t.retire()

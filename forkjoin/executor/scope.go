@@ -2,6 +2,8 @@ package executor
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"sync"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
@@ -26,13 +28,14 @@ type scope struct {
 
 	// Guarded by e.mu.
 	tasks list.List[*task]  // those that have not started
-	live  list.Link[*scope] // in e.live while there are any
+	live  list.Link[*scope] // in e.live from when one is queued until none is left
 }
 
 // scopes finds a scope by the Done channel of its parent, or by its own.
 type scopes struct {
 	mu     sync.Mutex
 	byDone map[<-chan struct{}]*scope
+	peak   int // the most entries that byDone has had
 	closed bool
 }
 
@@ -70,15 +73,26 @@ func (e *Executor) scopeOf(ctx context.Context) *scope {
 // end is called when the scope's context has ended.
 func (s *scope) end() {
 	e := s.e
-	e.scopes.mu.Lock()
-	delete(e.scopes.byDone, s.parent)
-	delete(e.scopes.byDone, s.ctx.Done())
-	e.scopes.mu.Unlock()
-
+	e.scopes.remove(s)
 	e.lock()
 	defer e.unlock()
 	s.expire()
 	e.rebalance()
+}
+
+// smallMap is the number of entries whose memory is not worth giving back.
+const smallMap = 256
+
+func (all *scopes) remove(s *scope) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.peak = max(all.peak, len(all.byDone))
+	delete(all.byDone, s.parent)
+	delete(all.byDone, s.ctx.Done())
+	if all.peak > smallMap && len(all.byDone) < all.peak/4 {
+		// A map never shrinks, and neither does its clone.
+		all.byDone, all.peak = maps.Collect(maps.All(all.byDone)), 0
+	}
 }
 
 // cancel ends the context of every scope.
@@ -112,15 +126,24 @@ func (s *scope) err() error {
 	return engine.ContextError(s.ctx)
 }
 
+// interrupted reports whether err, from a task, says only that its context ended.
+func (s *scope) interrupted(err error) bool {
+	return err != nil && s.ctx.Err() != nil && errors.Is(err, s.ctx.Err())
+}
+
 // add puts t among the tasks to drop when the scope ends. e.mu is held.
 func (s *scope) add(t *task) {
 	if s.parent == nil || t.inScope.Linked() {
 		return
 	}
-	if s.tasks.Front() == nil {
+	s.tasks.PushBack(&t.inScope)
+}
+
+// occupy records that the task just added takes up room. e.mu is held.
+func (s *scope) occupy() {
+	if s.parent != nil && !s.live.Linked() {
 		s.e.live.PushBack(&s.live)
 	}
-	s.tasks.PushBack(&t.inScope)
 }
 
 // remove undoes add. e.mu is held.

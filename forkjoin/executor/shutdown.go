@@ -43,8 +43,11 @@ func (e *Executor) shutDown() {
 type Unstarted struct {
 	Name     string
 	Priority int
-	Context  context.Context             // what it was submitted with
 	Func     func(context.Context) error // its function, less any value
+
+	// Context is what it was submitted with. If that came from a running task,
+	// and so was cancelled by ShutdownNow, it keeps only its values.
+	Context context.Context
 }
 
 // SubmitTo submits the task to e, with its context, name and priority.
@@ -58,7 +61,7 @@ func (u Unstarted) SubmitTo(e *Executor) (*forkjoin.Future[struct{}], error) {
 
 // ShutdownNow is [Executor.Shutdown], but starts nothing more, and cancels the
 // contexts of running tasks with cause [ErrShutdown]. It returns the tasks that
-// were queued, in order, and then those that were delayed.
+// were queued, in order, and then those that were delayed, but no periodic ones.
 func (e *Executor) ShutdownNow() []Unstarted {
 	e.lock()
 	defer e.unlock()
@@ -71,10 +74,13 @@ func (e *Executor) ShutdownNow() []Unstarted {
 			dropped = append(dropped, Unstarted{Context: context.Background(), Func: detach(en.fn)})
 			return
 		}
-		dropped = append(dropped, Unstarted{t.name, t.priority, t.ctx, t.job.detach()})
+		if t.scope.ended() {
+			e.settle(e.drop(t, t.scope.err()))
+			return
+		}
+		dropped = append(dropped, Unstarted{t.name, t.priority, t.job.detach(), t.ctx})
 		e.settle(e.drop(t, ErrShutdown))
 	}
-	e.expire()
 	for _, b := range []*backlog{&e.handed, &e.queue} {
 		for b.live > 0 {
 			drop(b.pop(false))
@@ -88,6 +94,11 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	}
 	e.base.cancel(ErrShutdown)
 	e.scopes.cancel(ErrShutdown)
+	for i, u := range dropped {
+		if context.Cause(u.Context) == ErrShutdown {
+			dropped[i].Context = context.WithoutCancel(u.Context)
+		}
+	}
 	return dropped
 }
 

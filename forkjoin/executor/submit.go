@@ -14,7 +14,7 @@ import (
 // [Executor.ShutdownNow]. With context.Background and no options, Execute
 // allocates nothing.
 func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts ...Option) error {
-	if e == nil {
+	if e == nil || e.sched == nil {
 		return errNilExecutor
 	}
 	w := e.submitter()

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
@@ -49,8 +48,9 @@ type task struct {
 	priority int
 	pc       uintptr
 	deadline time.Time
-	node     *engine.Node // the future, or just a deque's entry; may be nil
-	silent   bool         // nobody can read the node
+	done     <-chan struct{} // of ctx
+	node     *engine.Node    // the future, or just a deque's entry; may be nil
+	silent   bool            // nobody can read the node
 	stage    bool
 	series   *series
 
@@ -69,7 +69,7 @@ type task struct {
 // prepare fills in t, or returns why it cannot be submitted. If node is not
 // nil, it becomes the task's future.
 func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node *engine.Node, opts []Option) error {
-	if e == nil {
+	if e == nil || e.sched == nil {
 		return errNilExecutor
 	}
 	if pc == 0 {
@@ -81,6 +81,7 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	t.e, t.ctx, t.job, t.pc, t.node, t.silent = e, ctx, j, pc, node, node == nil
 	t.deadline, _ = ctx.Deadline()
 	t.scope = e.scopeOf(ctx)
+	t.done = t.scope.parent
 	t.inScope.Value, t.inList.Value = t, t
 	for _, o := range opts {
 		if o.named {
@@ -107,7 +108,8 @@ func (t *task) Call(et *engine.Task) error {
 
 func (t *task) Release()            {}
 func (t *task) Deadline() time.Time { return t.deadline }
-func (t *task) Inline() bool        { return !t.e.cfg.Ordered }
+func (t *task) Expired() bool       { return engine.Closed(t.done) }
+func (t *task) Inline() bool        { return !t.e.cfg.Ordered && t.series == nil }
 
 // Take claims the task for a worker that is waiting for it.
 func (t *task) Take() bool {
@@ -166,7 +168,7 @@ func (t *task) report(err error) {
 	case err == nil:
 	case t.silent:
 		t.e.logPanic(t.name, t.pc, err)
-	case t.series != nil && !(t.scope.ctx.Err() != nil && errors.Is(err, t.scope.ctx.Err())):
+	case t.series != nil && !t.scope.interrupted(err):
 		t.e.group.Logger().Error("magpie: periodic task failed, and will not run again",
 			"executor", t.e.group.Name(), "task", t.name, "site", engine.Site(t.pc), "error", err)
 	}
@@ -192,6 +194,9 @@ func (e *Executor) move(t *task, to place) {
 	from := t.place
 	t.place = to
 	t.scope.remove(t)
+	if t.series != nil {
+		t.node.Unready()
+	}
 	switch from {
 	case upstream:
 		e.aside.Remove(&t.inList)

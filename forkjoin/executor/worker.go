@@ -212,6 +212,7 @@ func (b *bare) Finish(err error) bool {
 }
 
 func (*bare) Release()            {}
+func (*bare) Expired() bool       { return false }
 func (*bare) Inline() bool        { return false }
 func (*bare) Take() bool          { return false }
 func (*bare) Withdraw(error) bool { return false }

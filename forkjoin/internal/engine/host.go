@@ -43,6 +43,10 @@ type Ticket interface {
 	// Deadline returns the task's deadline, or zero.
 	Deadline() time.Time
 
+	// Expired reports whether the task's context has ended, so that it is about
+	// to be withdrawn. It takes no lock.
+	Expired() bool
+
 	// Finish is called when the task has run. It reports whether to settle
 	// the node, rather than leave it claimed for reuse.
 	Finish(err error) bool
@@ -72,6 +76,9 @@ func (n *Node) Reuse(pc uintptr, parent *Node) {
 // Ready records that the pending node n now waits for a worker. If it may have
 // waiters already, Poke must follow.
 func (n *Node) Ready() { n.state.CompareAndSwap(pending, ready) }
+
+// Unready undoes Ready, for a periodic task that has left the queue.
+func (n *Node) Unready() { n.state.CompareAndSwap(ready, pending) }
 
 // Pending reports whether n is neither ready nor seized.
 func (n *Node) Pending() bool { return n.state.Load() == pending }

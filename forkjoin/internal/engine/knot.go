@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // A task queued in an executor needs any one of its workers, so a cycle through
 // an executor is not yet a deadlock. It takes a knot: every worker asleep, and
 // every one of them waiting, in the end, for something in the knot.
@@ -76,6 +78,9 @@ func (g *waitGraph) untie(latest *wait) {
 		if len(stuck) == 0 {
 			return
 		}
+		if dropMoot(stuck) {
+			continue
+		}
 		var suspects []*edge
 		if latest != nil {
 			suspects = append(suspects, latest.demand, latest.edge)
@@ -95,6 +100,24 @@ func (g *waitGraph) untie(latest *wait) {
 			return
 		}
 	}
+}
+
+// dropMoot removes the demands of waiters that are about to be woken, because
+// something on their way to the leaf has settled or expired, and reports
+// whether there were any. A path cannot change while its demand stands.
+func dropMoot(stuck []*vertex) (found bool) {
+	over := func(s *step) bool {
+		return s.node.Settled() || s.node.kind == hostedKind && s.node.Ticket().Expired()
+	}
+	for _, v := range stuck {
+		for _, e := range slices.Collect(v.out.All()) {
+			if e.kind == demandEdge && slices.ContainsFunc(e.wait.path, over) {
+				e.remove()
+				found = true
+			}
+		}
+	}
+	return found
 }
 
 // failOne fails the wait of the first suspect that lies on a cycle of stuck
