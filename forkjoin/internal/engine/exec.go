@@ -83,7 +83,9 @@ func (w *Worker) leave(n *Node, m *mark) {
 		w.unbind(&n.task)
 	}
 	w.current, w.cursor = m.current, m.cursor
-	w.tidy(n)
+	if n.x.Load() != nil {
+		w.tidy(n)
+	}
 	if n.below != nil {
 		n.below = nil
 		w.thread.setLabels(m.labels)

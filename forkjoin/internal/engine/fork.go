@@ -3,7 +3,10 @@ package engine
 // Fork starts the new node n as a fork of t. If detached is set it has no
 // future, and its error fails the run at once.
 func (t *Task) Fork(n *Node, body Body, pc uintptr, detached bool) {
-	self := t.self()
+	if !t.current() {
+		t.self()
+	}
+	self := t.node
 	n.body, n.pc, n.kind, n.task.run = body, pc, forkKind, t.run
 	if detached {
 		n.kind = goKind
@@ -79,13 +82,17 @@ func (w *Worker) drain(n *Node) {
 
 // Join waits until n settles or t's run is cancelled.
 func (t *Task) Join(n *Node) error {
-	t.own()
+	if !t.current() {
+		t.own()
+	}
 	w := t.w
 	if !t.run.measured {
 		if n.kind == forkKind && n.task.run == t.run && n.claim() {
 			// Nothing waits on behalf of a task that has not started, so this
 			// cannot close a cycle.
-			w.trim()
+			if w.sched.Peek() == n {
+				w.sched.Pop()
+			}
 			w.exec(n, w.current)
 		}
 		if n.Settled() {

@@ -101,8 +101,9 @@ func (w *Worker) host(n *Node, id int64) {
 	if !osthread.HasID {
 		id = threadID(false)
 	}
-	w.own.register(w, id)
-	defer w.own.unregister()
+	w.thread = &w.guest
+	w.guest.register(w, id)
+	defer w.guest.unregister()
 	n.claim()
 	w.Serve(n)
 }

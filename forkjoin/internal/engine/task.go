@@ -76,6 +76,9 @@ func (t *Task) self() *Node {
 	return t.node
 }
 
+// current reports whether self has nothing to do.
+func (t *Task) current() bool { return !checked && t.node == t.w.current && t.next.Free() }
+
 // own panics if t is plainly not the caller's, and publishes every private
 // frame.
 func (t *Task) own() {
@@ -92,13 +95,26 @@ func (t *Task) own() {
 // check panics, under the race detector, unless t belongs to the function now
 // running on the calling goroutine.
 func (t *Task) check() {
-	if checked {
-		th := t.w.thread
-		if th.top.Load() != t || th.id > 0 && th.id != osthread.ID() {
-			panic(errWrongTask)
-		}
+	if checked && !t.w.thread.runs(t) {
+		panic(errWrongTask)
 	}
 }
+
+// runs reports whether th is the caller's, and t is its running task.
+func (th *thread) runs(t *Task) bool {
+	if th.top.Load() != t {
+		return false
+	}
+	if th.id > 0 {
+		return th.id == osthread.ID()
+	}
+	n := th.checks.Add(1)
+	return n > fullChecks && n&(n-1) != 0 || th.id == threadID(false)
+}
+
+// Reading a goroutine's id walks its stack. So after the first fullChecks in
+// each task that a worker serves, only the powers of two read it.
+const fullChecks = 32
 
 // activate records, for check, that t's function is the one running.
 func (t *Task) activate() {

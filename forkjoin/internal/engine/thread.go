@@ -24,6 +24,7 @@ type thread struct {
 
 	asleep *edge                // from home's executor; guarded by the graph's lock
 	top    atomic.Pointer[Task] // the running function's, if checked
+	checks atomic.Int64         // calls of check in this task
 }
 
 // threads finds a thread by id. It is sharded so that callers of Run on many

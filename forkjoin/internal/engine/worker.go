@@ -28,7 +28,8 @@ type Worker struct {
 	spin       spin.Budget
 	sub        subscription       // used while asleep in join
 	sleeper    list.Link[*Worker] // used while asleep in a sleepers
-	own        thread             // what thread points to, unless a task is visiting
+	own        thread             // the worker's goroutine
+	guest      thread             // a caller of Run that has borrowed the worker
 
 	// For snapshots: the outermost task's function, the innermost name, and
 	// what the worker sleeps for.
@@ -69,6 +70,9 @@ func (w *Worker) Serve(n *Node) {
 	w.thread.setBusy(true)
 	w.thread.labels = nil // the last task may have set its own
 	w.base = n
+	if checked {
+		w.thread.checks.Store(0)
+	}
 	w.exec(n, nil)
 	w.base = nil
 }
