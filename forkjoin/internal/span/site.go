@@ -65,21 +65,30 @@ func parallelCall() *site {
 }
 
 func findCall(frames *runtime.Frames) *site {
-	callee := ""
+	var callee runtime.Frame // the outermost so far in package parallel
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		if name, ok := strings.CutPrefix(f.Function, parallelPrefix); ok {
-			callee = name
-		} else if callee != "" {
-			if strings.HasPrefix(f.Function, forkjoinPrefix) {
-				break
-			}
-			callee = callee[:strings.IndexAny(callee+".", ".[")]
-			caller := f.Function[strings.LastIndexByte(f.Function, '/')+1:]
-			name := "parallel." + callee + " in " + caller
-			return &site{pc: f.PC, Frame: Frame{Name: name, File: f.File, Line: f.Line}}
+		switch {
+		case strings.HasPrefix(f.Function, parallelPrefix):
+			callee = f
+		case callee.PC == 0:
+		case strings.HasPrefix(f.Function, forkjoinPrefix):
+			return nil
+		default:
+			return callSite(f, callee)
 		}
 	}
 	return nil
+}
+
+func callSite(caller, callee runtime.Frame) *site {
+	name := strings.TrimPrefix(callee.Function, parallelPrefix)
+	name = "parallel." + name[:strings.IndexAny(name+".", ".[")]
+	if strings.EqualFold(name, "parallel.MapSeq") {
+		// It forks from within the user's iterator, which says nothing of the call.
+		return &site{pc: callee.PC, Frame: Frame{Name: "parallel.MapSeq", File: callee.File, Line: callee.Line}}
+	}
+	name += " in " + caller.Function[strings.LastIndexByte(caller.Function, '/')+1:]
+	return &site{pc: caller.PC, Frame: Frame{Name: name, File: caller.File, Line: caller.Line}}
 }
