@@ -45,13 +45,14 @@ func (w *Worker[J]) Leave() {
 
 // Dispatch is the last resort for a job that must run when every worker is
 // blocked, no spare is left and Enter is not possible. Only then, it starts a
-// worker that runs job and stops.
-func (s *Scheduler[J]) Dispatch(job *J) {
+// worker that runs job and stops. It fails if the thread budget is spent.
+func (s *Scheduler[J]) Dispatch(job *J) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.cfg.Threads.custom() && int(s.free.Load()) == s.slots && !s.recruit() {
-		s.start(visitor, job, nil) // past the budget, the job waits for a worker
+		return s.start(visitor, job, nil)
 	}
+	return nil
 }
 
 // Overstaff wakes or starts a worker even though no slot is free, and reports

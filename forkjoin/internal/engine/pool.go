@@ -163,13 +163,20 @@ func (s *source) Shorthanded() {
 	for n := s.visitors.count.Load(); n > 0 && s.visitors.wakeOne(); n-- {
 		rescued = true
 	}
-	if rescued || s.opaque.Load() == 0 || s.warned.Load() {
+	if !rescued && s.opaque.Load() > 0 {
+		(*Pool)(s).warnStall()
+	}
+}
+
+// warnStall logs, once in the pool's life, that no worker is left to run its work.
+func (p *Pool) warnStall() {
+	if p.warned.Load() {
 		return
 	}
-	if st := s.group.sched.Stats(); st.Active == 0 && !s.warned.Swap(true) {
-		s.group.Logger().Warn("magpie: every worker is waiting, work is queued and no spare is left; "+
+	if st := p.group.sched.Stats(); st.Active == 0 && !p.warned.Swap(true) {
+		p.group.Logger().Warn("magpie: every worker is waiting, work is queued and no spare is left; "+
 			"if the waits depend on that work, raise MaxSpares or the thread budget",
-			"pool", s.group.name, "workers", s.workers, "spares", st.Spares, "queued", st.Queued+s.queue.length.Load())
+			"pool", p.group.name, "workers", p.workers, "spares", st.Spares, "queued", st.Queued+p.queue.length.Load())
 	}
 }
 

@@ -232,7 +232,9 @@ func (wt *wait) rest(leaf *Node) {
 			return
 		}
 		defer p.visitors.remove(w)
-		p.group.sched.Dispatch(leaf)
+		if p.group.sched.Dispatch(leaf) != nil {
+			p.warnStall()
+		}
 	}
 	w.sleep(wt, leaf, ancestor != nil)
 }
