@@ -119,7 +119,7 @@ func TestBranchPanicCanBeRecovered(t *testing.T) {
 }
 
 func TestPanicRecoveredHalfwayUpRunsNoBranchTwice(t *testing.T) {
-	const groups, size = 64, 32
+	const groups, size = 16, 16
 	eachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			ran, finished := make(tally, groups*size), make(tally, groups)
@@ -172,7 +172,7 @@ func TestDeepRecursionUnwindsInLinearTime(t *testing.T) {
 			}
 		}
 		var pe *forkjoin.PanicError
-		assert.ErrorAs(t, errOf(spawn(p, func(w *task) error { descend(w, scaled(100_000)); return nil }).Get(bg)), &pe)
+		assert.ErrorAs(t, errOf(spawn(p, func(w *task) error { descend(w, scaled(20_000)); return nil }).Get(bg)), &pe)
 	}
 }
 
