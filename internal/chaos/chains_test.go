@@ -92,7 +92,7 @@ func (g *generator) all(at place) step {
 	}
 }
 
-// any includes a promise that a timer resolves, since a wait for Any runs none
+// any includes a promise that a goroutine resolves, since a wait for Any runs none
 // of its inputs and the detector cannot see through it.
 func (g *generator) any(at place) step {
 	find, u, after := g.inputs(at), g.detach(at, "Any").unit, g.moment()

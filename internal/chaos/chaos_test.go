@@ -43,7 +43,7 @@ func TestRandomProgramsKeepTheGuarantees(t *testing.T) {
 			made[name] += int(n.Load())
 		}
 	}
-	t.Logf("%d programs made these moves: %v", programs, made)
+	t.Logf("GOMAXPROCS %d: %d programs", runtime.GOMAXPROCS(0), programs)
 	if *replay == 0 && *without == "" && programs >= enoughPrograms {
 		for _, m := range moves() {
 			assert.Positive(t, made[m.name], "no program made the move %q", m.name)

@@ -15,7 +15,7 @@ func faultMoves() []move {
 		{"panic", 1, faulty, (*generator).panics},
 		{"Goexit", 1, faulty, (*generator).goexit},
 		{"Fail", 1, faultyTask, (*generator).fail},
-		{"recover", 2, faultyTask, (*generator).recovers},
+		{"recover", 5, faultyTask, (*generator).recovers},
 		{"Pool.Close", 1, func(g *generator, at place) bool {
 			return g.p.closes && (at.plain || at.task && !at.local)
 		}, (*generator).closePool},

@@ -12,7 +12,7 @@ import (
 func futureMoves() []move {
 	return []move{
 		{"join", 8, free, (*generator).join},
-		{"ring", 1, func(g *generator, at place) bool { return g.p.cycles && at.task && !at.local }, (*generator).ring},
+		{"ring", 3, func(g *generator, at place) bool { return g.p.cycles && at.task && !at.local }, (*generator).ring},
 		{"Cancel", 2, func(g *generator, _ place) bool { return g.p.faults }, (*generator).cancel},
 		{"promise", 2, free, (*generator).promise},
 		{"Then", 4, free, (*generator).then},
@@ -190,7 +190,7 @@ func (g *generator) ring(at place) step {
 	}
 }
 
-// promise has two timers race to settle a promise.
+// promise has two goroutines race to settle a promise.
 func (g *generator) promise(at place) step {
 	u := g.detach(at, "promise").unit
 	then, first, second, reject := g.offer(at, u), g.moment(), g.moment(), g.p.faults && g.oneIn(2)

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -17,10 +16,12 @@ import (
 // Every program must finish, so the generator keeps to these rules:
 //
 //   - A task waits only where the deadlock detector can see, or for a promise
-//     that a timer settles.
+//     that a plain goroutine is sure to settle.
 //   - Nothing but the test waits for a plain goroutine, so that may wait for
 //     anything, and close anything.
 //   - A task that holds the shared mutex waits only for its descendants.
+//   - With no thread budget left, no pool has hooks or Pin. Only its own threads
+//     may run such a pool's tasks, and it could not start one.
 
 // A move is a kind of step.
 type move struct {
@@ -129,6 +130,9 @@ func (g *generator) addPool() {
 
 func (g *generator) threads() forkjoin.Threads {
 	th := forkjoin.Threads{Unlocked: g.oneIn(3)}
+	if g.p.noBudget {
+		return th
+	}
 	th.Pin = g.oneIn(10) && !th.Unlocked && runtime.GOOS == "linux"
 	if g.oneIn(5) {
 		th.OnStart = func(int) { g.p.hooks.Add(1) }
@@ -197,56 +201,4 @@ func (g *generator) steps(at place) (steps []step) {
 		})
 	}
 	return steps
-}
-
-// A contextMaker gives a step the context to pass on.
-type contextMaker func(*frame) context.Context
-
-// context chooses a context for a call made at at. It is the caller's own only
-// if own is set.
-func (g *generator) context(at place, own bool) contextMaker {
-	base, name := contextMaker((*frame).context), "own"
-	if !own || g.oneIn(3) {
-		base, name = func(*frame) context.Context { return context.Background() }, "background"
-	}
-	if !g.p.faults || !g.oneIn(5) {
-		g.detailf(at, "%s context", name)
-		return base
-	}
-	after, deadline := pick(g, g.moment(), time.Millisecond), g.oneIn(2)
-	g.detailf(at, "%s context, ends after %v, deadline %t", name, after, deadline)
-	return func(f *frame) context.Context {
-		if !deadline {
-			ctx, cancel := context.WithCancel(base(f))
-			f.p.later(after, cancel)
-			return ctx
-		}
-		ctx, cancel := context.WithTimeout(base(f), after)
-		f.p.mu.Lock()
-		defer f.p.mu.Unlock()
-		f.p.cancels = append(f.p.cancels, cancel)
-		return ctx
-	}
-}
-
-// poolContext chooses a pool, and a context that carries it.
-func (g *generator) poolContext(at place) (int, contextMaker) {
-	if at.task && g.oneIn(3) {
-		g.detailf(at, "the task's context")
-		return at.pool, (*frame).context
-	}
-	pool := g.IntN(len(g.p.poolCfgs))
-	g.detailf(at, "on p%d", pool)
-	ctx := g.context(at, true)
-	return pool, func(f *frame) context.Context { return forkjoin.WithPool(ctx(f), f.p.pools[pool]) }
-}
-
-// later calls fn on a goroutine of its own, after d.
-func (p *program) later(d time.Duration, fn func()) {
-	p.open.Add(1)
-	time.AfterFunc(d, func() {
-		defer p.open.Add(-1)
-		defer p.events.Add(1)
-		fn()
-	})
 }

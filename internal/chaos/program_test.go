@@ -154,7 +154,7 @@ func (p *program) unsettled() []*unit {
 func (p *program) await(what string, done func() bool) {
 	p.waiting.Store(what)
 	for i := 0; !done(); i++ {
-		if i < 20 {
+		if i < 200 {
 			runtime.Gosched()
 		} else {
 			time.Sleep(50 * time.Microsecond)

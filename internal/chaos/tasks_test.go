@@ -10,15 +10,15 @@ import (
 func taskMoves() []move {
 	return []move{
 		{"work", 4, anywhere, (*generator).work},
-		{"split", 5, inTask, (*generator).split},
-		{"tree", 2, inTask, (*generator).tree},
-		{"Fork", 6, inTask, (*generator).fork},
-		{"Go", 3, inTask, (*generator).goFork},
-		{"Wait", 1, inTask, (*generator).wait},
+		{"split", 12, inTask, (*generator).split},
+		{"tree", 4, inTask, (*generator).tree},
+		{"Fork", 16, inTask, (*generator).fork},
+		{"Go", 6, inTask, (*generator).goFork},
+		{"Wait", 2, inTask, (*generator).wait},
 		{"SetName", 1, inTask, (*generator).setName},
-		{"lock", 1, func(_ *generator, at place) bool { return at.task && !at.local }, (*generator).lock},
+		{"lock", 2, func(_ *generator, at place) bool { return at.task && !at.local }, (*generator).lock},
 		{"Blocking", 1, anywhere, (*generator).blocking},
-		{"Run", 4, free, (*generator).run},
+		{"Run", 7, free, (*generator).run},
 		{"Async", 3, free, (*generator).async},
 		{"goroutine", 1, free, (*generator).goroutine},
 	}
@@ -170,7 +170,7 @@ func (g *generator) blocking(at place) step {
 	return func(f *frame) {
 		inner := &frame{unit: f.unit, ctx: f.context()}
 		forkjoin.Blocking(func() {
-			time.Sleep(d)
+			pause(d)
 			inner.do(steps)
 		})
 	}
