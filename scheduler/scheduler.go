@@ -89,15 +89,16 @@ type Scheduler[J any] struct {
 	cpus  []int         // what Pin chooses from
 	done  chan struct{} // closed when the last worker has stopped
 
-	table table[J] // read by thieves, written under mu
-	_     cpu.CacheLinePad
+	// Read by searching workers, and seldom written, under mu.
+	table    table[J]
+	stopping atomic.Bool
+	alarms   atomic.Uint32 // calls of wakeAll
+	_        cpu.CacheLinePad
 
 	// Read whenever a job is published. See sleep.go for the protocol.
-	searching atomic.Int32  // workers that hold a slot and look for a job
-	free      atomic.Int32  // slots less active workers; written under mu
-	wakeable  atomic.Bool   // whether wake could achieve anything; written under mu
-	stopping  atomic.Bool   // written under mu
-	alarms    atomic.Uint32 // calls of wakeAll; written under mu
+	searching atomic.Int32 // workers that hold a slot and look for a job
+	free      atomic.Int32 // slots less active workers; written under mu
+	wakeable  atomic.Bool  // whether wake could achieve anything; written under mu
 	_         cpu.CacheLinePad
 
 	mu       sync.Mutex

@@ -118,8 +118,10 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 	look := func() bool {
 		if s.src.Pending() {
 			job = w.runner.Poll()
-		} else if round++; round%stealEvery == 0 {
-			job = w.Steal(nil)
+		} else if round++; round%(stealEvery<<w.shyness) == 0 {
+			if job = w.Steal(nil); job != nil {
+				w.stole = time.Now()
+			}
 		}
 		return job != nil || w.retired || s.stopping.Load()
 	}
@@ -150,9 +152,25 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 }
 
 // stealEvery is how many rounds of polling pass between visits to the deques.
-// Each visit costs the owner a cache miss, and a job that its owner takes back
-// sooner was not worth moving. It was set by the benchmark of a tiny Run.
-const stealEvery = 16
+// Each visit costs the owner a cache miss, and a job that is over within
+// worthStealing costs it more to wait for than to run. So each such job doubles
+// the gap, at most maxShyness times, and a longer one restores it. These were
+// set by the benchmarks of a tiny Run and of UTS T3.
+const (
+	stealEvery    = 16
+	maxShyness    = 5
+	worthStealing = 5 * time.Microsecond
+)
+
+// judgeSteal follows a job that polling stole.
+func (w *Worker[J]) judgeSteal() {
+	if time.Since(w.stole) < worthStealing {
+		w.shyness = min(w.shyness+1, maxShyness)
+	} else {
+		w.shyness = 0
+	}
+	w.stole = time.Time{}
+}
 
 // park sleeps until the worker is woken, and reports false if keepAlive passes
 // first. The worker holds a slot and is searching before and after.

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
 
 	"github.com/magpie/magpie/deque"
 	"github.com/magpie/magpie/internal/list"
@@ -48,6 +49,8 @@ type Worker[J any] struct {
 	advertised bool // the worker's bit is set in group.mask
 	retired    bool
 	ticks      uint32
+	shyness    uint8     // see stealEvery
+	stole      time.Time // when polling last brought a stolen job, until that has run
 	spin       spin.Budget
 	started    atomic.Pointer[chan<- error] // where New waits, until announce
 
@@ -85,15 +88,15 @@ func (w *Worker[J]) Len() int { return w.deque.Len() }
 // ask at every fork.
 func (w *Worker[J]) Wanted() bool { return !w.full.Load() }
 
-// stock is how many jobs a worker keeps ready for thieves when none is idle.
-// More hide less work behind a long job, but make more forks pay for the
+// stock is how many jobs a worker keeps ready for thieves, if there are as many
+// slots. More hide less work behind a long job, but make more forks pay for the
 // deque. It was set by the fib and UTS benchmarks.
 const stock = 3
 
 // Shortfall returns how many jobs the worker should push to have a few ready
-// for thieves, and one more for each idle worker.
+// for thieves, and more than there are idle workers.
 func (w *Worker[J]) Shortfall() int {
-	target := stock + int(w.s.searching.Load()) + int(max(w.s.free.Load(), 0))
+	target := max(min(stock, w.s.slots), 1+int(w.s.searching.Load())+int(max(w.s.free.Load(), 0)))
 	if n := target - w.deque.Len(); n > 0 {
 		return n
 	}
@@ -203,6 +206,9 @@ func (w *Worker[J]) loop() {
 	job := w.search(w.started.Load() == nil)
 	for job != nil {
 		w.runner.Run(job)
+		if !w.stole.IsZero() {
+			w.judgeSteal()
+		}
 		excess := w.s.free.Load() < 0 && w.Len() == 0
 		if job = nil; !excess {
 			job = w.find()

@@ -3,11 +3,9 @@ package engine
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/osthread"
-	"golang.org/x/sys/cpu"
 )
 
 // A thread is a goroutine that runs tasks. Calls that get no *Task find theirs
@@ -27,14 +25,6 @@ type thread struct {
 	checks atomic.Int64         // calls of check in this task
 }
 
-// threads finds a thread by id. It is sharded so that callers of Run on many
-// cores do not meet.
-var threads [64]struct {
-	mu   sync.Mutex
-	byID map[int64]*thread
-	_    cpu.CacheLinePad
-}
-
 // busyGoroutines counts the threads that are known by goroutine id and may be
 // running a task. While it is 0, nobody pays for reading that id.
 var busyGoroutines atomic.Int64
@@ -47,36 +37,19 @@ func threadID(locked bool) int64 {
 	return -osthread.GoroutineID()
 }
 
-// lookup returns the thread with the given id, or nil.
-func lookup(id int64) *thread {
-	shard := &threads[uint64(id)%uint64(len(threads))]
-	shard.mu.Lock()
-	defer shard.mu.Unlock()
-	return shard.byID[id]
-}
-
 // register records that the calling goroutine, which has the given id, is w.
 func (th *thread) register(w *Worker, id int64) {
 	th.id, th.worker, th.labels, th.exit = id, w, nil, nil
 	if w.pool == nil {
 		th.home = w
 	}
-	shard := &threads[uint64(id)%uint64(len(threads))]
-	shard.mu.Lock()
-	defer shard.mu.Unlock()
-	if shard.byID == nil {
-		shard.byID = make(map[int64]*thread)
-	}
-	shard.byID[id] = th
+	shardOf(id).add(th)
 }
 
 func (th *thread) unregister() {
 	th.setBusy(false)
 	th.labels, th.exit = nil, nil
-	shard := &threads[uint64(th.id)%uint64(len(threads))]
-	shard.mu.Lock()
-	defer shard.mu.Unlock()
-	delete(shard.byID, th.id)
+	shardOf(th.id).remove(th)
 }
 
 func (th *thread) setBusy(busy bool) {
