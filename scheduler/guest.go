@@ -43,16 +43,17 @@ func (w *Worker[J]) Leave() {
 	s.lastLook()
 }
 
-// Dispatch is the last resort for a job that must run when every worker is
-// blocked, no spare is left and Enter is not possible. Only then, it starts a
-// worker that runs job and stops. It fails if the thread budget is spent.
-func (s *Scheduler[J]) Dispatch(job *J) error {
+// Dispatch stands in for Enter where workers have pinned threads or hooks. If a
+// slot is free and no worker or spare can fill it, it starts a worker that runs
+// job and stops. It fails if the thread budget is spent.
+func (s *Scheduler[J]) Dispatch(job *J) (started bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.cfg.Threads.custom() && int(s.free.Load()) == s.slots && !s.recruit() {
-		return s.start(visitor, job, nil)
+	if !s.cfg.Threads.custom() || s.free.Load() <= 0 || s.searching.Load() > 0 || s.recruit() {
+		return false, nil
 	}
-	return nil
+	err = s.start(visitor, job, nil)
+	return err == nil, err
 }
 
 // Overstaff wakes or starts a worker even though no slot is free, and reports

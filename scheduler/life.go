@@ -98,9 +98,12 @@ func (w *Worker[J]) live(l life[J]) {
 		}
 	}
 
-	finished := false
+	finished, looped := false, false
 	defer func() {
 		if !finished {
+			if looped {
+				s.searching.Add(1) // the successor begins as every worker does
+			}
 			go w.live(l)
 			return
 		}
@@ -114,8 +117,8 @@ func (w *Worker[J]) live(l life[J]) {
 	defer w.runner.Stop()
 
 	// A start hook that always exits gets two tries, not an endless number.
-	if l.hookExits++; l.hookExits <= 2 {
-		w.hook("OnStart", threads.OnStart)
+	if l.hookExits++; l.hookExits <= 2 && threads.OnStart != nil {
+		w.onStart(l.only == nil)
 	}
 	l.hookExits = 0
 	defer w.hook("OnStop", threads.OnStop)
@@ -125,13 +128,20 @@ func (w *Worker[J]) live(l life[J]) {
 		w.runner.Run(l.only)
 		return
 	}
-	defer func() {
-		if !finished {
-			s.searching.Add(1) // the successor begins as every worker does
-		}
-	}()
+	looped = true
 	w.loop()
 	finished = true
+}
+
+// onStart calls the start hook. That may be slow, so meanwhile the worker does
+// not count as searching, which would keep others from being woken.
+func (w *Worker[J]) onStart(searching bool) {
+	if searching {
+		w.s.searching.Add(-1)
+		defer w.s.searching.Add(1)
+		w.s.lastLook()
+	}
+	w.hook("OnStart", w.s.cfg.Threads.OnStart)
 }
 
 // dressThread names and pins the calling thread. The function that it returns

@@ -116,6 +116,10 @@ func (w *Worker[J]) want() {
 	}
 }
 
+// Unattended reports whether a slot is free but no worker is searching. Just
+// after Push, that means that none could be woken or started.
+func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.free.Load() > 0 }
+
 // Steal visits the other workers once, from a random start, and takes the
 // first oldest job that accept allows. It returns nil if there is none.
 // See [deque.Deque.StealIf] for the rules of accept, which may be nil.

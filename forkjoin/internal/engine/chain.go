@@ -45,6 +45,7 @@ func (s *Stage) Start(ctx context.Context, n *Node, body StageBody, pc uintptr, 
 	n.body, n.pc, n.kind = body, pc, rootKind
 	n.x.Store(&s.x)
 	n.state.Store(pending)
+	n.Expires(ctx.Done())
 	n.Follow(s, input)
 	n.watch(ctx, ContextError)
 	return nil

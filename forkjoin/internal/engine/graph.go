@@ -51,8 +51,9 @@ const (
 type edge struct {
 	from, to *vertex
 	kind     edgeKind
-	wait     *wait // if it belongs to one
-	queued   *Node // for a demandEdge, the leaf
+	wait     *wait           // if it belongs to one
+	queued   *Node           // for a demandEdge, the leaf
+	expiry   <-chan struct{} // for an edge to a stage's input
 
 	in, out list.Link[*edge]
 }
@@ -64,6 +65,9 @@ func (e *edge) holds() bool {
 		return false
 	}
 	if e.kind == demandEdge && e.queued.state.Load() != ready {
+		return false
+	}
+	if Closed(e.expiry) {
 		return false
 	}
 	return e.wait == nil || !Closed(e.wait.done) && e.wait.deadlock.Load() == nil
@@ -167,7 +171,9 @@ func expand(n *Node) *vertex {
 		inputs := v.node.needs()
 		for i := range inputs {
 			u, added := vertexOf(inputs[i].node)
-			connect(v, u, joinEdge)
+			if e := connect(v, u, joinEdge); e != nil {
+				e.expiry = v.node.extra().expiry
+			}
 			if added {
 				todo = append(todo, u)
 			}

@@ -74,9 +74,11 @@ type extra struct {
 	done        chan struct{}
 	unwatch     func() bool
 
-	name   atomic.Pointer[string]
-	vertex atomic.Pointer[vertex] // written under the graph's lock
-	group  *Group                 // of a node that may have no run; fixed
+	name    atomic.Pointer[string]
+	vertex  atomic.Pointer[vertex]   // written under the graph's lock
+	group   *Group                   // of a node that may have no run; fixed
+	expiry  <-chan struct{}          // closed when a stage gives up on its input; fixed
+	helpers atomic.Pointer[sleepers] // waiters that could run the node's descendants
 
 	// Written by whoever claimed the node.
 	strand *span.Strand

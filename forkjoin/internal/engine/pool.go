@@ -19,8 +19,8 @@ type Pool struct {
 	spares    bool // whether it may have any
 	permanent bool // the default pool
 
-	helpers  sleepers // waiters that could run a new fork, in a pool with no spares
-	visitors sleepers // other groups' tasks that want a slot, to run what they await
+	helpers  atomic.Int32 // sleeping waiters that have offered help
+	visitors sleepers     // other groups' tasks that want a slot, to run what they await
 	opaque   atomic.Int32
 	warned   atomic.Bool
 	queue    queue

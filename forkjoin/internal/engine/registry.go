@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// threads finds a thread by id. A goroutine adds, finds and removes only its own.
+// threads finds a thread by id. A goroutine looks up only its own.
 var threads [256]shard
 
 // A shard holds one thread without a lock, so that a caller of Run seldom takes

@@ -112,6 +112,10 @@ func (n *Node) Poke() {
 	}
 }
 
+// Expires records that the new stage n is sure to settle once done is closed,
+// so that from then on it is on no cycle.
+func (n *Node) Expires(done <-chan struct{}) { n.extra().expiry = done }
+
 // Follow makes n, which is new, depend on nodes. sub is told as each of them
 // settles, until n does. Their errors count as observed.
 func (n *Node) Follow(sub Subscriber, nodes ...*Node) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/magpie/magpie/internal/list"
 )
@@ -11,67 +12,24 @@ import (
 // node, running descendants of ancestor meanwhile. That edge has been in the
 // wait graph, in effect, since the fork, so this wait cannot close a cycle.
 func (w *Worker) join(n, ancestor *Node) {
+	kin := family{ancestor, true}
 	for !n.Settled() {
-		if w.help(ancestor, true, n.Settled) || !n.subscribe(&w.sub) {
+		if w.help(kin, n.Settled) || !n.subscribe(&w.sub) {
 			continue
 		}
-		w.sleep(nil, n, true)
+		w.sleep(nil, n, kin)
 		n.unsubscribe(&w.sub)
+		w.runErrand()
 	}
 }
 
-// help polls until over is true or it has run one descendant of ancestor, and
-// reports false if it is time to sleep instead. Given a nil ancestor it runs
-// nothing. It enters nested runs, which have deadlines of their own, only if
-// nested is set.
-func (w *Worker) help(ancestor *Node, nested bool, over func() bool) bool {
-	var job *Node
-	accept := func(n *Node) bool {
-		return n.state.Load() != ready || n.descends(ancestor, nested)
+// runErrand follows every sleep. It runs the executor's task, if any, that the
+// wait graph woke w for, because w waits for it through other tasks.
+func (w *Worker) runErrand() {
+	if n := w.thread.errand; n != nil {
+		w.thread.errand = nil
+		w.tryRun(n, time.Time{})
 	}
-	round := 0
-	look := func() bool {
-		if over() {
-			return true
-		}
-		if round++; ancestor != nil && round%helpEvery == 1 {
-			for job = w.sched.Steal(accept); job != nil && !job.claim(); {
-				job = w.sched.Steal(accept)
-			}
-		}
-		return job != nil
-	}
-	if !look() && !w.spin.Until(look) {
-		return false
-	}
-	if job != nil {
-		job.countSteal()
-		w.exec(job, w.current)
-	}
-	return true
-}
-
-// helpEvery is how many rounds of polling pass between a waiter's visits to
-// the deques, each of which costs their owners a cache miss.
-const helpEvery = 4
-
-// maxGenerations bounds the cost of descends. A task further down is left to
-// a spare: helping is for speed, and progress never depends on it.
-const maxGenerations = 1024
-
-// descends reports whether n is a descendant of ancestor. While n is ready and
-// in a deque, none of its ancestors can finish; at any other time the answer
-// may be wrong, but then the steal or the claim fails.
-func (n *Node) descends(ancestor *Node, nested bool) bool {
-	for range maxGenerations {
-		if n.kind == rootKind && !nested {
-			return false
-		}
-		if n = n.parent.Load(); n == nil || n == ancestor {
-			return n != nil
-		}
-	}
-	return false
 }
 
 func (n *Node) countSteal() {
@@ -81,8 +39,8 @@ func (n *Node) countSteal() {
 }
 
 // sleep blocks until w is woken, while it waits for leaf. wt is the wait if it
-// is one that can fail. helps says that w could run leaf's descendants.
-func (w *Worker) sleep(wt *wait, leaf *Node, helps bool) {
+// is one that can fail. w could run the tasks of kin.
+func (w *Worker) sleep(wt *wait, leaf *Node, kin family) {
 	var done <-chan struct{}
 	if wt != nil {
 		done = wt.done
@@ -94,13 +52,12 @@ func (w *Worker) sleep(wt *wait, leaf *Node, helps bool) {
 	w.nap.begin(w.current, wt, leaf)
 	defer w.nap.end()
 	if p := w.pool; p != nil {
-		if helps && !p.spares {
-			p.helpers.add(w)
-			defer p.helpers.remove(w)
-		}
 		opaque := leaf.kind == outsideKind
 		w.block(opaque)
 		defer w.unblock(opaque)
+		if kin.ancestor != nil {
+			defer w.withdrawHelp(w.offerHelp(kin))
+		}
 	} else {
 		w.sched.Block()
 		defer w.sched.Unblock()

@@ -18,9 +18,11 @@ type thread struct {
 	home   *Worker // the outermost, if that is an executor's
 	labels context.Context
 	exit   *PanicError // set once Goexit has been called
+	nested int         // calls of execShallow in progress
 	busy   bool        // counted in busyGoroutines
 
 	asleep *edge                // from home's executor; guarded by the graph's lock
+	errand *Node                // to run on waking; set under that lock, while asleep
 	top    atomic.Pointer[Task] // the running function's, if checked
 	checks atomic.Int64         // calls of check in this task
 }

@@ -166,6 +166,7 @@ func (wt *wait) run(n *Node) error {
 			wt.descend(next)
 		case !wt.w.tryRun(s.node, wt.deadline):
 			wt.rest(s.node)
+			wt.w.runErrand()
 		}
 	}
 	return nil
@@ -197,11 +198,11 @@ func (wt *wait) truncate(depth int64) {
 func (wt *wait) rest(leaf *Node) {
 	w := wt.w
 	state := leaf.state.Load()
-	var ancestor *Node
+	kin := family{nested: wt.deadline.IsZero()}
 	if state == claimed && w.pool != nil && leaf.group() == w.group && leaf.endsBy(wt.deadline) {
-		ancestor = leaf
+		kin.ancestor = leaf
 	}
-	if state != pending && w.help(ancestor, wt.deadline.IsZero(), func() bool {
+	if state != pending && w.help(kin, func() bool {
 		return leaf.state.Load() != state || Closed(wt.done)
 	}) {
 		return
@@ -232,11 +233,14 @@ func (wt *wait) rest(leaf *Node) {
 			return
 		}
 		defer p.visitors.remove(w)
-		if p.group.sched.Dispatch(leaf) != nil {
-			p.warnStall()
+		if started, err := p.group.sched.Dispatch(leaf); started || err != nil {
+			p.visitors.remove(w) // there is nothing more to try
+			if err != nil {
+				p.warnStall()
+			}
 		}
 	}
-	w.sleep(wt, leaf, ancestor != nil)
+	w.sleep(wt, leaf, kin)
 }
 
 // tryRun runs n on this goroutine if it is a task that has not started and
@@ -321,5 +325,9 @@ func (w *Worker) switchTo(to *Worker, n *Node) {
 		}()
 	}
 	to.trim()
-	to.exec(n, w.current)
+	if w.thread.id < 0 && to.group.unlocked {
+		to.execShallow(n, w.current)
+	} else {
+		to.exec(n, w.current)
+	}
 }

@@ -108,8 +108,8 @@ func (w *Worker) Push(n *Node) {
 		w.compact()
 	}
 	w.sched.Push(n)
-	if w.pool != nil {
-		w.pool.helpers.wakeOne()
+	if w.pool != nil && w.pool.helpers.Load() > 0 && w.sched.Unattended() {
+		w.callHelper()
 	}
 }
 
