@@ -11,6 +11,7 @@ import (
 // recursive fork goes back to the path of the first call.
 type path struct {
 	// Fixed.
+	rec    *Recorder
 	id     int
 	parent *path
 	site   *site
@@ -30,7 +31,7 @@ type route struct {
 
 // add makes a path. r.mu is held, or r is new.
 func (r *Recorder) add(parent *path, s *site) *path {
-	p := &path{id: len(r.paths), parent: parent, site: s}
+	p := &path{rec: r, id: len(r.paths), parent: parent, site: s}
 	p.routes.Store(new([]route))
 	r.paths = append(r.paths, p)
 	return p
@@ -47,11 +48,11 @@ func (p *path) route(pc uintptr) (to *path, ok bool) {
 
 // follow returns the path of a fork from p, or nil if the fork belongs to
 // package parallel. pc identifies the site, which describe is asked for once.
-func (r *Recorder) follow(p *path, pc uintptr, describe func(uintptr) *site) *path {
+func (p *path) follow(pc uintptr, describe func(uintptr) *site) *path {
 	if to, ok := p.route(pc); ok {
 		return to
 	}
-	s := describe(pc)
+	r, s := p.rec, describe(pc)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	to, ok := p.route(pc)
@@ -77,8 +78,15 @@ const maxNames = 1000
 // otherNames stands for the names after the first maxNames.
 const otherNames = "(other names)"
 
-// name returns the path of a task on p that has taken a name.
-func (r *Recorder) name(p *path, name string) *path {
+// renamed returns the path of a task on p that has taken a name, or none.
+func (p *path) renamed(name string) *path {
+	if p.site.Named {
+		p = p.parent
+	}
+	if name == "" {
+		return p
+	}
+	r := p.rec
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if p.named[name] == nil && r.names >= maxNames {

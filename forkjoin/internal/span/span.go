@@ -33,7 +33,7 @@ func Start(pc uintptr) (*Recorder, *Strand) {
 	r := &Recorder{start: time.Now()}
 	root := r.add(nil, siteOf(pc))
 	r.calibrate(root)
-	return r, &Strand{rec: r, fn: root, chain: chain{path: root}, pauses: 1}
+	return r, new(newStrand(chain{path: root}))
 }
 
 func (r *Recorder) now() time.Duration { return time.Since(r.start) }
@@ -42,10 +42,10 @@ func (r *Recorder) now() time.Duration { return time.Since(r.start) }
 func (r *Recorder) calibrate(p *path) {
 	var samples [63]time.Duration
 	for i := range samples {
-		s := Strand{rec: r, chain: chain{path: p}, pauses: 1}
+		s := newStrand(chain{path: p})
 		s.Resume()
 		s.Pause()
-		samples[i] = s.work
+		samples[i] = s.counts.work
 	}
 	slices.Sort(samples[:])
 	r.bias = samples[len(samples)/2]

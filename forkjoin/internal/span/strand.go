@@ -8,22 +8,25 @@ import (
 // A Strand times one task. Only the goroutine that runs the task calls its
 // methods. It starts paused, and is read-only once the task has ended.
 type Strand struct {
-	rec      *Recorder
-	fn       *path // of the task's function; chain.path may be a name below it
-	chain    chain // the longest that leads to the last Pause
-	gathered chain // the longest of the forks that Sync is yet to join
+	chain    chain   // the longest that leads to the last Pause; its path is the task's
+	gathered *Strand // the longest of the forks that Sync is yet to join
+	counts   counts  // not yet added to the path's
 
-	pauses int
 	since  time.Duration // the last Resume
-
-	// Not yet added to chain.path.
-	work  time.Duration
-	forks int64
+	pauses int32
+	branch bool
 }
+
+type counts struct {
+	work         time.Duration
+	tasks, forks int64
+}
+
+func newStrand(c chain) Strand { return Strand{chain: c, pauses: 1} }
 
 // Fork returns the strand of a task that s starts now, whose function is at pc.
 func (s *Strand) Fork(pc uintptr) *Strand {
-	s.forks++
+	s.counts.forks++
 	return s.Call(pc)
 }
 
@@ -31,13 +34,13 @@ func (s *Strand) Fork(pc uintptr) *Strand {
 func (s *Strand) Call(pc uintptr) *Strand {
 	s.Pause()
 	defer s.Resume()
-	p := s.follow(pc)
-	if p == nil && pc != 0 {
-		if call := parallelCall(); call != nil {
-			p = s.rec.follow(s.chain.path, call.pc, func(uintptr) *site { return call })
-		}
+	p := s.chain.path
+	if to := p.follow(pc, siteOf); to != nil {
+		p = to
+	} else if call := parallelCall(); call != nil {
+		p = p.follow(call.pc, func(uintptr) *site { return call })
 	}
-	return s.begin(new(Strand), p)
+	return new(newStrand(s.chain.on(p)))
 }
 
 // spare holds the strands of finished branches. If every split allocated, the
@@ -47,44 +50,41 @@ var spare = sync.Pool{New: func() any { return new(Strand) }}
 // Branch is Fork for branch i, 0 or 1, of a split, which counts as one fork.
 // A pc of 0 marks glue that belongs to s. s is paused, and Merge must follow.
 func (s *Strand) Branch(pc uintptr, i int) *Strand {
-	s.forks += int64(i)
-	return s.begin(spare.Get().(*Strand), s.follow(pc))
+	s.counts.forks += int64(i)
+	o := spare.Get().(*Strand)
+	o.chain, o.pauses, o.branch = s.chain, 1, true
+	if p := s.chain.path; pc != 0 && pc != p.site.pc {
+		if to := p.follow(pc, siteOf); to != nil {
+			o.chain = s.chain.on(to)
+		}
+	}
+	return o
 }
 
 // Merge is Join for a branch of s, which may be nil and is not used again.
-func (s *Strand) Merge(branch *Strand) {
-	if branch != nil {
-		s.Join(branch)
-		*branch = Strand{}
-		spare.Put(branch)
+// Recursion hands its counts up, so that workers seldom write to a shared path.
+func (s *Strand) Merge(o *Strand) {
+	if o == nil {
+		return
 	}
-}
-
-// follow returns the path for a fork of the function at pc, or nil if it has
-// none of its own.
-func (s *Strand) follow(pc uintptr) *path {
-	if pc == 0 {
-		return nil
-	}
-	return s.rec.follow(s.chain.path, pc, siteOf)
-}
-
-// begin sets up the zero strand o to follow s on p, or on the path of s if p is nil.
-func (s *Strand) begin(o *Strand, p *path) *Strand {
-	o.rec, o.pauses = s.rec, 1
-	if p == nil {
-		o.fn, o.chain = s.fn, s.chain
+	if o.chain.path == s.chain.path {
+		s.counts.work += o.counts.work
+		s.counts.tasks += o.counts.tasks
+		s.counts.forks += o.counts.forks
 	} else {
-		o.fn, o.chain = p, s.chain.on(p)
+		o.flush()
 	}
-	return o
+	s.after(o)
+	*o = Strand{}
+	spare.Put(o)
 }
 
 // Pause stops the clock until the matching Resume. Calls nest.
 func (s *Strand) Pause() {
 	if s.pauses++; s.pauses == 1 {
-		d := max(s.rec.now()-s.since-s.rec.bias, 0)
-		s.work += d
+		r := s.chain.path.rec
+		d := max(r.now()-s.since-r.bias, 0)
+		s.counts.work += d
 		s.chain.length += d
 		s.chain.recent += d
 	}
@@ -93,50 +93,56 @@ func (s *Strand) Pause() {
 // Resume undoes a Pause, or starts a new strand.
 func (s *Strand) Resume() {
 	if s.pauses--; s.pauses == 0 {
-		s.since = s.rec.now()
+		s.since = s.chain.path.rec.now()
 	}
 }
 
 // End stops the clock for good.
 func (s *Strand) End() {
 	s.Pause()
-	s.flush()
-	s.chain.path.tasks.Add(1)
-	s.rec.offer(s.chain)
+	s.counts.tasks++
+	if !s.branch {
+		s.flush()
+		s.chain.path.rec.offer(s.chain)
+	}
 }
 
 func (s *Strand) flush() {
 	p := s.chain.path
-	p.work.Add(int64(s.work))
-	if s.forks > 0 {
-		p.forks.Add(s.forks)
+	p.work.Add(int64(s.counts.work))
+	p.tasks.Add(s.counts.tasks)
+	if s.counts.forks > 0 {
+		p.forks.Add(s.counts.forks)
 	}
-	s.work, s.forks = 0, 0
+	s.counts = counts{}
 }
 
 // Join makes what s does next come after o, which has ended or never started.
 // s is paused. o may be nil, or belong to another measurement.
 func (s *Strand) Join(o *Strand) {
-	if o != nil && o.rec == s.rec {
-		s.after(o.chain)
+	if o != nil && o.chain.path.rec == s.chain.path.rec {
+		s.after(o)
 	}
 }
 
-func (s *Strand) after(c chain) {
-	if c.length > s.chain.length {
-		s.chain = c.on(s.chain.path)
+func (s *Strand) after(o *Strand) {
+	if o.chain.length > s.chain.length {
+		s.chain = o.chain.on(s.chain.path)
 	}
 }
 
 // Gather remembers the ended fork o for the next Sync.
-func (s *Strand) Gather(o *Strand) {
-	if o.chain.length > s.gathered.length {
-		s.gathered = o.chain
+func (s *Strand) Gather(o *Strand) { s.gathered = Longer(s.gathered, o) }
+
+// Sync joins the forks that were gathered. s need not be paused.
+func (s *Strand) Sync() {
+	if o := s.gathered; o != nil {
+		s.Pause()
+		defer s.Resume()
+		s.after(o)
+		s.gathered = nil
 	}
 }
-
-// Sync joins the forks that were gathered. s is paused.
-func (s *Strand) Sync() { s.after(s.gathered) }
 
 // Longer returns whichever of two ended strands ends later. Either may be nil.
 func Longer(a, b *Strand) *Strand {
@@ -152,11 +158,7 @@ func (s *Strand) SetName(name string) {
 	s.Pause()
 	defer s.Resume()
 	s.flush()
-	p := s.fn
-	if name != "" {
-		p = s.rec.name(p, name)
-	}
-	s.chain = s.chain.on(p)
+	s.chain = s.chain.on(s.chain.path.renamed(name))
 }
 
 // Stolen counts the task as run by a thief.
