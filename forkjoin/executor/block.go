@@ -20,7 +20,7 @@ func Block(ctx context.Context, r *Rejection) error {
 			return err
 		}
 		g = new(gate)
-		g.node.Host(&e.group, g, 0, "")
+		g.node.Host(&e.group, g, 0, "", nil)
 		g.node.Ready()
 		t.place, t.gate = blocked, g
 		e.blocked.PushBack(&t.inList)
@@ -57,7 +57,6 @@ type gate struct {
 func (*gate) Call(*engine.Task) error { panic("executor: a gate was run") }
 func (*gate) Finish(error) bool       { return true }
 func (*gate) Release()                {}
-func (*gate) Expired() bool           { return false }
 func (*gate) Inline() bool            { return false }
 func (*gate) Take() bool              { return false }
 func (*gate) Withdraw(error) bool     { return false }

@@ -276,3 +276,20 @@ func TestWaitForACancelledTaskIsNoDeadlock(t *testing.T) {
 		}))
 	})
 }
+
+func TestCancelledStageClosesNoCycle(t *testing.T) {
+	eachProcs(t, func(t *testing.T) {
+		e := start(t, executor.Fixed(1))
+		for range 50 {
+			self := make(chan *future, 1)
+			f := submit(t, e, func(context.Context) (int, error) {
+				ctx, cancel := context.WithCancel(bg)
+				stage := executor.Then(ctx, e, <-self, increment)
+				cancel()
+				return stage.Get(bg)
+			})
+			self <- f
+			require.ErrorIs(t, errOf(f), context.Canceled)
+		}
+	})
+}

@@ -83,8 +83,8 @@ type Executor struct {
 
 	settling int // calls of unlock that are doing so, which termination waits for
 
-	delayed  backlog // by when they are due
-	timer    *time.Timer
+	delayed  backlog          // by when they are due
+	timer    *time.Timer      // nil until the first delay
 	local    int              // tasks in workers' deques
 	aside    list.List[*task] // those, and stages whose input has not settled
 	blocked  list.List[*task] // submitters waiting for room
@@ -116,8 +116,6 @@ func New(cfg Config) (*Executor, error) {
 	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
 	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
 	e.delayed.ranked = true
-	e.timer = time.AfterFunc(time.Hour, e.tick)
-	e.timer.Stop()
 	e.base = e.newScope(context.Background())
 
 	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), (*host)(e))
@@ -207,7 +205,9 @@ func (e *Executor) unlock() {
 	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling == 0
 	if end {
 		e.state, e.workers = terminated, 0
-		e.timer.Stop()
+		if e.timer != nil {
+			e.timer.Stop()
+		}
 	}
 	e.mu.Unlock()
 

@@ -154,9 +154,11 @@ func errOf[T any](f *forkjoin.Future[T]) error {
 	return err
 }
 
-func settled[T any](f *forkjoin.Future[T]) bool {
+func settled[T any](f *forkjoin.Future[T]) bool { return closed(f.Done()) }
+
+func closed(c <-chan struct{}) bool {
 	select {
-	case <-f.Done():
+	case <-c:
 		return true
 	default:
 		return false

@@ -93,7 +93,9 @@ func (e *Executor) delay(t *task, due time.Duration) {
 	t.place = delayed
 	t.scope.add(t)
 	e.delayed.push(entry{task: t}, int64(due))
-	if e.delayed.first() == int64(due) {
+	if e.timer == nil {
+		e.timer = time.AfterFunc(due-e.now(), e.tick)
+	} else if e.delayed.first() == int64(due) {
 		e.timer.Reset(due - e.now())
 	}
 }

@@ -90,7 +90,7 @@ func (h Histogram) Quantile(q float64) time.Duration {
 	for _, n := range h {
 		total += n
 	}
-	rank := min(max(int64(math.Ceil(q*float64(total))), 1), total)
+	rank := min(max(int64(math.Ceil(min(max(q, 0), 1)*float64(total))), 1), total)
 	for i, n := range h {
 		if rank -= n; rank <= 0 {
 			return 1<<i - 1

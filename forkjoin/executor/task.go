@@ -48,9 +48,8 @@ type task struct {
 	priority int
 	pc       uintptr
 	deadline time.Time
-	done     <-chan struct{} // of ctx
-	node     *engine.Node    // the future, or just a deque's entry; may be nil
-	silent   bool            // nobody can read the node
+	node     *engine.Node // the future, or just a deque's entry; may be nil
+	silent   bool         // nobody can read the node
 	stage    bool
 	series   *series
 
@@ -81,7 +80,6 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	t.e, t.ctx, t.job, t.pc, t.node, t.silent = e, ctx, j, pc, node, node == nil
 	t.deadline, _ = ctx.Deadline()
 	t.scope = e.scopeOf(ctx)
-	t.done = t.scope.parent
 	t.inScope.Value, t.inList.Value = t, t
 	for _, o := range opts {
 		if o.named {
@@ -92,7 +90,7 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 		}
 	}
 	if node != nil {
-		node.Host(&e.group, t, pc, t.name)
+		node.Host(&e.group, t, pc, t.name, t.scope.parent)
 	}
 	return nil
 }
@@ -108,7 +106,6 @@ func (t *task) Call(et *engine.Task) error {
 
 func (t *task) Release()            {}
 func (t *task) Deadline() time.Time { return t.deadline }
-func (t *task) Expired() bool       { return engine.Closed(t.done) }
 func (t *task) Inline() bool        { return !t.e.cfg.Ordered && t.series == nil }
 
 // Take claims the task for a worker that is waiting for it.

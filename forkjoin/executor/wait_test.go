@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -218,4 +219,37 @@ func TestPoolWithNoSparesWaitsForTasksThatNeedIt(t *testing.T) {
 			assert.Equal(t, upTo(30), got)
 		})
 	})
+}
+
+func TestWorkerRunsATaskThatItsStolenWorkWaitsFor(t *testing.T) {
+	for name, last := range map[string]task{
+		"returns": value(7),
+		"exits":   func(context.Context) (int, error) { runtime.Goexit(); return 0, nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachKind(t, 1, func(t *testing.T, cfg executor.Config) {
+				e := start(t, cfg)
+				p := startPool(t, forkjoin.Config{Workers: 2})
+				var inner *future
+				outer := submit(t, e, func(ctx context.Context) (int, error) {
+					return 0, p.Do(ctx, func(ft *forkjoin.Task) error {
+						stolen := newGate(t)
+						ft.Go(func(*forkjoin.Task) error {
+							inner = submit(t, e, last)
+							stolen.open()
+							return errOf(inner)
+						})
+						stolen.wait()
+						return nil
+					})
+				})
+				if err := errOf(outer); name == "exits" {
+					assert.ErrorContains(t, err, "Goexit")
+				} else if assert.NoError(t, err) {
+					assert.Equal(t, 7, get(t, inner))
+				}
+				assert.EqualValues(t, 1, finish(t, e).PeakWorkers)
+			})
+		})
+	}
 }

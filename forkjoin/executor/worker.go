@@ -17,7 +17,7 @@ func (h *host) Shorthanded()  {}
 func (h *host) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
 	w := &worker{e: (*Executor)(h), sched: sched, labels: h.group.Labels(context.Background())}
 	w.Init(&h.group, sched)
-	w.node.Host(&h.group, (*bare)(w), 0, "")
+	w.node.Host(&h.group, (*bare)(w), 0, "", nil)
 	w.node.Seize(nil)
 	return w
 }
@@ -163,6 +163,7 @@ func (w *worker) claim(t *task) {
 
 func (w *worker) Idle() time.Duration {
 	w.Rest()
+	w.node.Reuse(0, nil) // lets go of the last task's panic and series
 	if w.e.surplus.Load() {
 		return w.e.cfg.KeepAlive
 	}
@@ -212,7 +213,6 @@ func (b *bare) Finish(err error) bool {
 }
 
 func (*bare) Release()            {}
-func (*bare) Expired() bool       { return false }
 func (*bare) Inline() bool        { return false }
 func (*bare) Take() bool          { return false }
 func (*bare) Withdraw(error) bool { return false }

@@ -43,20 +43,17 @@ type Ticket interface {
 	// Deadline returns the task's deadline, or zero.
 	Deadline() time.Time
 
-	// Expired reports whether the task's context has ended, so that it is about
-	// to be withdrawn. It takes no lock.
-	Expired() bool
-
 	// Finish is called when the task has run. It reports whether to settle
 	// the node, rather than leave it claimed for reuse.
 	Finish(err error) bool
 }
 
-// Host sets up the new node n as a pending task of g.
-func (n *Node) Host(g *Group, ticket Ticket, pc uintptr, name string) {
+// Host sets up the new node n as a pending task of g, which will be withdrawn
+// if expiry is closed before it starts.
+func (n *Node) Host(g *Group, ticket Ticket, pc uintptr, name string, expiry <-chan struct{}) {
 	n.body, n.pc, n.kind = ticket, pc, hostedKind
 	n.state.Store(pending)
-	x := &extra{group: g}
+	x := &extra{group: g, expiry: expiry}
 	if name != "" {
 		named := name
 		x.name.Store(&named)
@@ -67,7 +64,7 @@ func (n *Node) Host(g *Group, ticket Ticket, pc uintptr, name string) {
 // Reuse prepares the claimed node n for another task, whose function is at pc.
 // If parent is not nil, it counts as waiting for that task.
 func (n *Node) Reuse(pc uintptr, parent *Node) {
-	n.pc = pc
+	n.pc, n.err = pc, nil
 	if n.parent.Load() != parent {
 		n.parent.Store(parent)
 	}

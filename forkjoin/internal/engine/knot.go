@@ -27,6 +27,7 @@ func (g *waitGraph) sleep(w *Worker, wt *wait) bool {
 		workers := &home.group.workers
 		base, _ := vertexOf(home.base)
 		th.asleep = connect(workers, base, workerEdge)
+		th.asleep.wait = wt
 		workers.asleep++
 	}
 	if demands {
@@ -42,11 +43,7 @@ func (g *waitGraph) sleep(w *Worker, wt *wait) bool {
 func (g *waitGraph) wake(w *Worker, wt *wait) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if th := w.thread; th.asleep != nil {
-		th.asleep.remove()
-		th.asleep.from.asleep--
-		th.asleep = nil
-	}
+	w.thread.countAwake()
 	if wt != nil && wt.demand != nil {
 		wt.demand.remove()
 		if g.wanted[wt.demand.to]--; g.wanted[wt.demand.to] == 0 {
@@ -54,6 +51,15 @@ func (g *waitGraph) wake(w *Worker, wt *wait) {
 		}
 		g.demand.Store(len(g.wanted) > 0)
 		wt.demand = nil
+	}
+}
+
+// countAwake removes the edge that sleep added from th's executor, if any.
+func (th *thread) countAwake() {
+	if th.asleep != nil {
+		th.asleep.remove()
+		th.asleep.from.asleep--
+		th.asleep = nil
 	}
 }
 
@@ -67,57 +73,84 @@ func (g *waitGraph) recheck() {
 
 // full reports whether v is a group's workers, and all of them sleep.
 func (v *vertex) full() bool {
-	return v.asleep > 0 && v.asleep >= v.group.host.Size()
+	if v.asleep == 0 || v.asleep < v.group.host.Size() {
+		return false
+	}
+	for e := range v.out.All() {
+		if !e.holds() {
+			return false // that one is about to wake
+		}
+	}
+	return true
 }
 
-// untie breaks every knot, by growing an executor in it or else by failing a
-// wait: latest, if that will do.
+// untie breaks every knot, in the gentlest way that works. If it has to fail a
+// wait, it prefers latest, which may be nil.
 func (g *waitGraph) untie(latest *wait) {
 	for {
 		stuck := g.stuck()
 		if len(stuck) == 0 {
 			return
 		}
-		if dropMoot(stuck) {
-			continue
-		}
-		var suspects []*edge
-		if latest != nil {
-			suspects = append(suspects, latest.demand, latest.edge)
-		}
+		var demands []*edge
 		for _, v := range stuck {
-			if v.group != nil && v.group.host.Grow() {
-				suspects = nil
-				break
-			}
 			for e := range v.out.All() {
-				if e.kind == demandEdge {
-					suspects = append(suspects, e)
+				if e.kind == demandEdge && e.holds() {
+					demands = append(demands, e)
 				}
 			}
 		}
-		if suspects != nil && !g.failOne(suspects, stuck) {
+		if slices.ContainsFunc(demands, dropMoot) || slices.ContainsFunc(stuck, grow) || slices.ContainsFunc(demands, g.sendErrand) {
+			continue
+		}
+		if latest != nil {
+			demands = slices.Insert(demands, 0, latest.demand, latest.edge)
+		}
+		if !g.failOne(demands, stuck) {
 			return
 		}
 	}
 }
 
-// dropMoot removes the demands of waiters that are about to be woken, because
-// something on their way to the leaf has settled or expired, and reports
-// whether there were any. A path cannot change while its demand stands.
-func dropMoot(stuck []*vertex) (found bool) {
-	over := func(s *step) bool {
-		return s.node.Settled() || s.node.kind == hostedKind && s.node.Ticket().Expired()
-	}
-	for _, v := range stuck {
-		for _, e := range slices.Collect(v.out.All()) {
-			if e.kind == demandEdge && slices.ContainsFunc(e.wait.path, over) {
-				e.remove()
-				found = true
-			}
+// dropMoot removes a demand if its waiter is about to be woken, because
+// something on its way to the leaf has settled or expired, and reports whether
+// it did. The path cannot change while the demand stands.
+func dropMoot(demand *edge) bool {
+	for _, s := range demand.wait.path {
+		if s.node.Settled() || Closed(s.node.extra().expiry) {
+			demand.remove()
+			return true
 		}
 	}
-	return found
+	return false
+}
+
+func grow(v *vertex) bool { return v.group != nil && v.group.host.Grow() }
+
+// sendErrand wakes a worker to run the task in demand, if one waits for that
+// task through a pool's tasks, and reports whether it did. The worker would
+// have run the task had nobody stolen those in between.
+func (g *waitGraph) sendErrand(demand *edge) bool {
+	n, workers := demand.queued, demand.to
+	if !n.Ticket().Inline() {
+		return false
+	}
+	usable := func(e *edge) bool {
+		return e.kind <= joinEdge && e.holds() && (e.to.node.kind != hostedKind || e.to.node.group() == workers.group)
+	}
+	for e := range workers.out.All() {
+		if e.wait != nil && !n.endsBy(e.wait.deadline) {
+			continue
+		}
+		th := e.to.node.task.w.thread
+		if _, ok := g.path(link(th.worker.current), demand.from, usable); ok {
+			th.errand = n
+			th.countAwake()
+			th.worker.wake()
+			return true
+		}
+	}
+	return false
 }
 
 // failOne fails the wait of the first suspect that lies on a cycle of stuck
