@@ -136,6 +136,9 @@ func (tree *utsTree) serial(b brood) utsCounts {
 }
 
 // splitter returns a search in which every node, leaves included, is a branch.
+// If it were inlined, the compiler would inline nothing into its closure.
+//
+//go:noinline
 func (tree *utsTree) splitter() (search func(*forkjoin.Task, brood) utsCounts) {
 	return func(t *forkjoin.Task, b brood) utsCounts {
 		var counts utsCounts
