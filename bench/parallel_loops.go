@@ -29,6 +29,9 @@ func init() {
 }
 
 // scramble is pure computation that takes time in proportion to rounds.
+// Every contender must run one copy of it: inlined copies differ by a tenth.
+//
+//go:noinline
 func scramble(x uint64, rounds int) uint64 {
 	for range rounds {
 		x = (x ^ x>>29 + 1) * 0xbf58476d1ce4e5b9

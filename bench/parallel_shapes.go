@@ -28,11 +28,11 @@ var keyShapes = []keyShape{
 	{"skewed", func(r, _, _ uint64) uint64 { return r >> (r % 64) }},
 }
 
-// The middle length is about where the comparison sorts start to share work.
+// The medium length is about where the comparison sorts start to share work.
 var shapeLengths = []struct {
 	name string
 	n    int
-}{{"tiny", 100}, {"short", 1000}, {"medium", 5000}, {"long", 50_000}}
+}{{"tiny", 100}, {"small", 500}, {"short", 1000}, {"medium", 5000}, {"long", 50_000}}
 
 // A shapeSorting is a sorting of any element type.
 type shapeSorting struct {

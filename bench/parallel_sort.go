@@ -119,8 +119,10 @@ func (so sorting[E]) contenders(n, count int, shape keyShape) []contender {
 		}
 		return s
 	})
+	// Where a buffer lies in memory can change a time by a tenth, so share one.
+	buffer := sync.OnceValue(func() []E { return make([]E, n*count) })
 	measure := func(sort func([]E) error) sample {
-		s := make([]E, n*count)
+		s := buffer()
 		return per(count, func() (ns float64, err error) {
 			copy(s, input())
 			ns = stopwatch(func() {

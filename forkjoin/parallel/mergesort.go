@@ -24,8 +24,8 @@ type mergesorter[E any] struct {
 	buf  []E // as long as s; made by the first merge that needs it
 }
 
-func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int) error {
-	return startSort(ctx, s, cmp, 0, func(sc scope, grain int) {
+func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int, grain int) error {
+	return startSort(ctx, len(s), grain, func(sc scope) {
 		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain}
 		m.sort(sc, 0, len(s), sortedPrefix(sc, s, m.cmp))
 	})

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
 	"slices"
@@ -47,7 +48,7 @@ type quicksorter[E any] struct {
 
 func quicksort[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
 	_, isFunc := o.(funcOrder[E])
-	return startSort(ctx, s, cmp, grain, func(sc scope, grain int) {
+	return startSort(ctx, len(s), grain, func(sc scope) {
 		q := &quicksorter[E]{o, cmp, grain}
 		// Package slices, which finishes a funcOrder, finds patterns itself.
 		if isFunc && o.finish(s, grain, false) || q.mend(sc, s) {
@@ -76,13 +77,7 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 			return
 		}
 
-		pivot := s[at]
-		lo := q.partition(sc, s, pivot, false, width)
-		hi := lo
-		if repeated || lo == 0 {
-			// Set aside the pivot's equals, which are now in place.
-			hi += q.partition(sc, s[lo:], pivot, true, width)
-		}
+		lo, hi := q.divide(sc, s, s[at], repeated, width)
 		left, right := s[:lo], s[hi:]
 		if max(len(left), len(right)) > len(s)-len(s)/8 {
 			lopsided++
@@ -95,6 +90,33 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 		s = right
 	}
 	q.order.finish(s, q.grain, false)
+}
+
+// divide partitions s. The elements in s[lo:hi] equal the pivot and are in
+// place: all such elements if it is repeated or the least, and otherwise none.
+func (q *quicksorter[E]) divide(sc scope, s []E, pivot E, repeated bool, width int) (lo, hi int) {
+	// Setting the equals aside takes a second pass, over one side of the first.
+	// Let that be the shorter side.
+	if repeated && q.mostlyAbove(s, pivot) {
+		hi = q.partition(sc, s, pivot, true, width)
+		return q.partition(sc, s[:hi], pivot, false, width), hi
+	}
+	lo = q.partition(sc, s, pivot, false, width)
+	if repeated || lo == 0 {
+		return lo, lo + q.partition(sc, s[lo:], pivot, true, width)
+	}
+	return lo, lo
+}
+
+// mostlyAbove reports whether a sample of s has more elements above pivot than
+// below it.
+func (q *quicksorter[E]) mostlyAbove(s []E, pivot E) bool {
+	const samples = 7
+	balance := 0
+	for i := range samples {
+		balance += cmp.Compare(q.cmp(s[len(s)/samples*i], pivot), 0)
+	}
+	return balance > 0
 }
 
 // sortBoth is apart from sort so that only a split pays for the closures.

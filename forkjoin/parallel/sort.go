@@ -13,9 +13,10 @@ import (
 // Sizes at which a sort changes its method, set with the sort and shapes suites
 // of the bench module.
 const (
-	// tinySort is the length below which package slices does the whole job,
-	// because looking for patterns would cost more than it could save.
-	tinySort = 64
+	// shortSort is the length below which package slices does the whole job,
+	// since on some inputs the methods here would lose microseconds to it.
+	// A costly comparison is worth sharing sooner, from serialGrains grains.
+	shortSort = 1000
 
 	// A grain is the shortest piece that is worth handing to another worker.
 	// Each stands for a few tens of microseconds: less, and waking the worker
@@ -35,7 +36,7 @@ const (
 // a worker, which is reused, and a sixteenth of s if s is nearly in order.
 // After an error, s holds its elements in an unspecified order.
 func Sort[S ~[]E, E cmp.Ordered](ctx context.Context, s S) error {
-	if len(s) < tinySort {
+	if len(s) < shortSort {
 		return onCaller(ctx, func(scope) { slices.Sort(s) })
 	}
 	return sortKind(ctx, reflect.TypeFor[E]().Kind(), unsafe.Pointer(&s[0]), len(s))
@@ -94,10 +95,11 @@ func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) err
 	if cmp == nil {
 		return nilFunc("SortFunc", "cmp")
 	}
-	if len(s) < tinySort {
-		return onCaller(ctx, func(scope) { slices.SortFunc(s, cmp) })
+	grain, err := sortShort(ctx, s, cmp, slices.SortFunc)
+	if grain == 0 || err != nil {
+		return err
 	}
-	return quicksort(ctx, s, funcOrder[E](cmp), cmp, 0)
+	return quicksort(ctx, s, funcOrder[E](cmp), cmp, grain)
 }
 
 // SortStableFunc is like [SortFunc], but keeps equal elements in their
@@ -107,33 +109,35 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 	if cmp == nil {
 		return nilFunc("SortStableFunc", "cmp")
 	}
-	if len(s) < tinySort {
-		return onCaller(ctx, func(scope) { slices.SortStableFunc(s, cmp) })
+	grain, err := sortShort(ctx, s, cmp, slices.SortStableFunc)
+	if grain == 0 || err != nil {
+		return err
 	}
-	return mergesort(ctx, s, cmp)
+	return mergesort(ctx, s, cmp, grain)
 }
 
-// startSort calls sort with the grain to split s to, in a run unless s is too
-// short to share. A grain of 0 means that the cost of cmp is unknown.
-func startSort[E any](ctx context.Context, s []E, cmp func(a, b E) int, grain int, sort func(sc scope, grain int)) error {
-	var runErr error
-	err := onCaller(ctx, func(sc scope) {
-		if grain == 0 {
+// sortShort sorts s with serial and returns 0, if that is the quickest way.
+// Otherwise it returns the grain that suits cmp.
+func sortShort[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int, serial func(S, func(a, b E) int)) (grain int, err error) {
+	err = onCaller(ctx, func(scope) {
+		switch {
+		case len(s) >= serialGrains*costlyGrain && isCostly(s, cmp):
+			grain = costlyGrain
+		case len(s) >= shortSort:
 			grain = compareGrain
-			if isCostly(s, cmp) {
-				grain = costlyGrain
-			}
-		}
-		if len(s) < serialGrains*grain {
-			sort(sc, grain)
-		} else {
-			runErr = run(ctx, func(sc scope) { sort(sc, grain) })
+		default:
+			serial(s, cmp)
 		}
 	})
-	if runErr != nil {
-		return runErr
+	return grain, err
+}
+
+// startSort calls sort in a run, unless n elements are too few to share.
+func startSort(ctx context.Context, n, grain int, sort func(scope)) error {
+	if n < serialGrains*grain {
+		return onCaller(ctx, sort)
 	}
-	return err
+	return run(ctx, sort)
 }
 
 // epoch lets isCostly read the monotonic clock alone, at half the price of

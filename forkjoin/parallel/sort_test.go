@@ -104,7 +104,7 @@ func TestSortsAgreeWithPackageSlicesOnEveryShape(t *testing.T) {
 	onPools(t, func(t *testing.T, ctx context.Context) {
 		for name, sh := range shapes {
 			checkSort(t, ctx, name, generate(sh, 40_000, func(v uint64, _ int) uint64 { return v }))
-			for _, n := range []int{0, 1, 2, 63, 64, 200, 1025, 6000} {
+			for _, n := range []int{0, 1, 2, 64, 999, 1000, 1025, 6000} {
 				checkSort(t, ctx, name, generate(sh, n, func(v uint64, _ int) int64 { return int64(v) }))
 				checkSort(t, ctx, name, generate(sh, n, func(v uint64, _ int) string { return strconv.FormatUint(v, 7) }))
 				checkFuncSorts(t, ctx, name, generate(sh, n, newRecord))
@@ -189,7 +189,7 @@ func TestSortPutsNaNsFirstAndKeepsEveryBit(t *testing.T) {
 			return float64(i - 100)
 		},
 	} {
-		for _, n := range []int{20, 64, 500, 40_000} {
+		for _, n := range []int{20, 1000, 1500, 40_000} {
 			in := generate(random, n, gen)
 			got := checkSort(t, ctx, name, in)
 			require.True(t, slices.Equal(sortedBits(in), sortedBits(got)), name)
@@ -209,7 +209,7 @@ func TestSortOrdersAwkwardStrings(t *testing.T) {
 			return strings.NewReplacer("0", "\x00", "1", "\xff").Replace(strconv.FormatUint(v>>(v%64), 2)[1:])
 		},
 	} {
-		for _, n := range []int{100, 10_000} {
+		for _, n := range []int{1000, 10_000} {
 			checkSort(t, t.Context(), name, generate(random, n, gen))
 		}
 	}
@@ -359,7 +359,10 @@ func TestSortsAllocateNoMoreThanTheySay(t *testing.T) {
 func FuzzSort(f *testing.F) {
 	f.Add([]byte(strings.Repeat("the quick brown fox, \x00\xff and the lazy dog ", 12)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		checkSort(t, t.Context(), "bytes", data)
-		checkSort(t, t.Context(), "words", strings.Split(string(data), " "))
+		checkSort(t, t.Context(), "bytes", lengthen(data))
+		checkSort(t, t.Context(), "words", lengthen(strings.Split(string(data), " ")))
 	})
 }
+
+// lengthen repeats s until it is too long to be left to package slices.
+func lengthen[E any](s []E) []E { return slices.Repeat(s, 1000/max(len(s), 1)+1) }

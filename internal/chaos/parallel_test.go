@@ -130,7 +130,7 @@ func (g *generator) mapSeq(at place) step {
 }
 
 func (g *generator) sort(at place) step {
-	form, n, seed := pick(g, "Sort", "SortFunc", "SortStableFunc"), pick(g, 10, 500, 5000), g.Uint64()
+	form, n, seed := pick(g, "Sort", "SortFunc", "SortStableFunc"), pick(g, 10, 1200, 5000), g.Uint64()
 	g.detailf(at, "%s of %d", form, n)
 	_, ctx := g.poolContext(at)
 	poison := none
