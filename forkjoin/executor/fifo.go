@@ -38,6 +38,9 @@ func (q *fifo) extend() {
 	q.back, q.tail = c, 0
 }
 
+// peek returns the oldest entry. The queue must not be empty.
+func (q *fifo) peek() *entry { return &q.front.entries[q.head] }
+
 // popFront removes the oldest entry. The queue must not be empty.
 func (q *fifo) popFront() (en entry) {
 	c := q.front

@@ -92,7 +92,7 @@ func TestEachTaskIsRefusedOrSettlesOnceDuringShutdown(t *testing.T) {
 						}
 					})
 				}
-				for _, stop := range []func(){e.Shutdown, func() { finish(t, e) }, func() { e.ShutdownNow() }}[:2+seed/10%2] {
+				for _, stop := range []func(){e.Shutdown, func() { assert.NoError(t, e.Close()) }, func() { e.ShutdownNow() }}[:2+seed/10%2] {
 					wg.Go(func() {
 						halfway.wait()
 						stop()

@@ -18,13 +18,8 @@ func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts .
 		return errNilExecutor
 	}
 	w := e.submitter()
-	if fn != nil && len(opts) == 0 && w == nil && (ctx == context.Background() || ctx == e.base.ctx) {
-		e.lock()
-		err := e.admit(entry{fn: fn}, false)
-		e.unlock()
-		if err == nil {
-			return nil
-		}
+	if fn != nil && len(opts) == 0 && w == nil && (ctx == context.Background() || ctx == e.base.ctx) && e.executePlain(fn) {
+		return nil
 	}
 	j := &plainJob{fn: fn}
 	var node *engine.Node

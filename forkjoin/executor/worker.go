@@ -61,6 +61,7 @@ type worker struct {
 	bare entry
 	ran  bool
 	err  error
+	more bool // nextPlain is worth trying after it
 }
 
 // free counts the worker as having no task. e.mu is held.
@@ -119,6 +120,7 @@ func (w *worker) begin(en entry) {
 	case t == nil:
 		w.bare, w.next = en, &w.node
 		w.node.Reuse(engine.PC(en.fn), nil)
+		w.more = e.queue.live > 0 && !e.queue.lifo && !e.queue.ranked
 	case t.node == nil || t.series != nil:
 		w.bare, w.next = en, &w.node
 		w.node.Reuse(t.pc, t.node)
@@ -189,31 +191,3 @@ func (w *worker) retire(ok bool) {
 		e.group.Recheck()
 	}
 }
-
-// bare is a worker as the body of its reusable node, for which nobody can wait.
-type bare worker
-
-func (b *bare) Call(et *engine.Task) error {
-	if t := b.bare.task; t != nil {
-		return t.Call(et)
-	}
-	et.SetLabels(b.labels)
-	b.bare.fn(b.e.base.ctx)
-	return nil
-}
-
-func (b *bare) Finish(err error) bool {
-	b.ran, b.err = true, err
-	if t := b.bare.task; t != nil {
-		t.report(err)
-	} else if err != nil {
-		b.e.logPanic("", engine.PC(b.bare.fn), err)
-	}
-	return false
-}
-
-func (*bare) Release()            {}
-func (*bare) Inline() bool        { return false }
-func (*bare) Take() bool          { return false }
-func (*bare) Withdraw(error) bool { return false }
-func (*bare) Deadline() time.Time { return time.Time{} }

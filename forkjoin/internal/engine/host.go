@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // A Host is an executor, as the engine sees it. Its methods are called under
 // the wait graph's lock.
@@ -68,6 +71,15 @@ func (n *Node) Reuse(pc uintptr, parent *Node) {
 	if n.parent.Load() != parent {
 		n.parent.Store(parent)
 	}
+}
+
+// Again lets w's outermost node, from within its Call, go on to another task,
+// which has the given labels and whose function is at pc.
+func (w *Worker) Again(pc uintptr, labels context.Context) {
+	w.tidy(w.base)
+	w.base.pc = pc
+	w.show(pc)
+	w.thread.resetLabels(labels) // the last task may have set its own
 }
 
 // Ready records that the pending node n now waits for a worker. If it may have
