@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/explore/sim"
+)
+
+var executorScenarios = []scenario{
+	// A task arrives as the last worker retires, and none comes after it.
+	{"executor-retire", 2, func() {
+		e, ran := newExecutor(executor.Cached()), make(tally, 2)
+		sim.Fixed(func() { get(ran.submit(e, 0)) })
+		go sim.Elapse()
+		sim.Yield()
+		sim.Assert(get(ran.submit(e, 1)) == nil, "the task failed")
+		ran.once("run")
+		closeExecutor(e)
+	}},
+
+	// Two tasks that need each other go to a cached executor with one worker,
+	// which is not yet asleep.
+	{"executor-barrier", 1, func() {
+		e, meet := newExecutor(executor.Cached()), make(chan struct{})
+		get(submit(e, func() {}))
+		first, err := submit(e, func() { <-meet })
+		submit(e, func() { close(meet) })
+		sim.Assert(get(first, err) == nil, "the task failed")
+		closeExecutor(e)
+	}},
+
+	// A submitter blocks on a full queue as the worker makes room.
+	{"executor-block", 1, func() {
+		e := newExecutor(executor.Config{Core: 1, Queue: executor.Handoff(), OnFull: executor.Block})
+		ran := make(tally, 2)
+		ran.submit(e, 0)
+		sim.Assert(get(ran.submit(e, 1)) == nil, "the task failed")
+		ran.once("run")
+		closeExecutor(e)
+	}},
+
+	// A task that races with a shutdown either runs or fails.
+	{"executor-shutdown", 1, func() {
+		e, ran := newExecutor(executor.Fixed(1)), make(tally, 1)
+		if sim.Choose(2) == 0 {
+			go e.Shutdown()
+		} else {
+			go e.ShutdownNow()
+		}
+		err := get(ran.submit(e, 0))
+		closeExecutor(e)
+		sim.Assert(err == nil && ran[0] == 1 || errors.Is(err, executor.ErrShutdown) && ran[0] == 0,
+			"it ran %d times, and its error is %v", ran[0], err)
+	}},
+}
+
+func newExecutor(cfg executor.Config) (e *executor.Executor) {
+	sim.Fixed(func() {
+		var err error
+		cfg.Name = "explored"
+		e, err = executor.New(cfg)
+		sim.Assert(err == nil, "%v", err)
+	})
+	return e
+}
+
+// closeExecutor lets e come to rest, and closes it.
+func closeExecutor(e *executor.Executor) {
+	sim.Quiesce()
+	sim.Fixed(func() {
+		st := e.Stats()
+		sim.Assert(st.Active == 0 && st.Queued == 0, "not at rest: %+v", st)
+		sim.Assert(e.Close() == nil, "Close failed")
+	})
+}
+
+func submit(e *executor.Executor, fn func()) (*forkjoin.Future[int], error) {
+	return executor.Submit(context.Background(), e, func(context.Context) (int, error) {
+		fn()
+		return 0, nil
+	})
+}
+
+func (ran tally) submit(e *executor.Executor, id int) (*forkjoin.Future[int], error) {
+	return submit(e, func() { ran.leaf(nil, id) })
+}
+
+// get returns the error of a submission, or else of its task.
+func get(f *forkjoin.Future[int], err error) error {
+	if err == nil {
+		_, err = f.Get(context.Background())
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/explore/sim"
+)
+
+var waitScenarios = []scenario{
+	// A fork joins its sibling, which is no cycle.
+	{"wait-sibling", 1, func() {
+		ran := make(tally, 1)
+		err := runOnPool(2, -1, func(t *forkjoin.Task) error {
+			a := forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) { return ran.leaf(t, 0), nil })
+			b := forkjoin.Fork(t, a.Join)
+			sim.Yield()
+			v, err := b.Join(t)
+			sim.Assert(v == 100, "Join returned %d and %v", v, err)
+			return nil
+		})
+		sim.Assert(err == nil, "%v", err)
+		ran.once("run")
+	}},
+
+	// Two forks join each other at once. One of them must be told.
+	{"wait-cycle", 1, func() {
+		err := runOnPool(2, -1, func(t *forkjoin.Task) error {
+			var forks [2]*forkjoin.Future[int]
+			made := make(chan struct{})
+			for i := range forks {
+				forks[i] = forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) {
+					<-made
+					sim.Yield()
+					v, err := forks[1-i].Join(t)
+					t.Fail(err)
+					return v, nil
+				})
+			}
+			close(made)
+			return nil
+		})
+		sim.Assert(errors.Is(err, forkjoin.ErrDeadlock), "the run ended with %v", err)
+	}},
+
+	// A promise is resolved as the only worker begins to wait for a stage of it.
+	{"wait-stage", 2, func() {
+		promise, input := forkjoin.NewPromise[int]()
+		err := runOnPool(1, -1, func(t *forkjoin.Task) error {
+			go promise.Resolve(1)
+			v, err := forkjoin.Then(t.Context(), input, func(_ context.Context, v int) (int, error) { return v + 1, nil }).Join(t)
+			sim.Assert(v == 2, "Join returned %d and %v", v, err)
+			return nil
+		})
+		sim.Assert(err == nil, "%v", err)
+	}},
+
+	// Close, and perhaps Cancel, race with a detached run.
+	{"wait-close", 1, func() {
+		p := newPool(1, -1)
+		ran, closed := false, false
+		go func() { closed = p.Close() == nil }()
+		f := forkjoin.Async(context.Background(), p, func(*forkjoin.Task) (int, error) {
+			sim.Yield()
+			sim.Assert(!closed, "Close returned before an accepted run")
+			ran = true
+			return 0, nil
+		})
+		cancelled := sim.Choose(2) == 1 && f.Cancel()
+		_, err := f.Get(context.Background())
+		sim.Quiesce()
+		sim.Assert(closed && ran == (err == nil) && cancelled == errors.Is(err, context.Canceled),
+			"closed: %t, ran: %t, cancelled: %t, error: %v", closed, ran, cancelled, err)
+	}},
+}
