@@ -1,0 +1,228 @@
+package forkjoin_test
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A journal keeps what a pool logs.
+type journal struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (j *journal) logger() *slog.Logger { return slog.New(slog.NewTextHandler(j, nil)) }
+
+func (j *journal) Write(p []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.buf.Write(p)
+}
+
+func (j *journal) count(text string) int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return strings.Count(j.buf.String(), text)
+}
+
+func TestBlockingCallsItsFunctionOutsideAPool(t *testing.T) {
+	called := false
+	forkjoin.Blocking(func() { called = true })
+	assert.True(t, called)
+}
+
+func TestSparesStandInForBlockingUpToTheLimitAndRetire(t *testing.T) {
+	eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
+		for maxSpares, want := range map[int]int{-1: 0, 3: 3, 0: 256} {
+			synctest.Test(t, func(t *testing.T) {
+				p := newPool(t, forkjoin.Config{Workers: 2, MaxSpares: maxSpares, Threads: threads})
+				g, workers := newGate(), make(chan int, 300)
+				run := spawn(p, func(w *task) error {
+					forEach(w, 0, cap(workers), func(w *task, _ int) {
+						workers <- w.Worker()
+						forkjoin.Blocking(func() { forkjoin.Blocking(g.wait) })
+					})
+					return nil
+				})
+				synctest.Wait()
+				s := p.Stats()
+				assert.EqualValues(t, want, s.Spares)
+				assert.EqualValues(t, 2+want, s.Waiting)
+				var indexes []int
+				for len(workers) > 0 {
+					indexes = append(indexes, <-workers)
+				}
+				assert.ElementsMatch(t, upTo(2+want), indexes)
+				g.open()
+				assertValue(t, 0, run)
+				assertAtRest(t, p, 2)
+			})
+		}
+	})
+}
+
+func TestNoMoreTasksRunThanWorkersOnceWaitsAreOver(t *testing.T) {
+	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
+		// Leave some spares parked.
+		require.NoError(t, p.Do(bg, func(w *task) error {
+			forEach(w, 0, 16, func(*task, int) { forkjoin.Blocking(func() { time.Sleep(time.Millisecond) }) })
+			return nil
+		}))
+		synctest.Wait()
+		g := newGate()
+		defer g.open()
+		var running atomic.Int64
+		for range 20 {
+			spawn(p, func(*task) error { running.Add(1); g.wait(); return nil })
+		}
+		time.Sleep(time.Hour)
+		s := p.Stats()
+		assert.Equal(t, s.Workers, running.Load())
+		assert.Equal(t, s.Workers, s.Active)
+		assert.Equal(t, 20-s.Workers, s.Queued)
+	})
+}
+
+func TestThousandsWaitOnOnePromiseWithinTheCap(t *testing.T) {
+	eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
+		synctest.Test(t, func(t *testing.T) {
+			p := newPool(t, forkjoin.Config{Workers: 2, Threads: threads})
+			promise, f := forkjoin.NewPromise[int]()
+			ran := make(tally, scaled(20_000))
+			run := spawn(p, func(w *task) error {
+				for i := range ran {
+					w.Go(func(w *task) error {
+						defer ran.mark(w, i)
+						return errOf(f.Join(w))
+					})
+				}
+				return nil
+			})
+			time.Sleep(time.Hour)
+			assert.EqualValues(t, 256, p.Stats().Spares)
+			promise.Resolve(1)
+			assertValue(t, 0, run)
+			ran.assertOnce(t)
+			assertAtRest(t, p, 2)
+		})
+	})
+}
+
+func TestCountsReturnToRestAfterManySparesRetire(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that no spare polls before it parks
+	synctest.Test(t, func(t *testing.T) {
+		var started atomic.Int64
+		threads := forkjoin.Threads{Unlocked: true, OnStart: func(int) { started.Add(1) }}
+		p := newPool(t, forkjoin.Config{Workers: 1, MaxSpares: 1, Threads: threads})
+		cycles := scaled(70_000)
+		require.NoError(t, p.Do(bg, func(w *task) error {
+			forkjoin.Blocking(func() {
+				for range cycles {
+					forkStolen(w, returns(1))
+					time.Sleep(time.Minute)
+				}
+			})
+			return nil
+		}))
+		assert.GreaterOrEqual(t, started.Load(), int64(1+cycles))
+		assertAtRest(t, p, 1)
+	})
+}
+
+func TestStalledPoolLogsOneWarning(t *testing.T) {
+	stalls := map[string]func(*task, *future){
+		"promise":  func(w *task, f *future) { f.Join(w) },
+		"Any":      func(w *task, f *future) { forkjoin.Any(f).Get(bg) },
+		"stage":    func(w *task, f *future) { forkjoin.Then(w.Context(), f, increment).Join(w) },
+		"Blocking": func(_ *task, f *future) { forkjoin.Blocking(func() { <-f.Done() }) },
+	}
+	for name, stall := range stalls {
+		t.Run(name, func(t *testing.T) {
+			for _, workFirst := range []bool{false, true} {
+				synctest.Test(t, func(t *testing.T) {
+					var log journal
+					p := newPool(t, forkjoin.Config{Name: "stuck", Workers: 2, MaxSpares: 1, Logger: log.logger()})
+					promise, f := forkjoin.NewPromise[int]()
+					defer promise.Resolve(0)
+					start := func(n int) {
+						for range n {
+							spawn(p, func(w *task) error { stall(w, f); return nil })
+						}
+					}
+					if workFirst {
+						busy := occupy(p, 2)
+						start(6)
+						busy.open()
+					} else {
+						start(3)
+						time.Sleep(time.Hour)
+						assert.Zero(t, log.count("WARN"), "no work is queued yet")
+						start(3)
+					}
+					time.Sleep(time.Hour)
+					assert.Equal(t, 1, log.count("WARN"))
+					assert.Equal(t, 1, log.count("pool=stuck"))
+				})
+			}
+		})
+	}
+}
+
+func TestWaitsForTasksLogNothing(t *testing.T) {
+	eachConfig(t, func(t *testing.T, cfg forkjoin.Config) {
+		synctest.Test(t, func(t *testing.T) {
+			var log journal
+			cfg.Logger = log.logger()
+			p, other := newPool(t, cfg), newPool(t, cfg)
+			slow := forkjoin.Async(bg, other, func(*task) (int, error) { time.Sleep(time.Hour); return 1, nil })
+			var runs []*future
+			for range 20 {
+				runs = append(runs, forkjoin.Async(bg, p, slow.Join))
+			}
+			assert.NoError(t, errOf(forkjoin.All(runs...).Get(bg)))
+			assert.Zero(t, log.count("\n"))
+		})
+	}, 2)
+}
+
+func TestOutsideRunStartsWhileWorkersKeepForking(t *testing.T) {
+	for name, churn := range map[string]func(*task){
+		"Split": func(w *task) { fib(w, 12) },
+		"Fork":  func(w *task) { forkFib(w, 6) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
+				p := newPool(t, forkjoin.Config{Workers: 2, Threads: threads})
+				ctx, stop := context.WithCancel(bg)
+				defer stop()
+				for range 2 {
+					started := newGate()
+					forkjoin.Async(ctx, p, func(w *task) (int, error) {
+						for started.open(); w.Err() == nil; {
+							churn(w)
+						}
+						return 0, nil
+					})
+					started.wait()
+				}
+				for i := range 3 {
+					v, err := forkjoin.Run(bg, p, returns(i))
+					assert.NoError(t, err)
+					assert.Equal(t, i, v)
+				}
+			})
+		})
+	}
+}
