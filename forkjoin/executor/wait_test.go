@@ -253,3 +253,23 @@ func TestWorkerRunsATaskThatItsStolenWorkWaitsFor(t *testing.T) {
 		})
 	}
 }
+
+func TestGoexitDoesNotLeaveANestedRunThatIsStillRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := start(t, executor.Fixed(1))
+		p := startPool(t, forkjoin.Config{Workers: 1, Threads: forkjoin.Threads{OnStart: func(int) {}}})
+		release := newGate(t)
+		outer := submit(t, e, func(ctx context.Context) (int, error) {
+			return 0, p.Do(ctx, func(*forkjoin.Task) error {
+				// The executor's only worker runs this, on top of its wait in Do.
+				err := errOf(submit(t, e, func(context.Context) (int, error) { runtime.Goexit(); return 0, nil }))
+				release.wait()
+				return err
+			})
+		})
+		synctest.Wait()
+		assert.False(t, settled(outer))
+		release.open()
+		assert.ErrorContains(t, errOf(outer), "Goexit")
+	})
+}

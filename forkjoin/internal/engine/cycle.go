@@ -16,17 +16,18 @@ const (
 // A frontier is one half of a breadth-first search.
 type frontier struct {
 	dir   int
-	queue []*vertex
-	next  *list.Link[*edge] // of queue[0]; nil before its first
+	queue []*vertex         // every vertex reached
+	head  int               // the first whose edges have not all been followed
+	next  *list.Link[*edge] // of that one; nil before its first
 }
 
 // advance returns the next edge and the vertex that it leads to, or nil when
 // there are no more.
 func (f *frontier) advance() (*edge, *vertex) {
-	for len(f.queue) > 0 {
-		edges := &f.queue[0].out
+	for f.head < len(f.queue) {
+		edges := &f.queue[f.head].out
 		if f.dir == backward {
-			edges = &f.queue[0].in
+			edges = &f.queue[f.head].in
 		}
 		if f.next == nil {
 			f.next = edges.Front()
@@ -34,7 +35,7 @@ func (f *frontier) advance() (*edge, *vertex) {
 			f.next = edges.Next(f.next)
 		}
 		if f.next == nil {
-			f.queue = f.queue[1:]
+			f.head++
 		} else if e := f.next.Value; f.dir == forward {
 			return e, e.to
 		} else {
@@ -53,6 +54,13 @@ func (g *waitGraph) path(from, to *vertex, usable func(*edge) bool) ([]*edge, bo
 	g.epoch++
 	sides := [2]frontier{{dir: forward, queue: []*vertex{from}}, {dir: backward, queue: []*vertex{to}}}
 	from.seen[forward], to.seen[backward] = g.epoch, g.epoch
+	defer func() {
+		for _, side := range sides {
+			for _, v := range side.queue {
+				v.via[side.dir] = nil // or a lasting vertex would keep finished tasks alive
+			}
+		}
+	}()
 	meeting := from
 	for dir := forward; meeting.seen[forward] != g.epoch || meeting.seen[backward] != g.epoch; dir = 1 - dir {
 		e, v := sides[dir].advance()

@@ -90,7 +90,11 @@ func (g *Group) AwaitStop(ctx context.Context) error {
 	if g.Stopped() {
 		return nil
 	}
-	if th := currentThread(); th != nil && th.worker.group == g && th.worker.current == nil {
+	th := currentThread()
+	if th == nil && g.unlocked {
+		th = lookup(threadID(false)) // a worker in a hook does not count as busy
+	}
+	if th != nil && th.worker.group == g && th.worker.current == nil {
 		return &DeadlockError{
 			Cycle:   []TaskInfo{{Name: "worker hook", Pool: g.name, Site: "Threads.OnStart or OnStop"}},
 			reasons: map[int]string{0: g.endReason()},

@@ -79,7 +79,7 @@ func (w *Worker) Again(pc uintptr, labels context.Context) {
 	w.tidy(w.base)
 	w.base.pc = pc
 	w.show(pc)
-	w.thread.resetLabels(labels) // the last task may have set its own
+	w.thread.setLabels(labels)
 }
 
 // Ready records that the pending node n now waits for a worker. If it may have

@@ -46,13 +46,9 @@ func Named(labels context.Context, name string) context.Context {
 // SetLabels gives t's goroutine the result of [Group.Labels] until t ends.
 func (t *Task) SetLabels(labels context.Context) { t.w.thread.setLabels(labels) }
 
+// setLabels cannot skip labels that seem to be set already, because the last
+// task may have set its own, and Go has no way to read them.
 func (th *thread) setLabels(labels context.Context) {
-	if th.labels != labels {
-		th.resetLabels(labels)
-	}
-}
-
-func (th *thread) resetLabels(labels context.Context) {
 	th.labels = labels
 	pprof.SetGoroutineLabels(labels)
 }

@@ -63,9 +63,19 @@ func Run(ctx context.Context, p *Pool, n *Node, body Body, pc uintptr, strand *s
 	if p != t.w.pool {
 		p.submit(n)
 	}
-	// A wait for a child, with no context, cannot fail.
-	t.wait(context.Background(), n)
+	t.awaitRun(n)
 	return n.err
+}
+
+// awaitRun waits for t's nested run n, even if an errand calls runtime.Goexit
+// meanwhile. A wait for a child, with no context, cannot fail.
+func (t *Task) awaitRun(n *Node) {
+	defer func() {
+		if !n.Settled() {
+			t.awaitRun(n)
+		}
+	}()
+	t.wait(context.Background(), n)
 }
 
 // runOutside is Run for a caller that is not a task. The caller is locked to

@@ -116,7 +116,7 @@ func (r *run) end() error {
 			r.Fail(n.err)
 		}
 	}
-	r.failed = nil
+	r.failed, r.queued.Value = nil, nil // a fork's future keeps r alive
 	err := r.Err()
 	if r.trace != nil {
 		r.trace.End()

@@ -61,14 +61,13 @@ func (w *Worker) Stop() { w.own.unregister() }
 func (w *Worker) Rest() {
 	w.show(0)
 	w.thread.setBusy(false)
-	w.thread.resetLabels(w.group.labels)
+	w.thread.setLabels(w.group.labels)
 }
 
 // Serve runs the claimed node n at the bottom of w's stack.
 func (w *Worker) Serve(n *Node) {
 	w.show(n.pc)
 	w.thread.setBusy(true)
-	w.thread.labels = nil // the last task may have set its own
 	w.base = n
 	if checked {
 		w.thread.checks.Store(0)
