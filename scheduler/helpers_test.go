@@ -1,0 +1,268 @@
+package scheduler_test
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/scheduler"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type (
+	job    func(*worker)
+	worker = scheduler.Worker[job]
+	config = scheduler.Config
+	stats  = scheduler.Stats
+)
+
+// hooked makes threads differ from any other, so that no worker is lent.
+var hooked = scheduler.Threads{OnStart: func(int) {}}
+
+// A crew is a scheduler and the queue that is its Source.
+type crew struct {
+	*scheduler.Scheduler[job]
+	queue journal[*job]
+
+	keepAlive                            atomic.Int64 // what Idle returns
+	onIdle                               atomic.Pointer[func()]
+	starts, stops, expiries, shorthanded atomic.Int32
+	tenured                              atomic.Bool // Expire does not retire
+}
+
+// start returns a crew that is stopped when the test ends.
+func start(t *testing.T, cfg config) *crew {
+	t.Helper()
+	c := new(crew)
+	c.keepAlive.Store(-1)
+	var err error
+	c.Scheduler, err = scheduler.New(cfg, c)
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		c.finish()
+		assert.Equal(t, c.starts.Load(), c.stops.Load(), "calls of Start and of Stop")
+	})
+	return c
+}
+
+func (c *crew) finish() {
+	c.Stop()
+	<-c.Done()
+}
+
+func (c *crew) submit(j job) {
+	c.queue.add(&j)
+	c.Signal()
+}
+
+// do submits j and waits for it.
+func (c *crew) do(j job) {
+	done := make(chan struct{})
+	c.submit(func(w *worker) {
+		defer close(done)
+		j(w)
+	})
+	<-done
+}
+
+// occupy keeps n more workers busy until the gate that it returns is opened.
+func (c *crew) occupy(t *testing.T, n int) gate {
+	g := newGate(t)
+	var started sync.WaitGroup
+	started.Add(n)
+	for range n {
+		c.submit(func(*worker) {
+			started.Done()
+			g.wait()
+		})
+	}
+	started.Wait()
+	return g
+}
+
+// block is occupy for one worker, which gives up its slot.
+func (c *crew) block(t *testing.T) gate {
+	g := newGate(t)
+	c.submit(func(w *worker) { g.blocking(w) })
+	synctest.Wait()
+	return g
+}
+
+// census returns the Stats that are not running totals, once the bubble is quiet.
+func (c *crew) census() stats {
+	synctest.Wait()
+	s := c.Stats()
+	s.Steals, s.FailedSteals, s.Wakeups = 0, 0, 0
+	return s
+}
+
+// enter returns the worker that Enter lends, or nil.
+func (c *crew) enter(create bool) *worker {
+	if r := c.Enter(create); r != nil {
+		return r.(*runner).w
+	}
+	return nil
+}
+
+func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{c, w} }
+func (c *crew) Pending() bool                             { return c.queue.length.Load() > 0 }
+func (c *crew) Shorthanded()                              { c.shorthanded.Add(1) }
+
+type runner struct {
+	c *crew
+	w *worker
+}
+
+func (r *runner) Start()     { r.c.starts.Add(1) }
+func (r *runner) Stop()      { r.c.stops.Add(1) }
+func (r *runner) Poll() *job { return r.c.queue.take() }
+func (r *runner) Run(j *job) { (*j)(r.w) }
+
+// Idle calls onIdle once, between the worker's look for a job and its sleep.
+func (r *runner) Idle() time.Duration {
+	keepAlive := time.Duration(r.c.keepAlive.Load())
+	if fn := r.c.onIdle.Swap(nil); fn != nil {
+		(*fn)()
+	}
+	return keepAlive
+}
+
+func (r *runner) Expire() {
+	if r.c.expiries.Add(1); !r.c.tenured.Load() {
+		r.w.Retire()
+	}
+}
+
+func nothing(*worker) {}
+
+func push(w *worker, j job) *job {
+	w.Push(&j)
+	return &j
+}
+
+// bubble runs test with locked workers and with unlocked ones. Time is fake
+// there, and a hang is a failure.
+func bubble(t *testing.T, cfg config, test func(*testing.T, *crew)) {
+	for _, cfg.Threads.Unlocked = range []bool{false, true} {
+		t.Run(fmt.Sprint("locked=", !cfg.Threads.Unlocked), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { test(t, start(t, cfg)) })
+		})
+	}
+}
+
+// eachProcs runs a racy test with fewer and more processors than workers.
+func eachProcs(t *testing.T, test func(*testing.T)) {
+	for _, n := range []int{1, 2, 8} {
+		t.Run(fmt.Sprint("procs=", n), func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
+			test(t)
+		})
+	}
+}
+
+// limitThreads sets the thread budget for one test, which must give it all back.
+func limitThreads(t *testing.T, n int) {
+	previous := scheduler.SetThreadBudget(n)
+	t.Cleanup(func() {
+		scheduler.SetThreadBudget(previous)
+		assert.Equal(t, previous, freeThreads(), "threads were not given back")
+	})
+}
+
+func freeThreads() (n int) {
+	for osthread.Acquire(1) {
+		n++
+	}
+	osthread.Release(n)
+	return n
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// A gate holds jobs up until it is opened, or the test ends.
+type gate struct {
+	c    chan struct{}
+	open func()
+}
+
+func newGate(t *testing.T) gate {
+	c := make(chan struct{})
+	g := gate{c, sync.OnceFunc(func() { close(c) })}
+	t.Cleanup(g.open)
+	return g
+}
+
+func (g gate) wait() { <-g.c }
+
+// opener is a job that opens the gate.
+func (g gate) opener(*worker) { g.open() }
+
+// opened reports whether the gate is open once the bubble is quiet.
+func (g gate) opened() bool {
+	synctest.Wait()
+	return closed(g.c)
+}
+
+func (g gate) blocking(w *worker) {
+	w.Block()
+	defer w.Unblock()
+	g.wait()
+}
+
+// A journal is a queue that any goroutine may use.
+type journal[T any] struct {
+	mu     sync.Mutex
+	items  []T
+	length atomic.Int32
+}
+
+func (j *journal[T]) add(v T) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.items = append(j.items, v)
+	j.length.Add(1)
+}
+
+func (j *journal[T]) take() (v T) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.items) > 0 {
+		v, j.items = j.items[0], j.items[1:]
+		j.length.Add(-1)
+	}
+	return v
+}
+
+func (j *journal[T]) all() []T {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.items)
+}
+
+// job returns a job that adds v.
+func (j *journal[T]) job(v T) job { return func(*worker) { j.add(v) } }
+
+func upTo(n int) []int {
+	s := make([]int, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}

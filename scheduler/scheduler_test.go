@@ -1,0 +1,211 @@
+package scheduler_test
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/magpie/magpie/scheduler"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestNewRefusesBadSettings(t *testing.T) {
+	for cause, cfg := range map[string]config{
+		"negative Workers (-1)": {Workers: -1},
+		"MaxSpares (-2)":        {Workers: 1, MaxSpares: -2},
+		"thread budget of 4096": {Workers: 5000},
+		"limit of 1048576":      {Workers: math.MaxInt32, Threads: scheduler.Threads{Unlocked: true}},
+		"clear Pin or Unlocked": {Workers: 1, Threads: scheduler.Threads{Pin: true, Unlocked: true}},
+	} {
+		_, err := scheduler.New(cfg, new(crew))
+		assert.ErrorContains(t, err, cause)
+	}
+	_, err := scheduler.New[job](config{Workers: 1}, nil)
+	assert.ErrorContains(t, err, "nil Source")
+}
+
+func TestNewReturnsWithEveryWorkerParked(t *testing.T) {
+	c := start(t, config{Workers: 3})
+	assert.Equal(t, stats{Idle: 3}, c.Stats())
+	assert.EqualValues(t, 3, c.starts.Load())
+}
+
+func TestOwnJobsRunNewestFirst(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		var ran journal[int]
+		c.do(func(w *worker) {
+			for i := range 4 {
+				push(w, ran.job(i))
+			}
+			last := push(w, nothing)
+			assert.Same(t, last, w.Peek())
+			assert.Same(t, last, w.Pop())
+			assert.Equal(t, 4, w.Len())
+		})
+		synctest.Wait()
+		assert.Equal(t, []int{3, 2, 1, 0}, ran.all())
+	})
+}
+
+func TestStolenJobsRunOldestFirst(t *testing.T) {
+	bubble(t, config{Workers: 2}, func(t *testing.T, c *crew) {
+		var ran journal[int]
+		g := newGate(t)
+		c.do(func(w *worker) {
+			for i := range 100 {
+				push(w, ran.job(i))
+			}
+			push(w, g.opener)
+			g.wait()
+		})
+		assert.Equal(t, upTo(100), ran.all())
+		assert.EqualValues(t, 101, c.Stats().Steals)
+	})
+}
+
+func TestStealTakesOnlyWhatIsAccepted(t *testing.T) {
+	bubble(t, config{Workers: 2}, func(t *testing.T, c *crew) {
+		thief, victim := c.enter(false), c.enter(false)
+		defer thief.Leave()
+		defer victim.Leave()
+		offered := push(victim, nothing)
+		assert.Nil(t, victim.Steal(nil), "a worker does not steal from itself")
+		assert.Nil(t, thief.Steal(func(*job) bool { return false }))
+		assert.EqualValues(t, 1, c.Stats().FailedSteals)
+		assert.Same(t, offered, thief.Steal(func(j *job) bool { return j == offered }))
+	})
+}
+
+// The table of workers is kept in groups of 64.
+func TestEveryWorkerOfALargeSchedulerCanBeRobbed(t *testing.T) {
+	const n = 200
+	bubble(t, config{Workers: n}, func(t *testing.T, c *crew) {
+		var workers []*worker
+		var indices, stolen journal[int]
+		for range n {
+			w := c.enter(false)
+			defer w.Leave()
+			workers = append(workers, w)
+			indices.add(w.Index())
+		}
+		for i, w := range workers[1:] {
+			push(w, stolen.job(i))
+		}
+		for j := workers[0].Steal(nil); j != nil; j = workers[0].Steal(nil) {
+			(*j)(workers[0])
+		}
+		assert.ElementsMatch(t, upTo(n), indices.all())
+		assert.ElementsMatch(t, upTo(n-1), stolen.all())
+	})
+}
+
+func TestWantedFollowsTheDeque(t *testing.T) {
+	bubble(t, config{Workers: 2}, func(t *testing.T, c *crew) {
+		thief, w := c.enter(false), c.enter(false)
+		defer thief.Leave()
+		defer w.Leave()
+		for name, take := range map[string]func(){
+			"Pop":   func() { w.Pop() },
+			"Steal": func() { thief.Steal(nil) },
+			"Nudge": c.Nudge,
+		} {
+			for w.Shortfall() > 0 {
+				push(w, nothing)
+			}
+			require.False(t, w.Wanted())
+			take()
+			assert.True(t, w.Wanted(), "after %s", name)
+		}
+		for w.Pop() != nil {
+		}
+	})
+}
+
+func TestOutsideWorkIsNotStarved(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		g := newGate(t)
+		turns := 0
+		var again job
+		again = func(w *worker) {
+			if turns++; turns == 1 {
+				c.submit(g.opener)
+			}
+			if !closed(g.c) && turns < 1000 {
+				push(w, again)
+			}
+		}
+		c.submit(again)
+		assert.True(t, g.opened())
+		assert.Less(t, turns, 100)
+	})
+}
+
+func TestEachJobRunsOnce(t *testing.T) {
+	eachProcs(t, func(t *testing.T) {
+		const trees, size = 20, 511
+		c := start(t, config{Workers: 3, MaxSpares: 2})
+		var ran journal[int]
+		var left sync.WaitGroup
+		var node func(tree, i int) job
+		node = func(tree, i int) job {
+			return func(w *worker) {
+				defer left.Done()
+				ran.add(tree*size + i)
+				if 2*i+2 < size {
+					push(w, node(tree, 2*i+1))
+					push(w, node(tree, 2*i+2))
+				}
+				switch i % 101 {
+				case 7:
+					w.Block()
+					time.Sleep(time.Microsecond)
+					w.Unblock()
+				case 9:
+					runtime.Goexit()
+				}
+			}
+		}
+		left.Add(trees * size)
+		for tree := range trees {
+			go c.submit(node(tree, 0))
+		}
+		left.Wait()
+		c.finish()
+		assert.Equal(t, upTo(trees*size), slices.Sorted(slices.Values(ran.all())))
+	})
+}
+
+func TestStopRunsWhatIsQueued(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		var ran journal[int]
+		busy := c.occupy(t, 1)
+		c.submit(func(w *worker) { push(w, ran.job(0)) })
+		c.Stop()
+		c.Stop()
+		synctest.Wait()
+		assert.False(t, closed(c.Done()))
+		assert.ErrorContains(t, c.Spawn(), "stopped")
+		assert.ErrorContains(t, c.Reserve(1), "stopped")
+		busy.open()
+		<-c.Done()
+		assert.Equal(t, upTo(1), ran.all())
+	})
+}
+
+func TestWorkersDescribesEachWorker(t *testing.T) {
+	bubble(t, config{Workers: 2, MaxSpares: 1}, func(t *testing.T, c *crew) {
+		c.block(t)
+		c.occupy(t, 2)
+		var each []stats
+		for r, s := range c.Workers() {
+			assert.Equal(t, len(each), r.(*runner).w.Index())
+			each = append(each, s)
+		}
+		assert.ElementsMatch(t, []stats{{Blocked: 1}, {Active: 1}, {Active: 1, Spares: 1}}, each)
+	})
+}

@@ -1,0 +1,93 @@
+package scheduler_test
+
+import (
+	"log/slog"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/magpie/magpie/scheduler"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheBudgetLimitsWorkersAndSpares(t *testing.T) {
+	limitThreads(t, 3)
+	assert.Equal(t, 3, scheduler.SetThreadBudget(-1))
+	synctest.Test(t, func(t *testing.T) {
+		c := start(t, config{Workers: 2, MaxSpares: 9})
+		_, err := scheduler.New(config{Workers: 2}, new(crew))
+		assert.ErrorContains(t, err, "thread budget of 3, of which 2 are in use")
+		start(t, config{Workers: 9, Threads: scheduler.Threads{Unlocked: true}})
+
+		for range 4 {
+			c.block(t)
+		}
+		assert.Equal(t, stats{Blocked: 3, Spares: 1}, c.census())
+	})
+}
+
+func TestReserveKeepsThreadsForSpawn(t *testing.T) {
+	limitThreads(t, 3)
+	c, rival := start(t, config{}), start(t, config{})
+	require.NoError(t, c.Reserve(2))
+	require.NoError(t, rival.Spawn())
+	assert.ErrorContains(t, rival.Spawn(), "thread budget")
+	assert.ErrorContains(t, c.Reserve(3), "thread budget")
+	assert.NoError(t, c.Spawn())
+	assert.NoError(t, c.Spawn())
+	assert.ErrorContains(t, c.Spawn(), "thread budget")
+}
+
+func TestRetireReturnsTheThreadAtOnce(t *testing.T) {
+	limitThreads(t, 1)
+	c := start(t, config{})
+	require.NoError(t, c.Spawn())
+	c.do(func(w *worker) {
+		w.Retire()
+		w.Retire()
+		assert.Equal(t, 1, freeThreads())
+	})
+}
+
+func TestGoexitInAJobKeepsTheWorker(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		g := newGate(t)
+		c.do(func(w *worker) {
+			push(w, g.opener)
+			runtime.Goexit()
+		})
+		assert.True(t, g.opened())
+		assert.Equal(t, stats{Idle: 1}, c.census())
+		assert.EqualValues(t, 2, c.starts.Load())
+	})
+}
+
+func TestHooksBracketEachWorker(t *testing.T) {
+	var started, stopped journal[int]
+	c := start(t, config{Workers: 3, Threads: scheduler.Threads{OnStart: started.add, OnStop: stopped.add}})
+	assert.ElementsMatch(t, upTo(3), started.all())
+	assert.Empty(t, stopped.all())
+	c.finish()
+	assert.ElementsMatch(t, upTo(3), stopped.all())
+}
+
+func TestFailingHooksAreLogged(t *testing.T) {
+	for cause, fail := range map[string]func(int){
+		"panic=boom":           func(int) { panic("boom") },
+		"panic=runtime.Goexit": func(int) { runtime.Goexit() },
+	} {
+		var log strings.Builder
+		c := start(t, config{
+			Workers: 1,
+			Threads: scheduler.Threads{OnStart: fail, OnStop: fail},
+			Logger:  slog.New(slog.NewTextHandler(&log, nil)),
+		})
+		c.do(nothing)
+		c.finish()
+		assert.Contains(t, log.String(), "OnStart hook panicked")
+		assert.Contains(t, log.String(), "OnStop hook panicked")
+		assert.Contains(t, log.String(), cause)
+	}
+}
