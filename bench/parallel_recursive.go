@@ -106,6 +106,10 @@ func (p product) quadrant(q, k int) product {
 	return product{p.c[at(i, j):], p.a[at(i, k):], p.b[at(k, j):], h, p.stride}
 }
 
+// multiply is one piece of machine code for every contender. Inlined copies
+// differ in alignment, and by up to a factor of two in time.
+//
+//go:noinline
 func (p product) multiply() {
 	for i := range p.side {
 		c := p.c[i*p.stride:][:p.side]

@@ -7,7 +7,12 @@ import "cmp"
 type naturalOrder[E cmp.Ordered] struct{}
 
 func (naturalOrder[E]) ascending(s []E) int {
-	for i := 1; i < len(s); i++ {
+	// Four at a time, or this loop would be slower than that of package slices.
+	rest := s
+	for len(rest) > 4 && rest[0] <= rest[1] && rest[1] <= rest[2] && rest[2] <= rest[3] && rest[3] <= rest[4] {
+		rest = rest[4:]
+	}
+	for i := len(s) - len(rest) + 1; i < len(s); i++ {
 		if !(s[i] >= s[i-1]) && cmp.Less(s[i], s[i-1]) {
 			return i
 		}

@@ -95,6 +95,25 @@ func TestHandlerShowsWhatAPoolIsDoing(t *testing.T) {
 	})
 }
 
+func TestHandlerShowsANameBesideItsOwnFunction(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t, forkjoin.Config{Name: "p", Workers: 1})
+		forkjoin.Async(context.Background(), p, func(t *forkjoin.Task) (int, error) {
+			return forkjoin.Fork(t, namedSleeper).Join(t)
+		})
+		synctest.Wait()
+		w := find(t, look(t).Pools, "p").Workers[0]
+		assert.Equal(t, "inlined", w.Name)
+		assert.Contains(t, w.Site, "namedSleeper")
+	})
+}
+
+func namedSleeper(t *forkjoin.Task) (int, error) {
+	t.SetName("inlined")
+	time.Sleep(time.Second)
+	return 0, nil
+}
+
 func TestHandlerShowsAnExecutorsLoad(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := newExecutor(t, "e", executor.Config{Core: 1, Queue: executor.Bounded(4)})

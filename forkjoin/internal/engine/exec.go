@@ -115,7 +115,7 @@ func (w *Worker) tidy(n *Node) {
 	}
 	if x.name.Load() != nil {
 		x.name.Store(nil)
-		var outer *string
+		var outer *name
 		if c := w.current; c != nil && c.x.Load() != nil {
 			outer = c.x.Load().name.Load()
 		}

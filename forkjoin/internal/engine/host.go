@@ -51,15 +51,14 @@ type Ticket interface {
 	Finish(err error) bool
 }
 
-// Host sets up the new node n as a pending task of g, which will be withdrawn
-// if expiry is closed before it starts.
-func (n *Node) Host(g *Group, ticket Ticket, pc uintptr, name string, expiry <-chan struct{}) {
+// Host sets up the new node n as a pending task of g, named by text, which will
+// be withdrawn if expiry is closed before it starts.
+func (n *Node) Host(g *Group, ticket Ticket, pc uintptr, text string, expiry <-chan struct{}) {
 	n.body, n.pc, n.kind = ticket, pc, hostedKind
 	n.state.Store(pending)
 	x := &extra{group: g, expiry: expiry}
-	if name != "" {
-		named := name
-		x.name.Store(&named)
+	if text != "" {
+		x.name.Store(&name{text, pc})
 	}
 	n.x.Store(x)
 }

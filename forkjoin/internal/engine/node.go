@@ -74,7 +74,7 @@ type extra struct {
 	done        chan struct{}
 	unwatch     func() bool
 
-	name    atomic.Pointer[string]
+	name    atomic.Pointer[name]
 	vertex  atomic.Pointer[vertex]   // written under the graph's lock
 	group   *Group                   // of a node that may have no run; fixed
 	expiry  <-chan struct{}          // closed when a stage gives up on its input; fixed
@@ -83,6 +83,12 @@ type extra struct {
 	// Written by whoever claimed the node.
 	strand *span.Strand
 	region *trace.Region
+}
+
+// A name is what a task is called, and its function.
+type name struct {
+	text string
+	pc   uintptr
 }
 
 func (n *Node) extra() *extra {
@@ -210,7 +216,7 @@ func (n *Node) info() TaskInfo {
 	}
 	if x := n.x.Load(); x != nil {
 		if name := x.name.Load(); name != nil {
-			info.Name = *name
+			info.Name = name.text
 		}
 	}
 	return info

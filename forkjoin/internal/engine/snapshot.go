@@ -21,8 +21,8 @@ type GroupState struct {
 type WorkerState struct {
 	Index int
 	scheduler.Stats
-	Site string // of the outermost task; empty if there is none
-	Name string // of the innermost
+	Name string // of the innermost task that has one
+	Site string // of that task, or else of the outermost; empty if there is none
 
 	// If the worker sleeps in a wait, each of these waits for the next.
 	Waits []NodeState
@@ -64,7 +64,7 @@ func (g *Group) snapshot() GroupState {
 			ws.Site = Site(pc)
 		}
 		if name := w.name.Load(); name != nil {
-			ws.Name = *name
+			ws.Name, ws.Site = name.text, Site(name.pc)
 		}
 		s.Workers = append(s.Workers, ws)
 	}

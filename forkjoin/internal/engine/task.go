@@ -44,14 +44,15 @@ func (t *Task) Demand() bool { return t.w.pool.workers > 1 && t.w.sched.Len() ==
 func (t *Task) Measured() bool { return t.run.measured }
 
 // SetName names the task in errors, labels, traces and profiles.
-func (t *Task) SetName(name string) {
-	x := t.self().extra()
-	x.name.Store(&name)
-	t.w.name.Store(&name)
+func (t *Task) SetName(text string) {
+	n := t.self()
+	x, name := n.extra(), &name{text, n.pc}
+	x.name.Store(name)
+	t.w.name.Store(name)
 	th := t.w.thread
-	th.setLabels(withLabel(th.labels, taskLabel, name))
+	th.setLabels(withLabel(th.labels, taskLabel, text))
 	if x.strand != nil {
-		x.strand.SetName(name)
+		x.strand.SetName(text)
 	}
 	if x.region != nil {
 		x.region.End()
@@ -62,7 +63,7 @@ func (t *Task) SetName(name string) {
 		if t.run != nil {
 			ctx = t.run.ctx
 		}
-		x.region = trace.StartRegion(ctx, name)
+		x.region = trace.StartRegion(ctx, text)
 	}
 }
 

@@ -34,7 +34,7 @@ type Worker struct {
 	// For snapshots: the outermost task's function, the innermost name, and
 	// what the worker sleeps for.
 	pc   atomic.Uintptr
-	name atomic.Pointer[string]
+	name atomic.Pointer[name]
 	nap  nap
 	_    cpu.CacheLinePad
 }

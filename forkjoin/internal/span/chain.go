@@ -6,20 +6,34 @@ import "time"
 // the one before. It is a value: copying it shares nothing that can change.
 type chain struct {
 	length  time.Duration
-	path    *path         // of the last stretches
-	recent  time.Duration // their length
-	earlier *tally        // the rest
+	stay           // the last stretches
+	before  stay   // those on the path before
+	earlier *tally // the rest
 }
 
-// on returns c, ready to be lengthened on p. Recursion stays on one path, and
-// so allocates nothing.
+// A stay is some time on one path.
+type stay struct {
+	path *path
+	time time.Duration
+}
+
+// on returns c, ready to be lengthened on p. Recursion stays on one path, and a
+// loop of forks on two, so neither allocates.
 func (c chain) on(p *path) chain {
-	if c.path != p && c.recent > 0 {
-		c.earlier, c.recent = c.earlier.plus(c.path.id, c.recent), 0
+	switch {
+	case p == c.path:
+	case p == c.before.path:
+		c.stay, c.before = c.before, c.stay
+	case c.time == 0:
+		c.path = p
+	default:
+		c.stay, c.before, c.earlier = stay{path: p}, c.stay, c.earlier.with(c.before)
 	}
-	c.path = p
 	return c
 }
+
+// total returns all of c's time, by path.
+func (c chain) total() *tally { return c.earlier.with(c.before).with(c.stay) }
 
 // A tally is an immutable table of times by path id, in which nil is empty. It
 // is a trie, so a changed copy shares all but a few nodes with the original.
@@ -29,6 +43,13 @@ type tally struct {
 }
 
 const radix = 4
+
+func (t *tally) with(s stay) *tally {
+	if s.time == 0 {
+		return t
+	}
+	return t.plus(s.path.id, s.time)
+}
 
 // plus returns a copy of t with d added to the time of id.
 func (t *tally) plus(id int, d time.Duration) *tally {

@@ -33,7 +33,7 @@ func Start(pc uintptr) (*Recorder, *Strand) {
 	r := &Recorder{start: time.Now()}
 	root := r.add(nil, siteOf(pc))
 	r.calibrate(root)
-	return r, new(newStrand(chain{path: root}))
+	return r, new(newStrand(chain{}.on(root)))
 }
 
 func (r *Recorder) now() time.Duration { return time.Since(r.start) }
@@ -42,7 +42,7 @@ func (r *Recorder) now() time.Duration { return time.Since(r.start) }
 func (r *Recorder) calibrate(p *path) {
 	var samples [63]time.Duration
 	for i := range samples {
-		s := newStrand(chain{path: p})
+		s := newStrand(chain{}.on(p))
 		s.Resume()
 		s.Pause()
 		samples[i] = s.counts.work
@@ -81,7 +81,7 @@ type Total struct {
 func (r *Recorder) Totals() []Total {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	onSpan := r.longest.on(nil).earlier
+	onSpan := r.longest.total()
 	totals := make([]Total, len(r.paths))
 	for i, p := range r.paths {
 		t := Total{

@@ -45,3 +45,22 @@ func TestTheBiasComesOffEveryStretch(t *testing.T) {
 		assert.Equal(t, []Total{{Parent: -1, Work: 70 + 170, Span: 70 + 170, Tasks: 1}}, r.Totals())
 	})
 }
+
+func TestAChainKeepsItsTimeByPath(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	var (
+		c     chain
+		paths [5]path
+		want  [len(paths)]time.Duration
+	)
+	for range 2000 {
+		id, d := rng.IntN(len(paths)), time.Duration(rng.IntN(3))
+		paths[id].id = id
+		c = c.on(&paths[id])
+		c.time += d
+		want[id] += d
+		for id, d := range want {
+			require.Equal(t, d, c.total().get(id))
+		}
+	}
+}

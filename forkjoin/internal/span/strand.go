@@ -86,7 +86,7 @@ func (s *Strand) Pause() {
 		d := max(r.now()-s.since-r.bias, 0)
 		s.counts.work += d
 		s.chain.length += d
-		s.chain.recent += d
+		s.chain.time += d
 	}
 }
 
