@@ -35,9 +35,9 @@ type peer struct {
 	build    func() []string // builds it, in a copy of dir
 	command  func(dir string) []string
 
-	once   sync.Once
+	once    sync.Once
 	program program
-	err    error
+	err     error
 }
 
 // A program is a built peer.

@@ -59,7 +59,7 @@ func TestQueuedTaskRunsWithNoCoreWorkers(t *testing.T) {
 		e := start(t, executor.Config{Max: 2, Queue: executor.Bounded(10)})
 		for i := range 3 {
 			assert.Equal(t, i, get(t, submit(t, e, value(i))))
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			assert.Zero(t, atRest(e).Workers)
 		}
 	})
@@ -103,7 +103,7 @@ func TestCachedReusesGrowsAndShrinks(t *testing.T) {
 		assert.EqualValues(t, 10, atRest(e).Workers)
 		time.Sleep(60*time.Second - 1)
 		assert.EqualValues(t, 10, atRest(e).Workers)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		assert.Zero(t, atRest(e).Workers)
 		assert.Equal(t, 7, get(t, submit(t, e, value(7))))
 	})

@@ -25,7 +25,7 @@ func TestDelayedTasksStartOnTimeAndInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, executor.Single())
 		began := time.Now()
-		time.Sleep(1) // so that the longest delay overflows
+		time.Sleep(time.Nanosecond) // so that the longest delay overflows
 		forever := after(t, e, math.MaxInt64, never(t))
 		var ran journal[int]
 		for id, delay := range []time.Duration{3e9, 1e9, 3e9, 2e9, 3e9, math.MinInt64, 1e9} {

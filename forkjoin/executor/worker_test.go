@@ -92,7 +92,7 @@ func TestHookThatPanicsOrExitsIsLogged(t *testing.T) {
 				e := start(t, executor.Config{Core: 1, Max: 2, Queue: executor.Handoff(), Threads: threads, Logger: log.logger()})
 				for range 3 {
 					occupy(t, e, 2).open()
-					time.Sleep(1)
+					time.Sleep(time.Nanosecond)
 					assert.EqualValues(t, 1, atRest(e).Workers)
 				}
 				finish(t, e)
