@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -54,7 +55,7 @@ var tenMicroseconds = sync.OnceValue(func() int {
 	const steps = 100_000
 	times := make([]float64, 51)
 	for i := range times {
-		times[i] = stopwatch(func() { grind(steps) })
+		times[i] = stopwatch(func() { runtime.KeepAlive(grind(steps)) })
 	}
 	return int(steps * float64(10*time.Microsecond) / max(slices.Min(times), float64(10*time.Microsecond)))
 })
