@@ -121,7 +121,9 @@ func (w *Worker[J]) live(l life[J]) {
 		w.onStart(l.only == nil)
 	}
 	l.hookExits = 0
-	defer w.hook("OnStop", threads.OnStop)
+	if threads.OnStop != nil {
+		defer w.onStop()
+	}
 
 	if l.only != nil {
 		finished = true
@@ -142,6 +144,14 @@ func (w *Worker[J]) onStart(searching bool) {
 		w.s.lastLook()
 	}
 	w.hook("OnStart", w.s.cfg.Threads.OnStart)
+}
+
+// onStop calls the stop hook, without the slot that others may need meanwhile.
+// The start hook keeps its slot, or a slow one would start spare after spare.
+func (w *Worker[J]) onStop() {
+	w.Block()
+	defer w.Unblock()
+	w.hook("OnStop", w.s.cfg.Threads.OnStop)
 }
 
 // dressThread names and pins the calling thread. The function that it returns
@@ -173,11 +183,8 @@ func (w *Worker[J]) dressThread() (restore func()) {
 	}
 }
 
-// hook calls fn, if there is one, and logs a panic or Goexit.
+// hook calls fn, and logs a panic or Goexit.
 func (w *Worker[J]) hook(name string, fn func(int)) {
-	if fn == nil {
-		return
-	}
 	returned := false
 	defer func() {
 		if returned {

@@ -105,9 +105,10 @@ type Scheduler[J any] struct {
 	idle     list.List[*Worker[J]] // parked workers: the latest first, spares last
 	parked   int                   // the length of idle
 	spares   int
-	live     int // goroutines that have yet to stop
-	threads  int // workers that have not retired
-	reserved int // threads kept for Spawn
+	live     int  // goroutines that have yet to stop
+	threads  int  // workers that have not retired
+	reserved int  // threads kept for Spawn
+	retrying bool // a call of retry is to come
 	past     Stats
 }
 

@@ -209,3 +209,15 @@ func TestWorkersDescribesEachWorker(t *testing.T) {
 		assert.ElementsMatch(t, []stats{{Blocked: 1}, {Active: 1}, {Active: 1, Spares: 1}}, each)
 	})
 }
+
+func TestStopRunsAJobThatCameAfterTheLastLook(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		g := newGate(t)
+		late := func() {
+			c.submit(g.opener)
+			c.Stop()
+		}
+		c.submit(func(*worker) { c.onIdle.Store(&late) })
+		assert.True(t, g.opened())
+	})
+}

@@ -52,7 +52,26 @@ func (s *Scheduler[J]) recruit() bool {
 		s.rouse(l.Value)
 		return true
 	}
-	return s.spares < s.cfg.MaxSpares && s.start(spare, nil, nil) == nil
+	if s.spares >= s.cfg.MaxSpares || s.stopping.Load() {
+		return false
+	}
+	err := s.start(spare, nil, nil)
+	if err != nil && !s.retrying {
+		s.retrying = true
+		time.AfterFunc(budgetRetry, s.retry)
+	}
+	return err == nil
+}
+
+// budgetRetry is how often a scheduler that was refused a spare asks again,
+// while it still needs one. Nothing tells it when others give threads back.
+const budgetRetry = 100 * time.Millisecond
+
+func (s *Scheduler[J]) retry() {
+	s.mu.Lock()
+	s.retrying = false
+	s.mu.Unlock()
+	s.lastLook()
 }
 
 // rouse wakes the parked worker w to search. s.mu is held.
@@ -126,14 +145,15 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 		return job != nil || w.retired || s.stopping.Load()
 	}
 	for ; ; poll = true {
-		alarms := s.alarms.Load()
-		if poll {
+		// Read before the look, or a job that came just before Stop could be left.
+		alarms, stopping := s.alarms.Load(), s.stopping.Load()
+		if poll || stopping {
 			if job = w.find(); job != nil {
 				return job
 			}
 		}
 		keepAlive := w.runner.Idle()
-		if w.retired || s.stopping.Load() {
+		if w.retired || stopping {
 			return nil
 		}
 		if poll && s.searching.Load() <= spin.Limit() && w.spin.Until(look) {

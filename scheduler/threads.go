@@ -16,11 +16,13 @@ type Threads struct {
 	Pin bool
 
 	// Unlocked makes workers plain goroutines. They wake faster, draw nothing
-	// from the thread budget, and may use iter.Pull freely.
+	// from the thread budget, and may share an iter.Pull iterator with other
+	// goroutines.
 	Unlocked bool
 
 	// OnStart and OnStop, if not nil, run on the worker's own thread before
 	// its first task and after its last. A panic in either is logged.
+	// OnStart must not wait for work in its own pool.
 	OnStart, OnStop func(worker int)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/magpie/magpie/scheduler"
 	"github.com/stretchr/testify/assert"
@@ -90,4 +91,34 @@ func TestFailingHooksAreLogged(t *testing.T) {
 		assert.Contains(t, log.String(), "OnStop hook panicked")
 		assert.Contains(t, log.String(), cause)
 	}
+}
+
+func TestASpareStartsOnceTheBudgetHasRoomAgain(t *testing.T) {
+	limitThreads(t, 2)
+	synctest.Test(t, func(t *testing.T) {
+		c, rival := start(t, config{Workers: 1, MaxSpares: 1}), start(t, config{Workers: 1})
+		c.block(t)
+		g := newGate(t)
+		c.submit(g.opener)
+		time.Sleep(time.Minute)
+		assert.False(t, g.opened())
+		rival.finish()
+		time.Sleep(time.Second)
+		assert.True(t, g.opened())
+	})
+}
+
+func TestASlowStopHookHoldsNoSlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := scheduler.Threads{OnStop: func(int) { time.Sleep(time.Hour) }}
+		c := start(t, config{Workers: 1, MaxSpares: 1, Threads: slow})
+		blocked := c.block(t)
+		c.do(nothing)
+		blocked.open()
+		time.Sleep(time.Minute) // the spare is in its hook
+
+		g := newGate(t)
+		c.submit(g.opener)
+		assert.True(t, g.opened())
+	})
 }
