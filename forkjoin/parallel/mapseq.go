@@ -32,6 +32,10 @@ const (
 // may be endless. It reads seq and yields on the consumer's goroutine, with no
 // thread lock of its own held, so it works with [iter.Pull]. It follows that no
 // result is yielded while seq is blocked: seq must not wait for the consumer.
+//
+// A consumer may never come back, so an iteration does not keep its pool open.
+// If the pool closes, one that is not inside a run of that pool ends with
+// [forkjoin.ErrClosed]. In a measured run, it reads ahead as on 64 workers.
 func MapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error)) iter.Seq2[R, error] {
 	return func(yield func(R, error) bool) {
 		if err := mapSeq(ctx, seq, fn, yield); err != nil {
@@ -52,7 +56,7 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 	}
 	st := &stream[E, R]{fn: fn}
 	st.failedAt.Store(math.MaxInt64)
-	if err := run(ctx, func(sc scope) { st.width = int64(sc.width()) }); err != nil {
+	if err := run(ctx, func(sc scope) { st.width, st.measured = int64(sc.width()), sc.measured() }); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -83,8 +87,9 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 
 // A stream is one iteration of MapSeq. Elements are numbered from 0.
 type stream[E, R any] struct {
-	fn    func(E) (R, error)
-	width int64
+	fn       func(E) (R, error)
+	width    int64
+	measured bool
 
 	// The consumer's own.
 	read, yielded int64
@@ -121,9 +126,10 @@ func (st *stream[E, R]) add(ctx context.Context, x E) {
 }
 
 // extend adds x to the newest batch if it can. A batch is kept to a part of the
-// window, so that workers have others to go on with while it is yielded.
+// window, so that workers have others to go on with while it is yielded. In a
+// measured run, x must be seen to follow the time that the source took over it.
 func (st *stream[E, R]) extend(x E) bool {
-	if len(st.batches) == 0 {
+	if len(st.batches) == 0 || st.measured {
 		return false
 	}
 	b := st.batches[len(st.batches)-1]
@@ -207,9 +213,15 @@ func (st *stream[E, R]) emit(ctx context.Context, yield func(R, error) bool) (mo
 }
 
 // abandon waits for the remaining batches, whose context has been cancelled.
+// It carries on if a task that it runs meanwhile calls runtime.Goexit.
 func (st *stream[E, R]) abandon() {
-	for _, b := range st.batches {
-		if !b.out.Cancel() {
+	defer func() {
+		if len(st.batches) > 0 {
+			st.abandon()
+		}
+	}()
+	for ; len(st.batches) > 0; st.batches = st.batches[1:] {
+		if b := st.batches[0]; !b.out.Cancel() {
 			b.out.Get(context.Background()) // nobody wants its result
 		}
 	}

@@ -195,3 +195,65 @@ func TestMapSeqNeedsNoSecondThread(t *testing.T) {
 	}))
 	assert.Equal(t, upTo(1000), got)
 }
+
+func TestMapSeqMayBePulledInsideBlockingOnUnlockedWorkers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := poolContext(t, forkjoin.Config{Workers: 2, Threads: forkjoin.Threads{Unlocked: true}})
+		got, err := parallel.Map(ctx, upTo(20), func(x int) (v int, err error) {
+			forkjoin.Blocking(func() {
+				next, stop := iter.Pull2(parallel.MapSeq(ctx, slices.Values([]int{x, 0}), identity))
+				defer stop()
+				v, err, _ = next()
+			})
+			return v, err
+		})
+		require.NoError(t, err)
+		assert.Equal(t, upTo(20), got)
+	})
+}
+
+func TestMapSeqEndsWithAnErrorIfItsPoolCloses(t *testing.T) {
+	p, err := forkjoin.New(forkjoin.Config{Workers: 2})
+	require.NoError(t, err)
+	for _, err = range parallel.MapSeq(forkjoin.WithPool(t.Context(), p), naturals(new(int)), identity) {
+		require.NoError(t, p.Close())
+	}
+	assert.ErrorIs(t, err, forkjoin.ErrClosed)
+}
+
+func TestMapSeqOutlastsItsCallsThoughItsLastWaitMeetsGoexit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := poolContext(t, forkjoin.Config{Workers: 3, MaxSpares: -1})
+		paced := func(yield func(int) bool) {
+			for i := 0; yield(i); i++ {
+				time.Sleep(time.Second)
+			}
+		}
+		var running atomic.Int32
+		fn := func(x int) (int, error) {
+			running.Add(1)
+			defer running.Add(-1)
+			if x == 0 {
+				time.Sleep(1500 * time.Millisecond)
+				return x, nil
+			}
+			time.Sleep(time.Minute) // until only the consumer is free to take the fork
+			return forkjoin.Run(ctx, nil, func(t *forkjoin.Task) (int, error) {
+				if x == 1 {
+					t.Go(func(*forkjoin.Task) error { runtime.Goexit(); return nil })
+				}
+				time.Sleep(time.Hour)
+				return x, nil
+			})
+		}
+		_, err := forkjoin.Async(ctx, nil, func(*forkjoin.Task) (int, error) {
+			for range parallel.MapSeq(ctx, paced, fn) {
+				time.Sleep(time.Second) // for the third call to start
+				break
+			}
+			return 0, nil
+		}).Get(ctx)
+		assert.ErrorAs(t, err, new(*forkjoin.PanicError))
+		assert.Zero(t, running.Load())
+	})
+}

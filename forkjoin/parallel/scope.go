@@ -61,6 +61,8 @@ func (sc scope) stopped() bool {
 	return sc.t.Err() != nil
 }
 
+func (sc scope) measured() bool { return sc.t != nil && (*engine.Task)(sc.t).Measured() }
+
 // width returns the number of workers to plan for.
 func (sc scope) width() int {
 	// A measured run reports the parallelism of the algorithm, so it plans
@@ -69,7 +71,7 @@ func (sc scope) width() int {
 	switch t := (*engine.Task)(sc.t); {
 	case t == nil:
 		return 1
-	case t.Measured():
+	case sc.measured():
 		return max(measuredWidth, t.Workers())
 	default:
 		return t.Workers()

@@ -133,6 +133,16 @@ var otherShapes = []shape{
 			return parallel.For(t.Context(), 6, func(int) error { spend(1); return nil })
 		})
 	}},
+	{"stream with a slow source", 6, 6, 2, func(t *forkjoin.Task) (err error) {
+		source := func(yield func(int) bool) {
+			yield(0)
+			spend(3)
+			yield(3)
+		}
+		for _, err = range parallel.MapSeq(t.Context(), source, func(n int) (int, error) { spend(n); return n, nil }) {
+		}
+		return err
+	}},
 	{"stages and All", 8, 6, 3, func(t *forkjoin.Task) error {
 		all := forkjoin.All(forkjoin.Async(t.Context(), nil, after(2)), forkjoin.Fork(t, after(3)))
 		last := forkjoin.Then(t.Context(), all, func(context.Context, []int) (int, error) { spend(2); return 0, nil })
