@@ -3,9 +3,9 @@
 // [Run] starts a computation and gives its function a [Task]. With that, it can
 // divide its work in two ways.
 //
-// Branches, made by [Split], [SplitDo], [Both] and [Do], are the cheap way: a
-// few nanoseconds each, so a recursion needs no cutoff. They may run in
-// parallel or one after another, so none may wait for another.
+// Branches, made by [Split], [SplitDo], [Both] and [Do], are the cheap way: each
+// costs a few function calls, so a recursion seldom needs a cutoff. They may
+// run in parallel or one after another, so none may wait for another.
 //
 // Forks, made by [Fork] and [Task.Go], are tasks in their own right. They can
 // start at once on another worker, can fail, and may be joined by any task

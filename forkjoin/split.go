@@ -3,7 +3,7 @@ package forkjoin
 import "github.com/magpie/magpie/forkjoin/internal/engine"
 
 // Split returns fn(a) and fn(b), which it may compute in parallel. It costs a
-// few nanoseconds and, if fn is not a new closure, allocates nothing.
+// few function calls and, if fn is not a new closure, allocates nothing.
 //
 // Neither branch may wait for the other. Both run, even in a cancelled run,
 // unless one panics. The panic leaves Split as a [*PanicError] once neither is
