@@ -3,6 +3,7 @@ package executor_test
 import (
 	"context"
 	"runtime"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -45,8 +46,21 @@ func liveHeap() int64 {
 	return int64(m.HeapAlloc)
 }
 
+// stockGoroutines has n goroutines exist at once. Go keeps the record of each
+// for reuse and never frees it, so up to n later ones add nothing to the heap.
+func stockGoroutines(n int) {
+	var wg sync.WaitGroup
+	release := make(chan struct{})
+	for range n {
+		wg.Go(func() { <-release })
+	}
+	close(release)
+	wg.Wait()
+}
+
 func TestQueueMemoryIsGivenBack(t *testing.T) {
 	const n = 20_000
+	stockGoroutines(n) // context.AfterFunc starts one for each context that ends
 	plain := func(e *executor.Executor) error { return e.Execute(bg, nothing) }
 	for name, c := range map[string]struct {
 		queue executor.Queue
