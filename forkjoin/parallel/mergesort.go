@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/magpie/magpie/forkjoin"
 )
 
 // maxLinearMerge is the most elements merged one at a time. A longer merge is
@@ -22,12 +24,26 @@ type mergesorter[E any] struct {
 
 	once sync.Once
 	buf  []E // as long as s; made by the first merge that needs it
+
+	sortBranch, mergeBranch func(*forkjoin.Task, mergeArgs[E]) // nil on the caller
+}
+
+// mergeArgs serves both kinds of branch, since a worker reuses a split's frame
+// without allocating only for the same type of argument.
+type mergeArgs[E any] struct {
+	lo, hi    int // for sort
+	dst, a, b []E // for merge
 }
 
 func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int, grain int) error {
 	return startSort(ctx, len(s), grain, func(sc scope) {
 		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain}
-		m.sort(sc, 0, len(s), sortedPrefix(sc, s, m.cmp))
+		sorted := sortedPrefix(sc, s, m.cmp)
+		if sc.t != nil {
+			m.sortBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.sort(sc, a.lo, a.hi, sorted) })
+			m.mergeBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
+		}
+		m.sort(sc, 0, len(s), sorted)
 	})
 }
 
@@ -43,9 +59,7 @@ func (m *mergesorter[E]) sort(sc scope, lo, hi, sorted int) {
 	}
 	mid := lo + (hi-lo)/2
 	if sc.t != nil && hi-mid >= m.grain && mid > sorted {
-		sc.both(
-			func(sc scope) { m.sort(sc, lo, mid, sorted) },
-			func(sc scope) { m.sort(sc, mid, hi, sorted) })
+		forkjoin.SplitDo(sc.t, m.sortBranch, mergeArgs[E]{lo: lo, hi: mid}, mergeArgs[E]{lo: mid, hi: hi})
 	} else {
 		m.sort(sc, lo, mid, sorted)
 		m.sort(sc, mid, hi, sorted)
@@ -120,18 +134,13 @@ func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
 		i = countUpTo(a, b[j], m.cmp)
 	}
 	if sc.t != nil && len(dst) >= 8*m.grain {
-		m.mergeBoth(sc, dst, a, b, i, j)
+		forkjoin.SplitDo(sc.t, m.mergeBranch,
+			mergeArgs[E]{dst: dst[:i+j], a: a[:i], b: b[:j]},
+			mergeArgs[E]{dst: dst[i+j:], a: a[i:], b: b[j:]})
 		return
 	}
 	m.merge(sc, dst[:i+j], a[:i], b[:j])
 	m.merge(sc, dst[i+j:], a[i:], b[j:])
-}
-
-// mergeBoth is apart from merge so that only a split pays for the closures.
-func (m *mergesorter[E]) mergeBoth(sc scope, dst, a, b []E, i, j int) {
-	sc.both(
-		func(sc scope) { m.merge(sc, dst[:i+j], a[:i], b[:j]) },
-		func(sc scope) { m.merge(sc, dst[i+j:], a[i:], b[j:]) })
 }
 
 // interleave is merge, one element at a time.

@@ -34,7 +34,7 @@ type tagger struct {
 
 var taggers = sync.Pool{New: func() any { return new(tagger) }}
 
-var tagSorter = quicksorter[uint64]{numberOrder[uint64]{}, cmp.Compare[uint64], numberGrain}
+var tagSorter = quicksorter[uint64]{order: numberOrder[uint64]{}, cmp: cmp.Compare[uint64], grain: numberGrain}
 
 func (stringOrder) finish(s []string, _ int, repeated bool) bool {
 	if repeated || len(s) > maxTagged {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"github.com/magpie/magpie/forkjoin"
 )
 
 // An order holds the inner loops of quicksort for one kind of element, so that
@@ -44,12 +46,22 @@ type quicksorter[E any] struct {
 	order order[E]
 	cmp   func(a, b E) int // agrees with order; for use outside inner loops
 	grain int
+
+	sortBranch func(*forkjoin.Task, sortArgs[E]) // nil on the caller
+}
+
+type sortArgs[E any] struct {
+	s               []E
+	width, lopsided int
 }
 
 func quicksort[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
 	_, isFunc := o.(funcOrder[E])
 	return startSort(ctx, len(s), grain, func(sc scope) {
-		q := &quicksorter[E]{o, cmp, grain}
+		q := &quicksorter[E]{order: o, cmp: cmp, grain: grain}
+		if sc.t != nil {
+			q.sortBranch = branchOf(func(sc scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
+		}
 		// Package slices, which finishes a funcOrder, finds patterns itself.
 		if isFunc && o.finish(s, grain, false) || q.mend(sc, s) {
 			return
@@ -83,7 +95,8 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 			lopsided++
 		}
 		if sc.t != nil && min(len(left), len(right)) >= q.grain {
-			q.sortBoth(sc, left, right, (width+1)/2, lopsided)
+			half := (width + 1) / 2
+			forkjoin.SplitDo(sc.t, q.sortBranch, sortArgs[E]{left, half, lopsided}, sortArgs[E]{right, half, lopsided})
 			return
 		}
 		q.sort(sc, left, width, lopsided)
@@ -117,13 +130,6 @@ func (q *quicksorter[E]) mostlyAbove(s []E, pivot E) bool {
 		balance += cmp.Compare(q.cmp(s[len(s)/samples*i], pivot), 0)
 	}
 	return balance > 0
-}
-
-// sortBoth is apart from sort so that only a split pays for the closures.
-func (q *quicksorter[E]) sortBoth(sc scope, left, right []E, width, lopsided int) {
-	sc.both(
-		func(sc scope) { q.sort(sc, left, width, lopsided) },
-		func(sc scope) { q.sort(sc, right, width, lopsided) })
 }
 
 // choosePivot returns the index of an element near the median of s[lo:lo+n],

@@ -83,11 +83,17 @@ func (sc scope) both(a, b func(scope)) {
 	forkjoin.SplitDo(sc.t, branch, a, b)
 }
 
-func branch(t *forkjoin.Task, fn func(scope)) {
-	returned := false
-	defer failUnless(t, &returned)
-	fn(scope{t: t})
-	returned = true
+var branch = branchOf(func(sc scope, fn func(scope)) { fn(sc) })
+
+// branchOf makes fn a function for SplitDo, which unlike both allocates
+// nothing for each split.
+func branchOf[In any](fn func(scope, In)) func(*forkjoin.Task, In) {
+	return func(t *forkjoin.Task, in In) {
+		returned := false
+		defer failUnless(t, &returned)
+		fn(scope{t: t}, in)
+		returned = true
+	}
 }
 
 func nilFunc(caller, param string) error {

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -347,12 +348,22 @@ func TestSortsAllocateNoMoreThanTheySay(t *testing.T) {
 	const n = 100_000
 	ctx := poolContext(t, forkjoin.Config{Workers: 2})
 	for name, copies := range map[string]float64{"SortFunc": 0.1, "SortStableFunc": 1.1} {
-		s := generate(random, n, newRecord)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		require.NoError(t, funcSorts[name](ctx, s, byKey))
-		runtime.ReadMemStats(&after)
-		assert.Less(t, float64(after.TotalAlloc-before.TotalAlloc), copies*n*16, name)
+		// Slow first comparisons make a sort fork much more finely.
+		for _, delay := range []time.Duration{0, time.Millisecond} {
+			s := generate(random, n, newRecord)
+			var calls atomic.Int64
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			require.NoError(t, funcSorts[name](ctx, s, func(a, b record) int {
+				if calls.Load() < 10 {
+					calls.Add(1)
+					time.Sleep(delay)
+				}
+				return byKey(a, b)
+			}))
+			runtime.ReadMemStats(&after)
+			assert.Less(t, float64(after.TotalAlloc-before.TotalAlloc), copies*n*16, "%s, delay %v", name, delay)
+		}
 	}
 }
 
