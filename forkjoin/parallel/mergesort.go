@@ -25,22 +25,20 @@ type mergesorter[E any] struct {
 	once sync.Once
 	buf  []E // as long as s; made by the first merge that needs it
 
-	sortBranch, mergeBranch func(*forkjoin.Task, mergeArgs[E]) // nil on the caller
+	// Made once, since each value of a generic function is an allocation.
+	copy        func(dst, src []E)
+	sortBranch  func(*forkjoin.Task, [2]int) // lo and hi
+	mergeBranch func(*forkjoin.Task, mergeArgs[E])
 }
 
-// mergeArgs serves both kinds of branch, since a worker reuses a split's frame
-// without allocating only for the same type of argument.
-type mergeArgs[E any] struct {
-	lo, hi    int // for sort
-	dst, a, b []E // for merge
-}
+type mergeArgs[E any] struct{ dst, a, b []E }
 
 func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int, grain int) error {
 	return startSort(ctx, len(s), grain, func(sc scope) {
-		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain}
+		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain, copy: func(dst, src []E) { copy(dst, src) }}
 		sorted := sortedPrefix(sc, s, m.cmp)
 		if sc.t != nil {
-			m.sortBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.sort(sc, a.lo, a.hi, sorted) })
+			m.sortBranch = branchOf(func(sc scope, r [2]int) { m.sort(sc, r[0], r[1], sorted) })
 			m.mergeBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
 		}
 		m.sort(sc, 0, len(s), sorted)
@@ -59,7 +57,7 @@ func (m *mergesorter[E]) sort(sc scope, lo, hi, sorted int) {
 	}
 	mid := lo + (hi-lo)/2
 	if sc.t != nil && hi-mid >= m.grain && mid > sorted {
-		forkjoin.SplitDo(sc.t, m.sortBranch, mergeArgs[E]{lo: lo, hi: mid}, mergeArgs[E]{lo: mid, hi: hi})
+		forkjoin.SplitDo(sc.t, m.sortBranch, [2]int{lo, mid}, [2]int{mid, hi})
 	} else {
 		m.sort(sc, lo, mid, sorted)
 		m.sort(sc, mid, hi, sorted)
@@ -105,7 +103,7 @@ func (m *mergesorter[E]) join(sc scope, lo, mid, hi int) {
 		m.once.Do(func() { m.buf = make([]E, len(s)) })
 		m.merge(sc, m.buf[lo:hi], s[lo:mid], s[mid:hi])
 		if !sc.stopped() {
-			inHalves(sc, s[lo:hi], m.buf[lo:hi], func(dst, src []E) { copy(dst, src) })
+			inHalves(sc, s[lo:hi], m.buf[lo:hi], m.copy)
 		}
 	}
 }
@@ -134,9 +132,7 @@ func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
 		i = countUpTo(a, b[j], m.cmp)
 	}
 	if sc.t != nil && len(dst) >= 8*m.grain {
-		forkjoin.SplitDo(sc.t, m.mergeBranch,
-			mergeArgs[E]{dst: dst[:i+j], a: a[:i], b: b[:j]},
-			mergeArgs[E]{dst: dst[i+j:], a: a[i:], b: b[j:]})
+		forkjoin.SplitDo(sc.t, m.mergeBranch, mergeArgs[E]{dst[:i+j], a[:i], b[:j]}, mergeArgs[E]{dst[i+j:], a[i:], b[j:]})
 		return
 	}
 	m.merge(sc, dst[:i+j], a[:i], b[:j])
