@@ -215,12 +215,16 @@ func (w *Worker[J]) park(keepAlive time.Duration, alarms uint32) (woken bool) {
 		keepAlive = spareKeepAlive
 	}
 	if w.kind != permanent && keepAlive >= 0 {
-		timer := time.NewTimer(keepAlive)
-		defer timer.Stop()
-		select {
-		case <-w.wakeup:
-			return true
-		case <-timer.C:
+		// In a synctest bubble, timers of zero can crash the race detector:
+		// go.dev/issue/78156.
+		if keepAlive > 0 {
+			timer := time.NewTimer(keepAlive)
+			defer timer.Stop()
+			select {
+			case <-w.wakeup:
+				return true
+			case <-timer.C:
+			}
 		}
 		s.mu.Lock()
 		expired := w.idle.Linked()

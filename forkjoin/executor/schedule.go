@@ -93,10 +93,22 @@ func (e *Executor) delay(t *task, due time.Duration) {
 	t.place = delayed
 	t.scope.add(t)
 	e.delayed.push(entry{task: t}, int64(due))
-	if e.timer == nil {
-		e.timer = time.AfterFunc(due-e.now(), e.tick)
-	} else if e.delayed.first() == int64(due) {
-		e.timer.Reset(due - e.now())
+	if e.delayed.first() == int64(due) {
+		e.tickAfter(due - e.now())
+	}
+}
+
+// tickAfter arranges a call of tick. e.mu is held.
+func (e *Executor) tickAfter(d time.Duration) {
+	switch {
+	case d <= 0:
+		// In a synctest bubble, timers that are due when set can crash the
+		// race detector: go.dev/issue/78156.
+		go e.tick()
+	case e.timer == nil:
+		e.timer = time.AfterFunc(d, e.tick)
+	default:
+		e.timer.Reset(d)
 	}
 }
 
@@ -128,7 +140,7 @@ func (e *Executor) tick() {
 	defer e.unlock()
 	for now := e.now(); e.delayed.live > 0; {
 		if due := time.Duration(e.delayed.first()); due > now {
-			e.timer.Reset(due - now)
+			e.tickAfter(due - now)
 			return
 		}
 		e.assign(e.delayed.pop(false), true)
