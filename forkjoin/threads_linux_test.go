@@ -14,6 +14,7 @@ import (
 )
 
 // onEachWorker calls fn once on each of p's n workers.
+// The pool must allow no spares, or one may take a run in a worker's place.
 func onEachWorker(t *testing.T, p *forkjoin.Pool, n int, fn func(worker int)) {
 	var met sync.WaitGroup
 	met.Add(n)
@@ -36,7 +37,7 @@ func affinity(t *testing.T, tid int) (set unix.CPUSet) {
 
 func TestWorkerKeepsOneNamedThread(t *testing.T) {
 	var tids [3]int
-	p := newPool(t, forkjoin.Config{Name: "named", Workers: len(tids)})
+	p := newPool(t, forkjoin.Config{Name: "named", Workers: len(tids), MaxSpares: -1})
 	onEachWorker(t, p, len(tids), func(worker int) {
 		tids[worker] = unix.Gettid()
 		name, err := os.ReadFile("/proc/thread-self/comm")
@@ -55,7 +56,7 @@ func TestWorkerKeepsOneNamedThread(t *testing.T) {
 func TestPinSpreadsWorkersOverTheAllowedCPUs(t *testing.T) {
 	allowed := affinity(t, os.Getpid())
 	sets := make([]unix.CPUSet, allowed.Count())
-	p := newPool(t, forkjoin.Config{Workers: len(sets), Threads: forkjoin.Threads{Pin: true}})
+	p := newPool(t, forkjoin.Config{Workers: len(sets), MaxSpares: -1, Threads: forkjoin.Threads{Pin: true}})
 	onEachWorker(t, p, len(sets), func(worker int) { sets[worker] = affinity(t, 0) })
 	var union unix.CPUSet
 	for _, set := range sets {
