@@ -44,15 +44,20 @@ func TestSteadyUseAllocatesNothing(t *testing.T) {
 	for _, length := range []int{0, minSlots - 1, minSlots, minSlots + 1, 4 * minSlots} {
 		d, item := New[int](), new(0)
 		fill(d, 0, length)
-		allocs := testing.AllocsPerRun(1, func() {
+		use := func() {
 			for range 10 * minSlots {
 				d.Push(item)
 				d.Pop()
 				d.Push(item)
 				d.Steal()
 			}
-		})
-		assert.Zero(t, allocs, "with %d items", length)
+		}
+		use()
+		settled := d.ring.Load()
+		// The count includes the runtime's own rare allocations, which a mean
+		// rounds away. It would round a rare resize away too, so check the ring.
+		assert.Zero(t, testing.AllocsPerRun(20, use), "with %d items", length)
+		assert.Same(t, settled, d.ring.Load(), "with %d items", length)
 	}
 }
 
