@@ -18,9 +18,10 @@ const maxLinearMerge = 256
 // A merge reads s and writes the buffer, and is copied back only once it is
 // whole, so s holds exactly its elements whenever cmp is called.
 type mergesorter[E any] struct {
-	s     []E
-	cmp   funcOrder[E]
-	grain int
+	s      []E
+	cmp    funcOrder[E]
+	grain  int
+	sorted int // s[:sorted] was in order to begin with
 
 	once sync.Once
 	buf  []E // as long as s; made by the first merge that needs it
@@ -36,31 +37,30 @@ type mergeArgs[E any] struct{ dst, a, b []E }
 func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int, grain int) error {
 	return startSort(ctx, len(s), grain, func(sc scope) {
 		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain, copy: func(dst, src []E) { copy(dst, src) }}
-		sorted := sortedPrefix(sc, s, m.cmp)
+		m.sorted = sortedPrefix(sc, s, m.cmp)
 		if sc.t != nil {
-			m.sortBranch = branchOf(func(sc scope, r [2]int) { m.sort(sc, r[0], r[1], sorted) })
+			m.sortBranch = branchOf(func(sc scope, r [2]int) { m.sort(sc, r[0], r[1]) })
 			m.mergeBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
 		}
-		m.sort(sc, 0, len(s), sorted)
+		m.sort(sc, 0, len(s))
 	})
 }
 
-// sort sorts s[lo:hi], given that whatever part of it lies in s[:sorted] is
-// already in order.
-func (m *mergesorter[E]) sort(sc scope, lo, hi, sorted int) {
-	if hi <= sorted || sc.stopped() {
+// sort sorts s[lo:hi].
+func (m *mergesorter[E]) sort(sc scope, lo, hi int) {
+	if hi <= m.sorted || sc.stopped() {
 		return
 	}
 	if hi-lo <= shortPiece {
-		m.insert(lo, max(sorted, lo+1), hi)
+		m.insert(lo, max(m.sorted, lo+1), hi)
 		return
 	}
 	mid := lo + (hi-lo)/2
-	if sc.t != nil && hi-mid >= m.grain && mid > sorted {
+	if sc.t != nil && hi-mid >= m.grain && mid > m.sorted {
 		forkjoin.SplitDo(sc.t, m.sortBranch, [2]int{lo, mid}, [2]int{mid, hi})
 	} else {
-		m.sort(sc, lo, mid, sorted)
-		m.sort(sc, mid, hi, sorted)
+		m.sort(sc, lo, mid)
+		m.sort(sc, mid, hi)
 	}
 	if !sc.stopped() {
 		m.join(sc, lo, mid, hi)
