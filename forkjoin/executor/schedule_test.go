@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"runtime"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -245,5 +246,24 @@ func TestWaitForASeriesOnTheLastWorkerIsADeadlock(t *testing.T) {
 		assert.ErrorIs(t, errOf(submit(t, e, await)), errBoom, "the other worker serves the series")
 		require.NoError(t, e.Resize(1, 1))
 		assert.ErrorIs(t, errOf(submit(t, e, await)), forkjoin.ErrDeadlock)
+	})
+}
+
+// Under -race, this crashes the detector if a task that is due sets a timer.
+func TestTasksThatAreDueAtOnceRunInABubble(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	synctest.Test(t, func(t *testing.T) {
+		var wg sync.WaitGroup
+		for range 4 {
+			e := start(t, unlocked(executor.Fixed(1)))
+			wg.Go(func() {
+				for i := range scaled(1000) {
+					got, err := after(t, e, 0, value(i)).Get(bg)
+					assert.NoError(t, err)
+					assert.Equal(t, i, got)
+				}
+			})
+		}
+		wg.Wait()
 	})
 }
