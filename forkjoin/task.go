@@ -28,6 +28,12 @@ func (t *Task) Err() error { return t.engine().Err() }
 // error wins. A nil error does nothing.
 func (t *Task) Fail(err error) { t.engine().Fail(err) }
 
+// ShouldSplit reports whether another worker could use a branch now. It is one
+// load, and only advice. A recursion that makes plain calls while it is false
+// runs at nearly serial speed, with no cutoff to tune. It is always true under
+// profile.Measure and forkjointest.Check.
+func (t *Task) ShouldSplit() bool { return (*engine.Task)(t).ShouldSplit() }
+
 // SetName names the task in deadlock errors, dumps, traces and profiles.
 func (t *Task) SetName(name string) { t.engine().SetName(name) }
 

@@ -40,6 +40,15 @@ func (t *Task) Workers() int { return t.w.pool.workers }
 // that it lacks.
 func (t *Task) Demand() bool { return t.w.pool.workers > 1 && t.w.sched.Len() == 0 }
 
+// ShouldSplit reports whether another worker could use a branch now.
+func (t *Task) ShouldSplit() bool { return t.run.measured || t.w.sched.Wanted() }
+
+// Checking reports whether the task runs on a checking pool.
+func (t *Task) Checking() bool { return false }
+
+// Checking reports whether ctx carries a checking pool.
+func Checking(ctx context.Context) bool { return false }
+
 // Measured reports whether the task's run is being timed.
 func (t *Task) Measured() bool { return t.run.measured }
 
