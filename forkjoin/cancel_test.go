@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -24,12 +25,12 @@ func TestUnstartedForksAreSkipped(t *testing.T) {
 				before = forkjoin.Fork(w, mustNotRun(t))
 				stop(w, cancel)
 				after = forkjoin.Fork(w, mustNotRun(t))
-				assert.ErrorIs(t, errOf(after.Join(w)), want)
+				assert.ErrorIs(t, testenv.ErrOf(after.Join(w)), want)
 				return nil
 			})
 			cancel()
 			assert.ErrorIs(t, err, want, "a run that skipped work must fail")
-			assert.ErrorIs(t, errOf(before.Get(bg)), want)
+			assert.ErrorIs(t, testenv.ErrOf(before.Get(bg)), want)
 		}
 	}, 1)
 }
@@ -50,7 +51,7 @@ func TestRunningCodeSeesTheDeadline(t *testing.T) {
 
 func TestCancellingTheOuterLoopGivesAWholeResultOrAnError(t *testing.T) {
 	const outer, inner = 8, 8
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			for cancelAt := range int32(outer * inner) {
 				ctx, cancel := context.WithCancel(bg)
@@ -90,12 +91,12 @@ func TestNestedRunIsCancelledThroughItsContextAlone(t *testing.T) {
 		assert.Equal(t, errBoom, p.Do(bg, func(outer *task) error {
 			err := p.Do(outer.Context(), func(w *task) error {
 				outer.Fail(errBoom)
-				w.Go(func(w *task) error { return errOf(mustNotRun(t)(w)) })
+				w.Go(func(w *task) error { return testenv.ErrOf(mustNotRun(t)(w)) })
 				return nil
 			})
 			assert.ErrorIs(t, err, context.Canceled)
 			assert.ErrorIs(t, err, errBoom)
-			assert.NoError(t, p.Do(bg, func(w *task) error { return errOf(forkFib(w, 5)) }))
+			assert.NoError(t, p.Do(bg, func(w *task) error { return testenv.ErrOf(forkFib(w, 5)) }))
 			return nil
 		}))
 	})
@@ -105,13 +106,13 @@ func TestWaitsReturnWhenTheirContextEnds(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		promise, never := forkjoin.NewPromise[int]()
 		for name, wait := range map[string]func(context.Context) error{
-			"plain Get": func(ctx context.Context) error { return errOf(never.Get(ctx)) },
-			"Join":      func(ctx context.Context) error { return errOf(forkjoin.Run(ctx, p, never.Join)) },
+			"plain Get": func(ctx context.Context) error { return testenv.ErrOf(never.Get(ctx)) },
+			"Join":      func(ctx context.Context) error { return testenv.ErrOf(forkjoin.Run(ctx, p, never.Join)) },
 			"Get": func(ctx context.Context) error {
-				return p.Do(bg, func(*task) error { return errOf(never.Get(ctx)) })
+				return p.Do(bg, func(*task) error { return testenv.ErrOf(never.Get(ctx)) })
 			},
 			"Get of All": func(ctx context.Context) error {
-				return p.Do(bg, func(*task) error { return errOf(forkjoin.All(resolved(1), never).Get(ctx)) })
+				return p.Do(bg, func(*task) error { return testenv.ErrOf(forkjoin.All(resolved(1), never).Get(ctx)) })
 			},
 		} {
 			ctx, cancel := context.WithTimeout(bg, time.Second)
@@ -145,17 +146,17 @@ func TestCancelKeepsAForkFromStarting(t *testing.T) {
 				assert.False(t, running.Cancel())
 				return 1, w.Err()
 			})
-			return errOf(running.Join(w))
+			return testenv.ErrOf(running.Join(w))
 		}))
-		assert.ErrorIs(t, errOf(f.Get(bg)), context.Canceled)
+		assert.ErrorIs(t, testenv.ErrOf(f.Get(bg)), context.Canceled)
 	}, 1)
 }
 
 func TestCancelRacingAStartHasOneWinner(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			require.NoError(t, p.Do(bg, func(w *task) error {
-				for i := range scaled(3000) {
+				for i := range testenv.Scaled(3000) {
 					ran := false
 					fn := func(*task) (int, error) { ran = true; return 1, nil }
 					var f *future
@@ -200,11 +201,11 @@ func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
 					p, other := newPool(t, forkjoin.Config{Workers: 1}), newPool(t, forkjoin.Config{Workers: 1})
 					ctx, cancel := context.WithCancel(bg)
 					defer cancel()
-					g, fork := newGate(), make(chan *future)
-					defer g.open()
+					g, fork := testenv.NewGate(), make(chan *future)
+					defer g.Open()
 					forkjoin.Async(ctx, p, func(w *task) (int, error) {
 						fork <- forkjoin.Fork(w, returns(1))
-						g.wait()
+						g.Wait()
 						return 0, nil
 					})
 					f := queue(ctx, p, <-fork)
@@ -213,7 +214,7 @@ func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
 						forkjoin.Then(forkjoin.WithPool(bg, p), f, increment),
 						forkjoin.Any(f),
 						forkjoin.Async(bg, other, f.Join),
-						spawn(other, func(w *task) error { return errOf(forkjoin.All(f).Join(w)) }),
+						spawn(other, func(w *task) error { return testenv.ErrOf(forkjoin.All(f).Join(w)) }),
 					}
 					synctest.Wait()
 					if how == "Cancel" {
@@ -222,7 +223,7 @@ func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
 						cancel()
 					}
 					for i, waiter := range waiters {
-						assert.ErrorIs(t, errOf(waiter.Get(bg)), context.Canceled, "waiter %d", i)
+						assert.ErrorIs(t, testenv.ErrOf(waiter.Get(bg)), context.Canceled, "waiter %d", i)
 					}
 				})
 			})
@@ -232,10 +233,10 @@ func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
 
 func TestQueuedRunReturnsWhenItsContextEnds(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		defer occupy(p, 1).open()
+		defer occupy(p, 1).Open()
 		ctx, cancel := context.WithTimeout(bg, time.Second)
 		defer cancel()
-		assert.ErrorIs(t, errOf(forkjoin.Run(ctx, p, mustNotRun(t))), context.DeadlineExceeded)
+		assert.ErrorIs(t, testenv.ErrOf(forkjoin.Run(ctx, p, mustNotRun(t))), context.DeadlineExceeded)
 		assert.Zero(t, p.Stats().Queued)
 	}, 1)
 }

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestPromiseSettlesOnce(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for range 200 {
 			promise, f := forkjoin.NewPromise[int]()
 			assert.False(t, f.Cancel())
@@ -40,7 +41,7 @@ func TestPromiseSettlesOnce(t *testing.T) {
 }
 
 func TestRejectingWithNilStillFails(t *testing.T) {
-	assert.ErrorContains(t, errOf(rejected(nil).Get(bg)), "nil error")
+	assert.ErrorContains(t, testenv.ErrOf(rejected(nil).Get(bg)), "nil error")
 }
 
 func TestThenTakesValuesAndCatchTakesErrors(t *testing.T) {
@@ -49,7 +50,7 @@ func TestThenTakesValuesAndCatchTakesErrors(t *testing.T) {
 		format := func(_ context.Context, v int) (string, error) { return strconv.Itoa(v), nil }
 		measure := func(_ context.Context, err error) (int, error) { return len(err.Error()), nil }
 		assertValue(t, "7", forkjoin.Then(ctx, resolved(7), format))
-		assert.Equal(t, errBoom, errOf(forkjoin.Then(ctx, rejected(errBoom), format).Get(bg)))
+		assert.Equal(t, errBoom, testenv.ErrOf(forkjoin.Then(ctx, rejected(errBoom), format).Get(bg)))
 		assertValue(t, 7, forkjoin.Catch(ctx, resolved(7), measure))
 		assertValue(t, 4, forkjoin.Catch(ctx, forkjoin.Then(ctx, rejected(errBoom), increment), measure))
 
@@ -59,20 +60,20 @@ func TestThenTakesValuesAndCatchTakesErrors(t *testing.T) {
 			assert.ErrorAs(t, err, &pe)
 			return 0, errOther
 		})
-		assert.Equal(t, errOther, errOf(replaced.Get(bg)))
+		assert.Equal(t, errOther, testenv.ErrOf(replaced.Get(bg)))
 	}, 1, 2)
 }
 
 func TestStageNeverRunsInsideResolveOrThen(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		attach := func(*task) error {
-			g := newGate()
-			gated := func(_ context.Context, v int) (int, error) { g.wait(); return v, nil }
+			g := testenv.NewGate()
+			gated := func(_ context.Context, v int) (int, error) { g.Wait(); return v, nil }
 			promise, f := forkjoin.NewPromise[int]()
 			before := forkjoin.Then(forkjoin.WithPool(bg, p), f, gated)
 			promise.Resolve(2)
 			after := forkjoin.Then(forkjoin.WithPool(bg, p), f, gated)
-			g.open()
+			g.Open()
 			assertValue(t, []int{2, 2}, forkjoin.All(before, after))
 			return nil
 		}
@@ -90,9 +91,9 @@ func TestStageFailsWithItsContextAndCancelsNothingUpstream(t *testing.T) {
 		caught := forkjoin.Catch(ctx, input, func(context.Context, error) (int, error) { return mustNotRun(t)(nil) })
 		withdrawn := forkjoin.Then(ctx, input, increment)
 		assert.True(t, withdrawn.Cancel())
-		assert.ErrorIs(t, errOf(forkjoin.Then(ctx, input, increment).Get(bg)), context.DeadlineExceeded)
-		assert.ErrorIs(t, errOf(caught.Get(bg)), context.DeadlineExceeded)
-		assert.ErrorIs(t, errOf(forkjoin.Then(ctx, resolved(1), increment).Get(bg)), context.DeadlineExceeded)
+		assert.ErrorIs(t, testenv.ErrOf(forkjoin.Then(ctx, input, increment).Get(bg)), context.DeadlineExceeded)
+		assert.ErrorIs(t, testenv.ErrOf(caught.Get(bg)), context.DeadlineExceeded)
+		assert.ErrorIs(t, testenv.ErrOf(forkjoin.Then(ctx, resolved(1), increment).Get(bg)), context.DeadlineExceeded)
 		assert.Equal(t, time.Second, time.Since(start))
 		assert.False(t, forkjoin.All(input).Cancel())
 		assert.False(t, forkjoin.Any(input).Cancel())
@@ -101,15 +102,15 @@ func TestStageFailsWithItsContextAndCancelsNothingUpstream(t *testing.T) {
 }
 
 func TestStageSettlesWhenItsInputRacesItsContext(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-			defer occupy(p, 1).open() // so only the context can settle a stage
-			for range scaled(1000) {
+			defer occupy(p, 1).Open() // so only the context can settle a stage
+			for range testenv.Scaled(1000) {
 				ctx, cancel := context.WithCancel(forkjoin.WithPool(bg, p))
 				promise, f := forkjoin.NewPromise[int]()
 				go promise.Resolve(1)
 				go cancel()
-				require.ErrorIs(t, errOf(forkjoin.Then(ctx, f, increment).Get(bg)), context.Canceled)
+				require.ErrorIs(t, testenv.ErrOf(forkjoin.Then(ctx, f, increment).Get(bg)), context.Canceled)
 			}
 		}, 1)
 	})
@@ -124,10 +125,10 @@ func TestAllWaitsForEveryInputAndKeepsArgumentOrder(t *testing.T) {
 		clear(inputs)
 		first.Reject(errBoom)
 		synctest.Wait()
-		assert.False(t, settled(failure))
+		assert.False(t, testenv.Settled(failure))
 		last.Resolve(1)
 		assertValue(t, []int{1, 2, 1}, values)
-		assert.Equal(t, errBoom, errOf(failure.Get(bg)))
+		assert.Equal(t, errBoom, testenv.ErrOf(failure.Get(bg)))
 		assertValue(t, []int{}, forkjoin.All[int]())
 	})
 }
@@ -136,21 +137,21 @@ func TestAnyGivesTheFirstSuccessElseEveryError(t *testing.T) {
 	slow, a := forkjoin.NewPromise[int]()
 	quick, b := forkjoin.NewPromise[int]()
 	first := forkjoin.Any(rejected(errBoom), a, b)
-	assert.False(t, settled(first))
+	assert.False(t, testenv.Settled(first))
 	quick.Resolve(2)
 	assert.True(t, slow.Resolve(1))
 	assertValue(t, 2, first)
 
-	err := errOf(forkjoin.Any(rejected(errBoom), rejected(errOther)).Get(bg))
+	err := testenv.ErrOf(forkjoin.Any(rejected(errBoom), rejected(errOther)).Get(bg))
 	assert.ErrorIs(t, err, errBoom)
 	assert.ErrorIs(t, err, errOther)
-	assert.ErrorContains(t, errOf(forkjoin.Any[int]().Get(bg)), "no futures")
+	assert.ErrorContains(t, testenv.ErrOf(forkjoin.Any[int]().Get(bg)), "no futures")
 }
 
 func TestCombinatorsRaceTheirInputs(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		p := newPool(t, forkjoin.Config{Workers: 4})
-		for round := range scaled(1000) {
+		for round := range testenv.Scaled(1000) {
 			fs := make([]*future, 4)
 			for i := range fs {
 				if fs[i] = forkjoin.Async(bg, p, returns(i)); round>>i&1 == 1 {
@@ -161,7 +162,7 @@ func TestCombinatorsRaceTheirInputs(t *testing.T) {
 			winner, err := forkjoin.Any(fs...).Get(bg)
 			require.Equal(t, round%16 == 15, err != nil)
 			require.True(t, err != nil || round>>winner&1 == 0)
-			require.Equal(t, round%16 == 0, errOf(all.Get(bg)) == nil)
+			require.Equal(t, round%16 == 0, testenv.ErrOf(all.Get(bg)) == nil)
 		}
 	})
 }
@@ -207,7 +208,7 @@ func TestLongChainsNeedNoDeepStack(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := newPool(t, forkjoin.Config{Workers: 1})
-			ctx, n := forkjoin.WithPool(bg, p), scaled(c.stages)
+			ctx, n := forkjoin.WithPool(bg, p), testenv.Scaled(c.stages)
 			// Far less stack than a frame for each stage would take.
 			defer debug.SetMaxStack(debug.SetMaxStack(256 << 10))
 			build := func(f *future) *future {
@@ -220,9 +221,9 @@ func TestLongChainsNeedNoDeepStack(t *testing.T) {
 			if c.inTask {
 				f = forkjoin.Async(bg, p, func(w *task) (int, error) { return build(forkjoin.Fork(w, fails(c.err))).Join(w) })
 			} else {
-				g := newGate()
-				f = build(spawn(p, func(*task) error { g.wait(); return c.err }))
-				g.open()
+				g := testenv.NewGate()
+				f = build(spawn(p, func(*task) error { g.Wait(); return c.err }))
+				g.Open()
 			}
 			v, err := f.Get(bg)
 			assert.Equal(t, c.err, err)

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -38,7 +39,7 @@ func TestCloseWaitsForAcceptedRunsAndRefusesNewOnes(t *testing.T) {
 			assert.ErrorIs(t, start(bg, p, mustNotRun(t)), forkjoin.ErrClosed, name)
 		}
 		assert.False(t, first() || second())
-		busy.open()
+		busy.Open()
 		assert.True(t, first() && second())
 		assertValue(t, 1, queued)
 		assertValue(t, 2, stage)
@@ -49,10 +50,10 @@ func TestCloseWaitsForAcceptedRunsAndRefusesNewOnes(t *testing.T) {
 
 func TestClosingPoolAcceptsNestedRuns(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		other, g := newPool(t, forkjoin.Config{Workers: 1}), newGate()
+		other, g := newPool(t, forkjoin.Config{Workers: 1}), testenv.NewGate()
 		var detached *future
 		run := spawn(p, func(w *task) error {
-			g.wait()
+			g.Wait()
 			for name, start := range starters {
 				assert.NoError(t, start(bg, p, returns(1)), name)
 				assert.NoError(t, start(w.Context(), nil, returns(1)), name)
@@ -65,7 +66,7 @@ func TestClosingPoolAcceptsNestedRuns(t *testing.T) {
 			return nil
 		})
 		closed := beginClose(t, p)
-		g.open()
+		g.Open()
 		assert.True(t, closed())
 		assertValue(t, 0, run)
 		assertValue(t, 1, detached)
@@ -83,9 +84,9 @@ func TestCloseFromOwnTaskBeginsTheShutdown(t *testing.T) {
 							assert.NotEmpty(t, deadlock.Cycle)
 						}
 					})
-					return errOf(forkFib(w, 5))
+					return testenv.ErrOf(forkFib(w, 5))
 				}))
-				assert.ErrorIs(t, errOf(forkjoin.Run(bg, p, mustNotRun(t))), forkjoin.ErrClosed)
+				assert.ErrorIs(t, testenv.ErrOf(forkjoin.Run(bg, p, mustNotRun(t))), forkjoin.ErrClosed)
 				synctest.Wait()
 				assert.Zero(t, p.Stats().Workers)
 			}, 2)
@@ -106,11 +107,11 @@ func TestCloseFromATaskThatThePoolAwaitsIsReported(t *testing.T) {
 func TestJoinOfATaskThatIsClosingThePoolIsReported(t *testing.T) {
 	eachPair(t, 1, func(t *testing.T, p, q *forkjoin.Pool) {
 		closer := make(chan *future)
-		joiner := spawn(p, func(w *task) error { return errOf((<-closer).Join(w)) })
+		joiner := spawn(p, func(w *task) error { return testenv.ErrOf((<-closer).Join(w)) })
 		f := spawn(q, func(*task) error { return p.Close() })
 		synctest.Wait()
 		closer <- f
-		assert.ErrorIs(t, errOf(joiner.Get(bg)), forkjoin.ErrDeadlock)
+		assert.ErrorIs(t, testenv.ErrOf(joiner.Get(bg)), forkjoin.ErrDeadlock)
 		assertValue(t, 0, f)
 	})
 }
@@ -131,7 +132,7 @@ func TestStageThatOutlivesItsPoolFails(t *testing.T) {
 	stage := forkjoin.Then(forkjoin.WithPool(bg, p), f, increment)
 	require.NoError(t, p.Close())
 	promise.Resolve(1)
-	assert.ErrorIs(t, errOf(stage.Get(bg)), forkjoin.ErrClosed)
+	assert.ErrorIs(t, testenv.ErrOf(stage.Get(bg)), forkjoin.ErrClosed)
 }
 
 func TestEachRunIsRefusedOrRunsOnceWhileThePoolCloses(t *testing.T) {
@@ -139,20 +140,20 @@ func TestEachRunIsRefusedOrRunsOnceWhileThePoolCloses(t *testing.T) {
 	submit := func(p *forkjoin.Pool, i int, fn func(*task) (int, error)) error {
 		if i%4 == 3 {
 			stage := func(context.Context, int) (int, error) { return fn(nil) }
-			return errOf(forkjoin.Then(forkjoin.WithPool(bg, p), resolved(0), stage).Get(bg))
+			return testenv.ErrOf(forkjoin.Then(forkjoin.WithPool(bg, p), resolved(0), stage).Get(bg))
 		}
 		return starters[[]string{"Run", "Do", "Async"}[i%4]](bg, p, fn)
 	}
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachConfig(t, func(t *testing.T, cfg forkjoin.Config) {
-			for round := range scaled(30) {
-				p, closing := newPool(t, cfg), newGate()
+			for round := range testenv.Scaled(30) {
+				p, closing := newPool(t, cfg), testenv.NewGate()
 				var accepted atomic.Int32
 				var closed atomic.Bool
 				var wg sync.WaitGroup
 				for range 3 {
 					wg.Go(func() {
-						closing.wait()
+						closing.Wait()
 						assert.NoError(t, p.Close())
 						closed.Store(true)
 					})
@@ -163,7 +164,7 @@ func TestEachRunIsRefusedOrRunsOnceWhileThePoolCloses(t *testing.T) {
 							calls := 0
 							err := submit(p, s+i, func(*task) (int, error) {
 								if calls++; int(accepted.Add(1)) > 5*round {
-									closing.open()
+									closing.Open()
 								}
 								assert.False(t, closed.Load())
 								return 0, nil
@@ -180,7 +181,7 @@ func TestEachRunIsRefusedOrRunsOnceWhileThePoolCloses(t *testing.T) {
 
 func TestClosedPoolsLeaveNoGoroutine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	for i := range scaled(1000) {
+	for i := range testenv.Scaled(1000) {
 		p := newPool(t, forkjoin.Config{Workers: 1 + i%3, Threads: forkjoin.Threads{Unlocked: i%2 == 0}})
 		require.NoError(t, p.Do(bg, func(w *task) error {
 			bothStolen(w, idle, idle) // on one worker, this starts a spare

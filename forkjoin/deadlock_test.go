@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -51,7 +52,7 @@ func selfAware(p *forkjoin.Pool, fn func(w *task, self *future) error) *future {
 }
 
 func TestRingOfSiblingsIsReported(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			for _, n := range []int{1, 2, 3, 50} {
 				names := make([]string, n)
@@ -61,7 +62,7 @@ func TestRingOfSiblingsIsReported(t *testing.T) {
 				for _, wait := range waits {
 					var fs []*future
 					require.NoError(t, p.Do(bg, func(w *task) error {
-						fs = forkAll(w, upTo(n), func(w *task, i int, fs []*future) (int, error) {
+						fs = forkAll(w, testenv.UpTo(n), func(w *task, i int, fs []*future) (int, error) {
 							w.SetName(names[i])
 							return wait(w, fs[(i+1)%n])
 						})
@@ -69,10 +70,10 @@ func TestRingOfSiblingsIsReported(t *testing.T) {
 						return nil
 					}))
 					// One wait was refused, and its error went round the ring.
-					err := errOf(fs[0].Get(bg))
+					err := testenv.ErrOf(fs[0].Get(bg))
 					assertCycle(t, err, names...)
 					for _, f := range fs {
-						assert.Same(t, err, errOf(f.Get(bg)))
+						assert.Same(t, err, testenv.ErrOf(f.Get(bg)))
 					}
 				}
 			}
@@ -85,24 +86,24 @@ func TestWaitForAnAncestorIsReported(t *testing.T) {
 	type body = func(*task) (int, error)
 	for name, descend := range map[string]func(w *task, other *forkjoin.Pool, fn body){
 		"unjoined fork": func(w *task, _ *forkjoin.Pool, fn body) { forkjoin.Fork(w, fn) },
-		"joined fork":   func(w *task, _ *forkjoin.Pool, fn body) { w.Fail(errOf(forkjoin.Fork(w, fn).Join(w))) },
+		"joined fork":   func(w *task, _ *forkjoin.Pool, fn body) { w.Fail(testenv.ErrOf(forkjoin.Fork(w, fn).Join(w))) },
 		"first branch": func(w *task, _ *forkjoin.Pool, fn body) {
-			splitters["Split"](w, func(w *task) { w.Fail(errOf(fn(w))) }, idle)
+			splitters["Split"](w, func(w *task) { w.Fail(testenv.ErrOf(fn(w))) }, idle)
 		},
 		"deep branch": func(w *task, _ *forkjoin.Pool, fn body) {
 			forEach(w, 0, 64, func(w *task, i int) {
 				if i == 42 {
-					w.Fail(errOf(fn(w)))
+					w.Fail(testenv.ErrOf(fn(w)))
 				}
 			})
 		},
 		"fork of a branch": func(w *task, _ *forkjoin.Pool, fn body) {
 			forkjoin.Do(w, idle, idle, func(w *task) { forkjoin.Fork(w, fn) }, idle, idle)
 		},
-		"nested run": func(w *task, _ *forkjoin.Pool, fn body) { w.Fail(errOf(forkjoin.Run(w.Context(), nil, fn))) },
-		"other pool": func(w *task, other *forkjoin.Pool, fn body) { w.Fail(errOf(forkjoin.Run(bg, other, fn))) },
+		"nested run": func(w *task, _ *forkjoin.Pool, fn body) { w.Fail(testenv.ErrOf(forkjoin.Run(w.Context(), nil, fn))) },
+		"other pool": func(w *task, other *forkjoin.Pool, fn body) { w.Fail(testenv.ErrOf(forkjoin.Run(bg, other, fn))) },
 		"joined Async": func(w *task, other *forkjoin.Pool, fn body) {
-			w.Fail(errOf(forkjoin.Async(bg, other, fn).Join(w)))
+			w.Fail(testenv.ErrOf(forkjoin.Async(bg, other, fn).Join(w)))
 		},
 		"Blocking": func(w *task, _ *forkjoin.Pool, fn body) {
 			forkjoin.Fork(w, func(w *task) (v int, err error) {
@@ -122,7 +123,7 @@ func TestWaitForAnAncestorIsReported(t *testing.T) {
 						})
 						return nil
 					})
-					assertCycle(t, errOf(run.Get(bg)), "root", "child")
+					assertCycle(t, testenv.ErrOf(run.Get(bg)), "root", "child")
 				}
 			}, 1, 2)
 		})
@@ -135,7 +136,7 @@ func TestTaskWaitsForItsForksFromTheMomentItMakesThem(t *testing.T) {
 			refused := make(chan error)
 			w.Go(func(w *task) error {
 				w.SetName("child")
-				refused <- errOf(self.Join(w))
+				refused <- testenv.ErrOf(self.Join(w))
 				return nil
 			})
 			assertCycle(t, <-refused, "root", "child")
@@ -150,13 +151,13 @@ func TestCycleThroughACombinatorIsReported(t *testing.T) {
 		_, never := forkjoin.NewPromise[int]()
 		assertValue(t, 0, selfAware(p, func(w *task, self *future) error {
 			ctx := w.Context()
-			assertCycle(t, errOf(forkjoin.Then(ctx, self, increment).Join(w)), "root")
-			assertCycle(t, errOf(forkjoin.Catch(ctx, self, rescue).Get(bg)), "root")
-			assertCycle(t, errOf(forkjoin.All(never, resolved(1), self).Join(w)), "root")
-			assertCycle(t, errOf(forkjoin.All(forkjoin.All(forkjoin.Then(ctx, self, increment))).Get(ctx)), "root")
+			assertCycle(t, testenv.ErrOf(forkjoin.Then(ctx, self, increment).Join(w)), "root")
+			assertCycle(t, testenv.ErrOf(forkjoin.Catch(ctx, self, rescue).Get(bg)), "root")
+			assertCycle(t, testenv.ErrOf(forkjoin.All(never, resolved(1), self).Join(w)), "root")
+			assertCycle(t, testenv.ErrOf(forkjoin.All(forkjoin.All(forkjoin.Then(ctx, self, increment))).Get(ctx)), "root")
 			// The stage's function is the one that waits.
 			stage := forkjoin.Then(ctx, resolved(1), func(context.Context, int) (int, error) { return self.Get(bg) })
-			assertCycle(t, errOf(stage.Join(w)), "root")
+			assertCycle(t, testenv.ErrOf(stage.Join(w)), "root")
 			return nil
 		}))
 	}, 1, 2)
@@ -164,20 +165,20 @@ func TestCycleThroughACombinatorIsReported(t *testing.T) {
 
 func TestCycleIsReportedAtOnceWhileOtherWorkGoesOn(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		defer occupy(p, 1).open()
+		defer occupy(p, 1).Open()
 		start := time.Now()
-		run := selfAware(p, func(w *task, self *future) error { return errOf(self.Join(w)) })
-		assertCycle(t, errOf(run.Get(bg)), "root")
+		run := selfAware(p, func(w *task, self *future) error { return testenv.ErrOf(self.Join(w)) })
+		assertCycle(t, testenv.ErrOf(run.Get(bg)), "root")
 		assert.Zero(t, time.Since(start))
 	}, 2)
 }
 
 func TestDeadlockErrorExplainsEachTask(t *testing.T) {
 	p := newPool(t, forkjoin.Config{Name: "builders", Workers: 1})
-	err := errOf(selfAware(p, func(w *task, self *future) error {
+	err := testenv.ErrOf(selfAware(p, func(w *task, self *future) error {
 		w.Go(func(w *task) error {
 			w.SetName("two\nlines")
-			return errOf(self.Join(w))
+			return testenv.ErrOf(self.Join(w))
 		})
 		return nil
 	}).Get(bg))
@@ -200,7 +201,7 @@ func TestBranchNameDoesNotOutliveItsBranch(t *testing.T) {
 	p := newPool(t, forkjoin.Config{Workers: 1})
 	run := selfAware(p, func(w *task, self *future) error {
 		forkjoin.Do(w, func(w *task) { w.SetName("old") }, func(w *task) { w.SetName("old") })
-		join := func(w *task) { assertCycle(t, errOf(self.Join(w)), "root") }
+		join := func(w *task) { assertCycle(t, testenv.ErrOf(self.Join(w)), "root") }
 		forkjoin.Do(w, join, join)
 		return nil
 	})
@@ -215,11 +216,11 @@ func TestWaitThatGaveUpClosesNoCycle(t *testing.T) {
 		second := spawn(p, func(w *task) error {
 			f := <-first
 			cancel() // first has yet to notice
-			return errOf(f.Join(w))
+			return testenv.ErrOf(f.Join(w))
 		})
 		synctest.Wait()
 		f := spawn(p, func(*task) error {
-			assert.ErrorIs(t, errOf(second.Get(ctx)), context.Canceled)
+			assert.ErrorIs(t, testenv.ErrOf(second.Get(ctx)), context.Canceled)
 			return nil
 		})
 		synctest.Wait()
@@ -241,9 +242,9 @@ func TestCancelledStageClosesNoCycle(t *testing.T) {
 					defer cancel()
 					stage := forkjoin.Then(ctx, self, increment)
 					end(stage, cancel)
-					return errOf(stage.Join(w))
+					return testenv.ErrOf(stage.Join(w))
 				})
-				require.ErrorIs(t, errOf(run.Get(bg)), context.Canceled)
+				require.ErrorIs(t, testenv.ErrOf(run.Get(bg)), context.Canceled)
 			}
 		})
 	}
@@ -255,12 +256,12 @@ func TestWaitsOutsideTheDetectorAreNotReported(t *testing.T) {
 		var runs []*future
 		for range p.Stats().Workers {
 			runs = append(runs, forkjoin.Async(bg, p, f.Join), selfAware(p, func(w *task, self *future) error {
-				return errOf(forkjoin.Any(self, f).Join(w))
+				return testenv.ErrOf(forkjoin.Any(self, f).Join(w))
 			}))
 		}
 		time.Sleep(time.Hour)
-		assert.False(t, slices.ContainsFunc(runs, settled))
+		assert.False(t, slices.ContainsFunc(runs, func(f *future) bool { return testenv.Settled(f) }))
 		promise.Resolve(1)
-		assert.NoError(t, errOf(forkjoin.All(runs...).Get(bg)))
+		assert.NoError(t, testenv.ErrOf(forkjoin.All(runs...).Get(bg)))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -33,16 +34,16 @@ func TestRunReturnsTheValueBesideTheFirstError(t *testing.T) {
 
 func TestObservedForkErrorDoesNotFailTheRun(t *testing.T) {
 	for name, observe := range map[string]func(*task, *future){
-		"Join": func(w *task, f *future) { assert.Equal(t, errBoom, errOf(f.Join(w))) },
-		"Get":  func(_ *task, f *future) { assert.Equal(t, errBoom, errOf(f.Get(bg))) },
+		"Join": func(w *task, f *future) { assert.Equal(t, errBoom, testenv.ErrOf(f.Join(w))) },
+		"Get":  func(_ *task, f *future) { assert.Equal(t, errBoom, testenv.ErrOf(f.Get(bg))) },
 		"Join after Wait": func(w *task, f *future) {
 			assert.NoError(t, w.Wait())
-			assert.Equal(t, errBoom, errOf(f.Join(w)))
+			assert.Equal(t, errBoom, testenv.ErrOf(f.Join(w)))
 		},
 		"Get in a goroutine": func(w *task, f *future) {
 			w.Wait()
 			var wg sync.WaitGroup
-			wg.Go(func() { assert.Equal(t, errBoom, errOf(f.Get(bg))) })
+			wg.Go(func() { assert.Equal(t, errBoom, testenv.ErrOf(f.Get(bg))) })
 			wg.Wait()
 		},
 		"sibling": func(w *task, f *future) { w.Go(func(w *task) error { f.Join(w); return nil }) },
@@ -69,10 +70,10 @@ func TestWaitThatReturnsNoErrorObservesNone(t *testing.T) {
 	cancel()
 	eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 		err := p.Do(bg, func(w *task) error {
-			g := newGate()
-			f := forkjoin.Fork(w, func(*task) (int, error) { g.wait(); return 0, errBoom })
-			assert.ErrorIs(t, errOf(f.Get(ended)), context.Canceled)
-			g.open()
+			g := testenv.NewGate()
+			f := forkjoin.Fork(w, func(*task) (int, error) { g.Wait(); return 0, errBoom })
+			assert.ErrorIs(t, testenv.ErrOf(f.Get(ended)), context.Canceled)
+			g.Open()
 			assert.NoError(t, w.Wait())
 			<-f.Done()
 			return nil
@@ -99,7 +100,7 @@ func TestOneUnobservedErrorAmongThousandsFailsTheRun(t *testing.T) {
 }
 
 func TestFailAndErrAreSafeFromAnyGoroutine(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		p := newPool(t, forkjoin.Config{Workers: 2})
 		for range 100 {
 			var seen [8]error
@@ -135,7 +136,7 @@ func TestNestedRunIsItsOwnScopeForErrors(t *testing.T) {
 			var pe *forkjoin.PanicError
 			assert.ErrorAs(t, p.Do(w.Context(), func(*task) error { panic("inner") }), &pe)
 			assert.NoError(t, w.Context().Err())
-			return errOf(forkjoin.Fork(w, returns(1)).Join(w))
+			return testenv.ErrOf(forkjoin.Fork(w, returns(1)).Join(w))
 		}))
 	})
 }

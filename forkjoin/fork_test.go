@@ -7,12 +7,13 @@ import (
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestForkAndJoinAtEveryLevel(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			v, err := forkjoin.Run(bg, p, func(w *task) (int, error) { return forkFib(w, 17) })
 			require.NoError(t, err)
@@ -23,7 +24,7 @@ func TestForkAndJoinAtEveryLevel(t *testing.T) {
 
 func TestEveryForkRunsOnce(t *testing.T) {
 	eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
-		ran := make(tally, scaled(30_000))
+		ran := make(tally, testenv.Scaled(30_000))
 		require.NoError(t, p.Do(bg, func(w *task) error {
 			fs := make([]*future, len(ran))
 			for i := range fs {
@@ -72,20 +73,20 @@ func TestForkIsStolenWhileItsParentBlocks(t *testing.T) {
 
 func TestFutureOfAForkCoversItsOwnForks(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		g := newGate()
+		g := testenv.NewGate()
 		child := make(chan *future, 1)
 		run := spawn(p, func(w *task) error {
 			child <- forkjoin.Fork(w, func(w *task) (int, error) {
-				w.Go(func(*task) error { g.wait(); return nil })
+				w.Go(func(*task) error { g.Wait(); return nil })
 				return 7, nil
 			})
 			return nil
 		})
 		f := <-child
 		synctest.Wait()
-		assert.False(t, settled(f))
-		assert.False(t, settled(run))
-		g.open()
+		assert.False(t, testenv.Settled(f))
+		assert.False(t, testenv.Settled(run))
+		g.Open()
 		assertValue(t, 7, f)
 		assertValue(t, 0, run)
 	})
@@ -123,14 +124,14 @@ func TestRunOutlastsItsForksHoweverItEnds(t *testing.T) {
 			eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 				ctx, cancel := context.WithCancel(bg)
 				defer cancel()
-				g := newGate()
+				g := testenv.NewGate()
 				var returned atomic.Bool
 				go func() {
 					defer returned.Store(true)
 					assert.Error(t, p.Do(ctx, func(w *task) error {
 						forkStolen(w, func(w *task) (int, error) {
 							<-w.Context().Done()
-							g.wait()
+							g.Wait()
 							return 0, nil
 						})
 						return end(w, cancel)
@@ -138,7 +139,7 @@ func TestRunOutlastsItsForksHoweverItEnds(t *testing.T) {
 				}()
 				synctest.Wait()
 				assert.False(t, returned.Load())
-				g.open()
+				g.Open()
 				synctest.Wait()
 				assert.True(t, returned.Load())
 			}, 2)
@@ -173,7 +174,7 @@ func TestFutureCanBeReadAgainAfterItsRun(t *testing.T) {
 	eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 		f, err := forkjoin.Run(bg, p, func(w *task) (*future, error) { return forkjoin.Fork(w, returns(3)), nil })
 		require.NoError(t, err)
-		assert.True(t, settled(f))
+		assert.True(t, testenv.Settled(f))
 		assert.False(t, f.Cancel())
 		assertValue(t, 3, f)
 		assertValue(t, 3, forkjoin.Async(bg, p, f.Join))
@@ -182,16 +183,16 @@ func TestFutureCanBeReadAgainAfterItsRun(t *testing.T) {
 
 func TestAsyncIsDetachedFromTheTaskThatStartsIt(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		g := newGate()
+		g := testenv.NewGate()
 		f, err := forkjoin.Run(bg, p, func(w *task) (*future, error) {
 			return forkjoin.Async(w.Context(), nil, func(w *task) (int, error) {
-				g.wait()
+				g.Wait()
 				assert.NoError(t, w.Err(), "the success of the starting run cancelled it")
 				return 5, errBoom
 			}), nil
 		})
 		require.NoError(t, err)
-		g.open()
+		g.Open()
 		v, err := f.Get(bg)
 		assert.Equal(t, 5, v)
 		assert.Equal(t, errBoom, err)

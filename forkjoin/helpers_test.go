@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 // Code that runs in a task checks with assert, never with require, whose
@@ -31,20 +30,13 @@ var (
 	errOther = errors.New("other")
 )
 
-// patience is how long a test waits for what should happen at once. It is
-// spent only when the test is about to fail.
-const patience = time.Minute
-
 // newPool starts a pool that is closed when the test ends.
 func newPool(t *testing.T, cfg forkjoin.Config) *forkjoin.Pool {
 	t.Helper()
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
-	p, err := forkjoin.New(cfg)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, p.Close()) })
-	return p
+	return testenv.Start(t, forkjoin.New, cfg)
 }
 
 // eachConfig runs test for each number of workers, with and without spares,
@@ -84,53 +76,17 @@ func eachLocking(t *testing.T, test func(*testing.T, forkjoin.Threads)) {
 	t.Run("unlocked", func(t *testing.T) { test(t, forkjoin.Threads{Unlocked: true}) })
 }
 
-// eachProcs runs test with GOMAXPROCS 1, 2 and 8.
-func eachProcs(t *testing.T, test func(*testing.T)) {
-	for _, n := range []int{1, 2, 8} {
-		t.Run(fmt.Sprintf("procs=%d", n), func(t *testing.T) {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
-			test(t)
-		})
-	}
-}
-
-// scaled returns n, or a tenth of it where the tests run slowly.
-func scaled(n int) int {
-	if testing.Short() || raceEnabled {
-		return max(n/10, 1)
-	}
-	return n
-}
-
-// eventually polls until cond holds, for a state that sends no signal.
-func eventually(t *testing.T, what string, cond func() bool) {
-	t.Helper()
-	for start := time.Now(); !cond(); time.Sleep(200 * time.Microsecond) {
-		require.Less(t, time.Since(start), patience, "still waiting until %s", what)
-	}
-}
-
-// A gate holds goroutines back until it is opened.
-type gate struct {
-	once sync.Once
-	c    chan struct{}
-}
-
-func newGate() *gate  { return &gate{c: make(chan struct{})} }
-func (g *gate) open() { g.once.Do(func() { close(g.c) }) }
-func (g *gate) wait() { <-g.c }
-
 // occupy keeps n of p's workers busy until the gate that it returns is opened.
-func occupy(p *forkjoin.Pool, n int) *gate {
-	release := newGate()
+func occupy(p *forkjoin.Pool, n int) *testenv.Gate {
+	release := testenv.NewGate()
 	for range n {
-		started := newGate()
+		started := testenv.NewGate()
 		spawn(p, func(*task) error {
-			started.open()
-			release.wait()
+			started.Open()
+			release.Wait()
 			return nil
 		})
-		started.wait()
+		started.Wait()
 	}
 	return release
 }
@@ -142,20 +98,20 @@ func spawn(p *forkjoin.Pool, fn func(*task) error) *future {
 
 // bothStolen is Do, with b forced onto another worker. It needs an idle one.
 func bothStolen(w *task, a, b func(*task)) {
-	started := newGate()
+	started := testenv.NewGate()
 	forkjoin.Do(w,
-		func(w *task) { forkjoin.Blocking(started.wait); a(w) },
-		func(w *task) { started.open(); b(w) })
+		func(w *task) { forkjoin.Blocking(started.Wait); a(w) },
+		func(w *task) { started.Open(); b(w) })
 }
 
 // forkStolen is Fork, but returns once another worker has started fn.
 func forkStolen(w *task, fn func(*task) (int, error)) *future {
-	started := newGate()
+	started := testenv.NewGate()
 	f := forkjoin.Fork(w, func(w *task) (int, error) {
-		started.open()
+		started.Open()
 		return fn(w)
 	})
-	started.wait()
+	started.Wait()
 	return f
 }
 
@@ -188,18 +144,6 @@ func rejected(err error) *future {
 }
 
 func increment(_ context.Context, v int) (int, error) { return v + 1, nil }
-
-// errOf returns the error of a call with two results.
-func errOf[T any](_ T, err error) error { return err }
-
-func settled[T any](f *forkjoin.Future[T]) bool {
-	select {
-	case <-f.Done():
-		return true
-	default:
-		return false
-	}
-}
 
 // assertValue waits for f and checks that it succeeded with want.
 func assertValue[T any](t *testing.T, want T, f *forkjoin.Future[T]) {
@@ -266,7 +210,7 @@ func assertWidth(t *testing.T, p *forkjoin.Pool, n int) {
 			return nil
 		})
 	}
-	assert.NoError(t, errOf(forkjoin.All(fs...).Get(bg)))
+	assert.NoError(t, testenv.ErrOf(forkjoin.All(fs...).Get(bg)))
 }
 
 // assertAtRest checks, in a bubble, that p comes to rest with n parked workers.

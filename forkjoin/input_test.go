@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -14,13 +15,13 @@ import (
 // the error that its user would see.
 var starters = map[string]func(context.Context, *forkjoin.Pool, func(*task) (int, error)) error{
 	"Run": func(ctx context.Context, p *forkjoin.Pool, fn func(*task) (int, error)) error {
-		return errOf(forkjoin.Run(ctx, p, fn))
+		return testenv.ErrOf(forkjoin.Run(ctx, p, fn))
 	},
 	"Do": func(ctx context.Context, p *forkjoin.Pool, fn func(*task) (int, error)) error {
-		return p.Do(ctx, func(w *task) error { return errOf(fn(w)) })
+		return p.Do(ctx, func(w *task) error { return testenv.ErrOf(fn(w)) })
 	},
 	"Async": func(ctx context.Context, p *forkjoin.Pool, fn func(*task) (int, error)) error {
-		return errOf(forkjoin.Async(ctx, p, fn).Get(bg))
+		return testenv.ErrOf(forkjoin.Async(ctx, p, fn).Get(bg))
 	},
 }
 
@@ -44,11 +45,11 @@ func TestNilFunctionIsAnError(t *testing.T) {
 	}
 	other := func(w *task) int { mustNotRun(t)(w); return 0 }
 	for name, err := range map[string]error{
-		"Run":         errOf(forkjoin.Run[int](bg, p, nil)),
+		"Run":         testenv.ErrOf(forkjoin.Run[int](bg, p, nil)),
 		"Pool.Do":     p.Do(bg, nil),
-		"Async":       errOf(forkjoin.Async[int](bg, p, nil).Get(bg)),
-		"Then":        errOf(forkjoin.Then[int, int](ctx, resolved(1), nil).Get(bg)),
-		"Catch":       errOf(forkjoin.Catch(ctx, resolved(1), nil).Get(bg)),
+		"Async":       testenv.ErrOf(forkjoin.Async[int](bg, p, nil).Get(bg)),
+		"Then":        testenv.ErrOf(forkjoin.Then[int, int](ctx, resolved(1), nil).Get(bg)),
+		"Catch":       testenv.ErrOf(forkjoin.Catch(ctx, resolved(1), nil).Get(bg)),
 		"Fork":        inRun(func(w *task) { forkjoin.Fork[int](w, nil) }),
 		"Go":          inRun(func(w *task) { w.Go(nil) }),
 		"Split":       inRun(func(w *task) { fib(w, 3); forkjoin.Split[int, int](w, nil, 1, 2) }),
@@ -68,16 +69,16 @@ func TestNilOrZeroFutureIsAnError(t *testing.T) {
 	ctx := forkjoin.WithPool(bg, p)
 	for _, f := range []*future{nil, new(future)} {
 		for name, err := range map[string]error{
-			"Get":   errOf(f.Get(bg)),
-			"Join":  errOf(forkjoin.Run(bg, p, f.Join)),
-			"Then":  errOf(forkjoin.Then(ctx, f, increment).Get(bg)),
-			"Catch": errOf(forkjoin.Catch(ctx, f, func(context.Context, error) (int, error) { return 1, nil }).Get(bg)),
-			"All":   errOf(forkjoin.All(resolved(1), f).Get(bg)),
-			"Any":   errOf(forkjoin.Any(resolved(1), f).Get(bg)),
+			"Get":   testenv.ErrOf(f.Get(bg)),
+			"Join":  testenv.ErrOf(forkjoin.Run(bg, p, f.Join)),
+			"Then":  testenv.ErrOf(forkjoin.Then(ctx, f, increment).Get(bg)),
+			"Catch": testenv.ErrOf(forkjoin.Catch(ctx, f, func(context.Context, error) (int, error) { return 1, nil }).Get(bg)),
+			"All":   testenv.ErrOf(forkjoin.All(resolved(1), f).Get(bg)),
+			"Any":   testenv.ErrOf(forkjoin.Any(resolved(1), f).Get(bg)),
 		} {
 			assert.ErrorContains(t, err, "nil future", name)
 		}
-		assert.True(t, settled(f))
+		assert.True(t, testenv.Settled(f))
 		assert.False(t, f.Cancel())
 	}
 }
@@ -89,8 +90,8 @@ func TestNilContextIsAnError(t *testing.T) {
 		assert.ErrorContains(t, start(ctx, p, mustNotRun(t)), "nil context", name)
 		assert.ErrorContains(t, start(ctx, nil, mustNotRun(t)), "nil context", name)
 	}
-	assert.ErrorContains(t, errOf(resolved(1).Get(ctx)), "nil context")
-	assert.ErrorContains(t, errOf(forkjoin.Then(ctx, resolved(1), increment).Get(bg)), "nil context")
+	assert.ErrorContains(t, testenv.ErrOf(resolved(1).Get(ctx)), "nil context")
+	assert.ErrorContains(t, testenv.ErrOf(forkjoin.Then(ctx, resolved(1), increment).Get(bg)), "nil context")
 }
 
 func TestEndedContextRunsNothing(t *testing.T) {
@@ -120,7 +121,7 @@ func TestClosedPoolRunsNothing(t *testing.T) {
 			assert.ErrorIs(t, start(forkjoin.WithPool(bg, p), nil, mustNotRun(t)), forkjoin.ErrClosed, name)
 		}
 		stage := forkjoin.Then(forkjoin.WithPool(bg, p), resolved(1), increment)
-		assert.ErrorIs(t, errOf(stage.Get(bg)), forkjoin.ErrClosed)
+		assert.ErrorIs(t, testenv.ErrOf(stage.Get(bg)), forkjoin.ErrClosed)
 	}, 2)
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -25,23 +26,15 @@ var waits = map[string]func(*task, *future) (int, error){
 // future is known.
 func forkAll(w *task, order []int, fn func(w *task, i int, fs []*future) (int, error)) []*future {
 	fs := make([]*future, len(order))
-	known := newGate()
-	defer known.open()
+	known := testenv.NewGate()
+	defer known.Open()
 	for _, i := range order {
 		fs[i] = forkjoin.Fork(w, func(w *task) (int, error) {
-			known.wait()
+			known.Wait()
 			return fn(w, i, fs)
 		})
 	}
 	return fs
-}
-
-func upTo(n int) []int {
-	s := make([]int, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
 }
 
 // assertSiblingChain has each sibling wait for the one before it.
@@ -66,10 +59,10 @@ func assertSiblingChain(t *testing.T, p *forkjoin.Pool, order []int, wait func(*
 
 func TestSiblingsJoinTheOneBeforeInAnyOrder(t *testing.T) {
 	const n = 60
-	backwards := upTo(n)
+	backwards := testenv.UpTo(n)
 	slices.Reverse(backwards)
-	orders := [][]int{upTo(n), backwards, rand.New(rand.NewPCG(1, 1)).Perm(n)}
-	eachProcs(t, func(t *testing.T) {
+	orders := [][]int{testenv.UpTo(n), backwards, rand.New(rand.NewPCG(1, 1)).Perm(n)}
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			for _, wait := range waits {
 				for _, order := range orders {
@@ -87,7 +80,7 @@ func TestLongChainOfSiblingsFinishes(t *testing.T) {
 			eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
 				for _, workers := range []int{1, 2} {
 					p := newPool(t, forkjoin.Config{Workers: workers, MaxSpares: 4, Threads: threads})
-					assertSiblingChain(t, p, upTo(scaled(100_000)), wait)
+					assertSiblingChain(t, p, testenv.UpTo(testenv.Scaled(100_000)), wait)
 				}
 			})
 		})
@@ -95,7 +88,7 @@ func TestLongChainOfSiblingsFinishes(t *testing.T) {
 }
 
 func TestMutexMayBeHeldAcrossAStolenSplit(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
 			p := newPool(t, forkjoin.Config{Workers: 4, Threads: threads})
 			var mu sync.Mutex
@@ -117,7 +110,7 @@ func TestMutexMayBeHeldAcrossAStolenSplit(t *testing.T) {
 }
 
 func TestMutexMayBeHeldAcrossAnyWait(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			var mu sync.Mutex
 			ran := make(tally, 64)
@@ -126,7 +119,7 @@ func TestMutexMayBeHeldAcrossAnyWait(t *testing.T) {
 					mu.Lock()
 					defer mu.Unlock()
 					fib(w, 12)
-					w.Go(func(w *task) error { return errOf(forkFib(w, 6)) })
+					w.Go(func(w *task) error { return testenv.ErrOf(forkFib(w, 6)) })
 					w.Fail(p.Do(w.Context(), func(w *task) error { ran.mark(w, i); return nil }))
 					w.Wait()
 				})
@@ -154,10 +147,10 @@ func TestNestingFollowsTheTreeNotTheNumberOfTasks(t *testing.T) {
 			if level == height {
 				return nil
 			}
-			return errOf(forkjoin.Fork(w, func(w *task) (int, error) { return 0, tree(w, level+1) }).Join(w))
+			return testenv.ErrOf(forkjoin.Fork(w, func(w *task) (int, error) { return 0, tree(w, level+1) }).Join(w))
 		}
 		assert.NoError(t, p.Do(bg, func(w *task) error {
-			for range scaled(100_000) {
+			for range testenv.Scaled(100_000) {
 				w.Go(func(w *task) error { return tree(w, 1) })
 			}
 			return nil
@@ -168,14 +161,14 @@ func TestNestingFollowsTheTreeNotTheNumberOfTasks(t *testing.T) {
 func TestJoinLeavesUnrelatedWorkAlone(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		for name, wait := range waits {
-			g := newGate()
+			g := testenv.NewGate()
 			var detached *future
 			assert.NoError(t, p.Do(bg, func(w *task) error {
 				y := forkjoin.Fork(w, func(*task) (int, error) { time.Sleep(time.Second); return 1, nil })
-				detached = spawn(p, func(*task) error { g.wait(); return nil })
-				w.Go(func(*task) error { g.wait(); return nil })
-				defer g.open()
-				return errOf(wait(w, y))
+				detached = spawn(p, func(*task) error { g.Wait(); return nil })
+				w.Go(func(*task) error { g.Wait(); return nil })
+				defer g.Open()
+				return testenv.ErrOf(wait(w, y))
 			}), name)
 			assertValue(t, 0, detached)
 		}
@@ -185,9 +178,9 @@ func TestJoinLeavesUnrelatedWorkAlone(t *testing.T) {
 func TestJoinRunsAnUnstartedTaskWhereverItIsQueued(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		for name, wait := range waits {
-			cousin, joined := make(chan *future), newGate()
+			cousin, joined := make(chan *future), testenv.NewGate()
 			waiter := spawn(p, func(w *task) error {
-				defer joined.open()
+				defer joined.Open()
 				for _, f := range []*future{<-cousin, forkjoin.Async(bg, p, workerOf)} {
 					worker, err := wait(w, f)
 					assert.NoError(t, err, name)
@@ -198,7 +191,7 @@ func TestJoinRunsAnUnstartedTaskWhereverItIsQueued(t *testing.T) {
 			synctest.Wait()
 			assert.NoError(t, p.Do(bg, func(w *task) error {
 				cousin <- forkjoin.Fork(w, workerOf)
-				joined.wait()
+				joined.Wait()
 				return nil
 			}))
 			assertValue(t, 0, waiter)
@@ -212,7 +205,7 @@ func TestSleepingJoinerHelpsOrIsStoodInFor(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		for name, wait := range waits {
 			assert.NoError(t, p.Do(bg, func(w *task) error {
-				return errOf(wait(w, forkStolen(w, func(w *task) (int, error) {
+				return testenv.ErrOf(wait(w, forkStolen(w, func(w *task) (int, error) {
 					time.Sleep(time.Second) // the joiner is asleep by then
 					return forkStolen(w, returns(1)).Join(w)
 				})))
@@ -225,10 +218,10 @@ func TestSleepingJoinerHelpsOrIsStoodInFor(t *testing.T) {
 func TestForkWakesTheJoinerThatCanHelpIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPool(t, forkjoin.Config{Workers: 4, MaxSpares: -1})
-		g, forking := newGate(), newGate()
-		blocked := spawn(p, func(*task) error { g.wait(); return nil })
+		g, forking := testenv.NewGate(), testenv.NewGate()
+		blocked := spawn(p, func(*task) error { g.Wait(); return nil })
 		parent := spawn(p, func(w *task) error {
-			forking.wait()
+			forking.Wait()
 			forkStolen(w, returns(1))
 			return nil
 		})
@@ -237,10 +230,10 @@ func TestForkWakesTheJoinerThatCanHelpIt(t *testing.T) {
 			forkjoin.Async(bg, p, f.Join)
 			synctest.Wait()
 		}
-		forking.open()
+		forking.Open()
 		synctest.Wait()
-		assert.True(t, settled(parent))
-		g.open()
+		assert.True(t, testenv.Settled(parent))
+		g.Open()
 	})
 }
 
@@ -250,7 +243,7 @@ func TestWokenJoinerResumesWithoutASlot(t *testing.T) {
 		promise, f := forkjoin.NewPromise[int]()
 		joiner := forkjoin.Async(bg, p, f.Join)
 		synctest.Wait()
-		defer occupy(p, 1).open()
+		defer occupy(p, 1).Open()
 		promise.Resolve(3)
 		assertValue(t, 3, joiner)
 	})
@@ -279,9 +272,9 @@ func TestWaitNeverRunsATaskWithALaterDeadline(t *testing.T) {
 					f, begin := start(w, other), time.Now()
 					ctx, cancel := context.WithTimeout(bg, time.Second)
 					defer cancel()
-					assert.ErrorIs(t, errOf(f.Get(ctx)), context.DeadlineExceeded)
+					assert.ErrorIs(t, testenv.ErrOf(f.Get(ctx)), context.DeadlineExceeded)
 					assert.Equal(t, time.Second, time.Since(begin))
-					return errOf(f.Join(w))
+					return testenv.ErrOf(f.Join(w))
 				}))
 			}, 1, 2)
 		})
@@ -296,7 +289,7 @@ func TestWaitRunsATaskWhoseDeadlineIsNoLater(t *testing.T) {
 		defer cancelLater()
 		assert.NoError(t, p.Do(ctx, func(w *task) error {
 			for _, ctx := range []context.Context{ctx, w.Context(), later} {
-				assert.NoError(t, errOf(forkjoin.Then(w.Context(), forkjoin.Fork(w, returns(1)), increment).Get(ctx)))
+				assert.NoError(t, testenv.ErrOf(forkjoin.Then(w.Context(), forkjoin.Fork(w, returns(1)), increment).Get(ctx)))
 			}
 			return nil
 		}))

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -27,9 +28,9 @@ func TestRandomJoinGraphs(t *testing.T) {
 	var seed uint64
 	for _, cycles := range []bool{false, true} {
 		t.Run(fmt.Sprintf("cycles=%t", cycles), func(t *testing.T) {
-			eachProcs(t, func(t *testing.T) {
+			testenv.EachProcs(t, func(t *testing.T) {
 				eachConfig(t, func(t *testing.T, cfg forkjoin.Config) {
-					first, count := seed, max(scaled(*graphCount), 6)
+					first, count := seed, max(testenv.Scaled(*graphCount), 6)
 					seed += uint64(count)
 					synctest.Test(t, func(t *testing.T) { runJoinGraphs(t, cfg, first, count, cycles) })
 				})
@@ -111,7 +112,7 @@ func (g *joinGraph) run() {
 	g.ledger.publish(0, forkjoin.Async(g.ctx, g.pools[0], g.body(0)))
 	for id, planned := range g.tasks {
 		if planned.how != asBranch && planned.how != asNestedRun {
-			require.NoError(g.t, errOf(g.ledger.future(id).Get(watchdog)), "seed %d, task %d", g.seed, id)
+			require.NoError(g.t, testenv.ErrOf(g.ledger.future(id).Get(watchdog)), "seed %d, task %d", g.seed, id)
 		}
 	}
 }
@@ -173,7 +174,7 @@ func (g *joinGraph) start(w *task, r *rand.Rand, id int) {
 	case asFork:
 		g.ledger.publish(id, forkjoin.Fork(w, g.body(id)))
 	case asNestedRun:
-		w.Fail(errOf(forkjoin.Run(g.context(w, r), nil, g.body(id))))
+		w.Fail(testenv.ErrOf(forkjoin.Run(g.context(w, r), nil, g.body(id))))
 	case asAsync:
 		g.ledger.publish(id, forkjoin.Async(g.context(w, r), nil, g.body(id)))
 	case asStage:

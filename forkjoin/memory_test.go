@@ -9,6 +9,7 @@ import (
 	"weak"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -106,7 +107,7 @@ func TestIdlePoolKeepsNothingOfFinishedTasks(t *testing.T) {
 				first := forkjoin.Fork(w, holding(b))
 				forkjoin.Fork(w, holding(b)).Cancel()
 				forkjoin.Fork(w, fails(b))
-				return errOf(first.Join(w))
+				return testenv.ErrOf(first.Join(w))
 			})
 		},
 		"joins between runs": func(p *forkjoin.Pool, b *blob) {
@@ -159,18 +160,11 @@ func TestSettledFutureKeepsOnlyItsOwnResult(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := new(blob)
 			ref, f := weak.Make(b), derive(b)
-			require.NoError(t, errOf(f.Get(bg)))
+			require.NoError(t, testenv.ErrOf(f.Get(bg)))
 			assertCollectable(t, ref)
 			runtime.KeepAlive(f)
 		})
 	}
-}
-
-func heapInUse() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
 }
 
 func TestMemoryDoesNotFollowTheNumberOfTasks(t *testing.T) {
@@ -198,11 +192,11 @@ func TestMemoryDoesNotFollowTheNumberOfTasks(t *testing.T) {
 			p := newPool(t, forkjoin.Config{Workers: 1, MaxSpares: -1})
 			assert.NoError(t, p.Do(longLived, func(w *task) error {
 				previous = resolved(0)
-				before := heapInUse()
+				before := testenv.LiveHeap()
 				for range n {
 					step(w)
 				}
-				assert.Less(t, heapInUse()-before, int64(16*n))
+				assert.Less(t, testenv.LiveHeap()-before, int64(16*n))
 				return nil
 			}))
 		})

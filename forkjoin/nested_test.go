@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -15,9 +16,9 @@ import (
 // wait tells.
 func poolName(w *task) (string, error) {
 	var self *future
-	known := newGate()
-	self = forkjoin.Fork(w, func(w *task) (int, error) { known.wait(); return self.Join(w) })
-	known.open()
+	known := testenv.NewGate()
+	self = forkjoin.Fork(w, func(w *task) (int, error) { known.Wait(); return self.Join(w) })
+	known.Open()
 	_, err := self.Join(w)
 	if deadlock, ok := err.(*forkjoin.DeadlockError); ok {
 		return deadlock.Cycle[0].Pool, nil
@@ -143,8 +144,8 @@ func TestTasksThatWaitForEachOthersBusyPoolsSleep(t *testing.T) {
 		}
 		both := forkjoin.All(forkjoin.Async(bg, p, callInto(q)), forkjoin.Async(bg, q, callInto(p)))
 		synctest.Wait() // would not return if they kept waking each other
-		busyP.open()
-		busyQ.open()
+		busyP.Open()
+		busyQ.Open()
 		assertValue(t, []int{1, 1}, both)
 	})
 }
@@ -152,28 +153,28 @@ func TestTasksThatWaitForEachOthersBusyPoolsSleep(t *testing.T) {
 func TestWaiterRunsNoTaskOfAPoolThatHasNoFreeSlot(t *testing.T) {
 	eachPair(t, 1, func(t *testing.T, p, q *forkjoin.Pool) {
 		busy := occupy(q, 1)
-		run := spawn(p, func(*task) error { return errOf(forkjoin.Run(bg, q, returns(1))) })
+		run := spawn(p, func(*task) error { return testenv.ErrOf(forkjoin.Run(bg, q, returns(1))) })
 		synctest.Wait()
-		assert.False(t, settled(run))
-		busy.open()
+		assert.False(t, testenv.Settled(run))
+		busy.Open()
 		assertValue(t, 0, run)
 	})
 }
 
 func TestGoroutineWithATasksContextIsNotThatTask(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		contexts, g := make(chan context.Context), newGate()
+		contexts, g := make(chan context.Context), testenv.NewGate()
 		run := forkjoin.Async(bg, p, func(w *task) (int, error) {
 			contexts <- w.Context()
-			g.wait()
+			g.Wait()
 			return 1, nil
 		})
 		ctx := <-contexts
 		var wg sync.WaitGroup
-		wg.Go(func() { assert.NotErrorIs(t, errOf(run.Get(ctx)), forkjoin.ErrDeadlock) })
-		wg.Go(func() { assert.NoError(t, errOf(forkjoin.Run(ctx, nil, run.Join))) })
+		wg.Go(func() { assert.NotErrorIs(t, testenv.ErrOf(run.Get(ctx)), forkjoin.ErrDeadlock) })
+		wg.Go(func() { assert.NoError(t, testenv.ErrOf(forkjoin.Run(ctx, nil, run.Join))) })
 		synctest.Wait()
-		g.open()
+		g.Open()
 		wg.Wait()
 	}, 1, 2)
 }

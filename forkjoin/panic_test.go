@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -49,10 +50,10 @@ var places = map[string]func(w *task, fn func(*task)){
 	"Blocking":      func(w *task, fn func(*task)) { forkjoin.Blocking(func() { fn(w) }) },
 	"deferred call": func(w *task, fn func(*task)) { forkjoin.Do(w, func(w *task) { defer fn(w); fib(w, 5) }, idle) },
 	"nested run": func(w *task, fn func(*task)) {
-		w.Fail(errOf(forkjoin.Run(w.Context(), nil, func(w *task) (int, error) { fn(w); return 0, nil })))
+		w.Fail(testenv.ErrOf(forkjoin.Run(w.Context(), nil, func(w *task) (int, error) { fn(w); return 0, nil })))
 	},
 	"stage": func(w *task, fn func(*task)) {
-		w.Fail(errOf(forkjoin.Then(w.Context(), resolved(1), func(ctx context.Context, _ int) (int, error) {
+		w.Fail(testenv.ErrOf(forkjoin.Then(w.Context(), resolved(1), func(ctx context.Context, _ int) (int, error) {
 			return forkjoin.Run(ctx, nil, func(w *task) (int, error) { fn(w); return 0, nil })
 		}).Join(w)))
 	},
@@ -65,7 +66,7 @@ func assertEachPlaceFails(t *testing.T, fn func(*task), check func(*testing.T, *
 			eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 				for range 3 {
 					var pe *forkjoin.PanicError
-					require.ErrorAs(t, errOf(spawn(p, func(w *task) error { place(w, fn); return nil }).Get(bg)), &pe)
+					require.ErrorAs(t, testenv.ErrOf(spawn(p, func(w *task) error { place(w, fn); return nil }).Get(bg)), &pe)
 					check(t, pe)
 				}
 				assertUsable(t, p)
@@ -120,7 +121,7 @@ func TestBranchPanicCanBeRecovered(t *testing.T) {
 
 func TestPanicRecoveredHalfwayUpRunsNoBranchTwice(t *testing.T) {
 	const groups, size = 16, 16
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 			ran, finished := make(tally, groups*size), make(tally, groups)
 			require.NoError(t, p.Do(bg, func(w *task) error {
@@ -146,16 +147,16 @@ func TestPanicRecoveredHalfwayUpRunsNoBranchTwice(t *testing.T) {
 
 func TestPanicLeavesASplitOnlyOnceNoBranchRuns(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-		g := newGate()
+		g := testenv.NewGate()
 		var left atomic.Bool
 		run := spawn(p, func(w *task) error {
-			assert.NotNil(t, recovered(func() { bothStolen(w, explode, func(*task) { g.wait() }) }))
+			assert.NotNil(t, recovered(func() { bothStolen(w, explode, func(*task) { g.Wait() }) }))
 			left.Store(true)
 			return nil
 		})
 		synctest.Wait()
 		assert.False(t, left.Load())
-		g.open()
+		g.Open()
 		assertValue(t, 0, run)
 	}, 2)
 }
@@ -172,7 +173,7 @@ func TestDeepRecursionUnwindsInLinearTime(t *testing.T) {
 			}
 		}
 		var pe *forkjoin.PanicError
-		assert.ErrorAs(t, errOf(spawn(p, func(w *task) error { descend(w, scaled(20_000)); return nil }).Get(bg)), &pe)
+		assert.ErrorAs(t, testenv.ErrOf(spawn(p, func(w *task) error { descend(w, testenv.Scaled(20_000)); return nil }).Get(bg)), &pe)
 	}
 }
 
@@ -184,8 +185,8 @@ func TestGoexitFailsEveryRunOnItsGoroutine(t *testing.T) {
 			inner.Join(w) // on one worker, this runs it
 			return nil
 		})
-		assert.ErrorContains(t, errOf(outer.Get(bg)), "Goexit")
-		assert.ErrorContains(t, errOf(inner.Get(bg)), "Goexit")
+		assert.ErrorContains(t, testenv.ErrOf(outer.Get(bg)), "Goexit")
+		assert.ErrorContains(t, testenv.ErrOf(inner.Get(bg)), "Goexit")
 		assertAtRest(t, p, 1)
 	}, 1)
 }
@@ -215,7 +216,7 @@ func TestGoexitInAnotherPoolsTaskLeavesBothWhole(t *testing.T) {
 			run := spawn(p, func(*task) error {
 				return q.Do(bg, func(w *task) error { goexit(w); return nil })
 			})
-			assert.ErrorContains(t, errOf(run.Get(bg)), "Goexit")
+			assert.ErrorContains(t, testenv.ErrOf(run.Get(bg)), "Goexit")
 			for _, p := range []*forkjoin.Pool{p, q} {
 				assertUsable(t, p)
 				assertAtRest(t, p, cfg.Workers)

@@ -6,10 +6,9 @@ import (
 	"testing"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 )
-
-const raceEnabled = true
 
 func TestUsingAnotherTaskPanicsWithTheMistake(t *testing.T) {
 	uses := map[string]func(*task){
@@ -37,7 +36,7 @@ func TestUsingAnotherTaskPanicsWithTheMistake(t *testing.T) {
 			<-forkStolen(w, func(w *task) (int, error) { misuse(w); return 0, nil }).Done()
 		},
 		"nested run": func(w *task, misuse func(*task)) {
-			w.Fail(errOf(forkjoin.Run(w.Context(), nil, func(w *task) (int, error) { misuse(w); return 0, nil })))
+			w.Fail(testenv.ErrOf(forkjoin.Run(w.Context(), nil, func(w *task) (int, error) { misuse(w); return 0, nil })))
 		},
 	}
 	eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
@@ -57,11 +56,11 @@ func TestUsingAnotherTaskPanicsWithTheMistake(t *testing.T) {
 
 func TestUsingASiblingBranchsTaskPanics(t *testing.T) {
 	p := newPool(t, forkjoin.Config{Workers: 2})
-	first, finished := make(chan *task), newGate()
+	first, finished := make(chan *task), testenv.NewGate()
 	err := p.Do(bg, func(w *task) error {
 		bothStolen(w,
-			func(w *task) { first <- w; finished.wait() },
-			func(*task) { defer finished.open(); fib(<-first, 2) })
+			func(w *task) { first <- w; finished.Wait() },
+			func(*task) { defer finished.Open(); fib(<-first, 2) })
 		return nil
 	})
 	assert.ErrorContains(t, err, "its own *Task")

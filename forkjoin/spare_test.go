@@ -1,41 +1,18 @@
 package forkjoin_test
 
 import (
-	"bytes"
 	"context"
-	"log/slog"
 	"runtime"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// A journal keeps what a pool logs.
-type journal struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (j *journal) logger() *slog.Logger { return slog.New(slog.NewTextHandler(j, nil)) }
-
-func (j *journal) Write(p []byte) (int, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.buf.Write(p)
-}
-
-func (j *journal) count(text string) int {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return strings.Count(j.buf.String(), text)
-}
 
 func TestBlockingCallsItsFunctionOutsideAPool(t *testing.T) {
 	called := false
@@ -48,11 +25,11 @@ func TestSparesStandInForBlockingUpToTheLimitAndRetire(t *testing.T) {
 		for maxSpares, want := range map[int]int{-1: 0, 3: 3, 0: 256} {
 			synctest.Test(t, func(t *testing.T) {
 				p := newPool(t, forkjoin.Config{Workers: 2, MaxSpares: maxSpares, Threads: threads})
-				g, workers := newGate(), make(chan int, 300)
+				g, workers := testenv.NewGate(), make(chan int, 300)
 				run := spawn(p, func(w *task) error {
 					forEach(w, 0, cap(workers), func(w *task, _ int) {
 						workers <- w.Worker()
-						forkjoin.Blocking(func() { forkjoin.Blocking(g.wait) })
+						forkjoin.Blocking(func() { forkjoin.Blocking(g.Wait) })
 					})
 					return nil
 				})
@@ -64,8 +41,8 @@ func TestSparesStandInForBlockingUpToTheLimitAndRetire(t *testing.T) {
 				for len(workers) > 0 {
 					indexes = append(indexes, <-workers)
 				}
-				assert.ElementsMatch(t, upTo(2+want), indexes)
-				g.open()
+				assert.ElementsMatch(t, testenv.UpTo(2+want), indexes)
+				g.Open()
 				assertValue(t, 0, run)
 				assertAtRest(t, p, 2)
 			})
@@ -81,11 +58,11 @@ func TestNoMoreTasksRunThanWorkersOnceWaitsAreOver(t *testing.T) {
 			return nil
 		}))
 		synctest.Wait()
-		g := newGate()
-		defer g.open()
+		g := testenv.NewGate()
+		defer g.Open()
 		var running atomic.Int64
 		for range 20 {
-			spawn(p, func(*task) error { running.Add(1); g.wait(); return nil })
+			spawn(p, func(*task) error { running.Add(1); g.Wait(); return nil })
 		}
 		time.Sleep(time.Hour)
 		s := p.Stats()
@@ -100,12 +77,12 @@ func TestThousandsWaitOnOnePromiseWithinTheCap(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			p := newPool(t, forkjoin.Config{Workers: 2, Threads: threads})
 			promise, f := forkjoin.NewPromise[int]()
-			ran := make(tally, scaled(20_000))
+			ran := make(tally, testenv.Scaled(20_000))
 			run := spawn(p, func(w *task) error {
 				for i := range ran {
 					w.Go(func(w *task) error {
 						defer ran.mark(w, i)
-						return errOf(f.Join(w))
+						return testenv.ErrOf(f.Join(w))
 					})
 				}
 				return nil
@@ -126,7 +103,7 @@ func TestCountsReturnToRestAfterManySparesRetire(t *testing.T) {
 		var started atomic.Int64
 		threads := forkjoin.Threads{Unlocked: true, OnStart: func(int) { started.Add(1) }}
 		p := newPool(t, forkjoin.Config{Workers: 1, MaxSpares: 1, Threads: threads})
-		cycles := scaled(70_000)
+		cycles := testenv.Scaled(70_000)
 		require.NoError(t, p.Do(bg, func(w *task) error {
 			forkjoin.Blocking(func() {
 				for range cycles {
@@ -152,8 +129,8 @@ func TestStalledPoolLogsOneWarning(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for _, workFirst := range []bool{false, true} {
 				synctest.Test(t, func(t *testing.T) {
-					var log journal
-					p := newPool(t, forkjoin.Config{Name: "stuck", Workers: 2, MaxSpares: 1, Logger: log.logger()})
+					var log testenv.Log
+					p := newPool(t, forkjoin.Config{Name: "stuck", Workers: 2, MaxSpares: 1, Logger: log.Logger()})
 					promise, f := forkjoin.NewPromise[int]()
 					defer promise.Resolve(0)
 					start := func(n int) {
@@ -164,16 +141,16 @@ func TestStalledPoolLogsOneWarning(t *testing.T) {
 					if workFirst {
 						busy := occupy(p, 2)
 						start(6)
-						busy.open()
+						busy.Open()
 					} else {
 						start(3)
 						time.Sleep(time.Hour)
-						assert.Zero(t, log.count("WARN"), "no work is queued yet")
+						assert.Zero(t, log.Count("WARN"), "no work is queued yet")
 						start(3)
 					}
 					time.Sleep(time.Hour)
-					assert.Equal(t, 1, log.count("WARN"))
-					assert.Equal(t, 1, log.count("pool=stuck"))
+					assert.Equal(t, 1, log.Count("WARN"))
+					assert.Equal(t, 1, log.Count("pool=stuck"))
 				})
 			}
 		})
@@ -183,16 +160,16 @@ func TestStalledPoolLogsOneWarning(t *testing.T) {
 func TestWaitsForTasksLogNothing(t *testing.T) {
 	eachConfig(t, func(t *testing.T, cfg forkjoin.Config) {
 		synctest.Test(t, func(t *testing.T) {
-			var log journal
-			cfg.Logger = log.logger()
+			var log testenv.Log
+			cfg.Logger = log.Logger()
 			p, other := newPool(t, cfg), newPool(t, cfg)
 			slow := forkjoin.Async(bg, other, func(*task) (int, error) { time.Sleep(time.Hour); return 1, nil })
 			var runs []*future
 			for range 20 {
 				runs = append(runs, forkjoin.Async(bg, p, slow.Join))
 			}
-			assert.NoError(t, errOf(forkjoin.All(runs...).Get(bg)))
-			assert.Zero(t, log.count("\n"))
+			assert.NoError(t, testenv.ErrOf(forkjoin.All(runs...).Get(bg)))
+			assert.Zero(t, log.Count("\n"))
 		})
 	}, 2)
 }
@@ -208,14 +185,14 @@ func TestOutsideRunStartsWhileWorkersKeepForking(t *testing.T) {
 				ctx, stop := context.WithCancel(bg)
 				defer stop()
 				for range 2 {
-					started := newGate()
+					started := testenv.NewGate()
 					forkjoin.Async(ctx, p, func(w *task) (int, error) {
-						for started.open(); w.Err() == nil; {
+						for started.Open(); w.Err() == nil; {
 							churn(w)
 						}
 						return 0, nil
 					})
-					started.wait()
+					started.Wait()
 				}
 				for i := range 3 {
 					v, err := forkjoin.Run(bg, p, returns(i))

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -76,9 +77,9 @@ func TestSplitReturnsResultsInArgumentOrder(t *testing.T) {
 }
 
 func TestEveryBranchRunsOnce(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
-			ran := make(tally, scaled(100_000))
+			ran := make(tally, testenv.Scaled(100_000))
 			require.NoError(t, p.Do(bg, func(w *task) error {
 				forEach(w, 0, len(ran), ran.mark)
 				return nil
@@ -162,10 +163,10 @@ func TestSplitDoesNotWaitForItsCallersForks(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		for name, split := range splitters {
 			assert.NoError(t, p.Do(bg, func(w *task) error {
-				g := newGate()
-				w.Go(func(*task) error { g.wait(); return nil })
+				g := testenv.NewGate()
+				w.Go(func(*task) error { g.Wait(); return nil })
 				split(w, func(w *task) { w.Wait() }, func(w *task) { w.Wait() })
-				g.open()
+				g.Open()
 				return nil
 			}), name)
 		}
@@ -188,7 +189,7 @@ func TestDeepLopsidedRecursionFinishes(t *testing.T) {
 		a, b := forkjoin.Split(w, right, 0, n-1)
 		return a + b
 	}
-	depth := scaled(20_000)
+	depth := testenv.Scaled(20_000)
 	eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
 		assertValue(t, 2*(depth+1), forkjoin.Async(bg, p, func(w *task) (int, error) {
 			return left(w, depth) + right(w, depth), nil

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -27,7 +28,7 @@ func onEachWorker(t *testing.T, p *forkjoin.Pool, n int, fn func(worker int)) {
 			return nil
 		})
 	}
-	require.NoError(t, errOf(forkjoin.All(runs...).Get(bg)))
+	require.NoError(t, testenv.ErrOf(forkjoin.All(runs...).Get(bg)))
 }
 
 func affinity(t *testing.T, tid int) (set unix.CPUSet) {

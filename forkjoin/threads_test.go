@@ -13,37 +13,29 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/magpie/magpie/scheduler"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-// freeThreads returns how much of the thread budget is unused.
-func freeThreads() (n int) {
-	for osthread.Acquire(1) {
-		n++
-	}
-	osthread.Release(n)
-	return n
-}
-
 // leaveThreads lowers the thread budget, for one test, so that n are unused.
 func leaveThreads(t *testing.T, n int) {
 	// The default pool's spares would give theirs back meanwhile.
-	eventually(t, "the default pool rests", func() bool {
+	testenv.Eventually(t, "the default pool rests", func() bool {
 		s := forkjoin.Default().Stats()
 		return s.Spares == 0 && s.Idle == s.Workers
 	})
 	budget := scheduler.SetThreadBudget(-1)
-	scheduler.SetThreadBudget(budget - freeThreads() + n)
+	scheduler.SetThreadBudget(budget - testenv.FreeThreads() + n)
 	t.Cleanup(func() {
-		assert.Equal(t, n, freeThreads(), "threads were not given back")
+		assert.Equal(t, n, testenv.FreeThreads(), "threads were not given back")
 		scheduler.SetThreadBudget(budget)
 	})
 }
 
 func TestZeroConfigHasAWorkerForEachProcessor(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		n := int64(runtime.GOMAXPROCS(0))
 		assert.Equal(t, forkjoin.Stats{Workers: n, Idle: n}, newPool(t, forkjoin.Config{}).Stats())
 	})
@@ -52,7 +44,7 @@ func TestZeroConfigHasAWorkerForEachProcessor(t *testing.T) {
 func TestNewFailsPastTheThreadBudget(t *testing.T) {
 	leaveThreads(t, 3)
 	first := newPool(t, forkjoin.Config{Workers: 2})
-	assert.ErrorContains(t, errOf(forkjoin.New(forkjoin.Config{Workers: 2})), "thread budget")
+	assert.ErrorContains(t, testenv.ErrOf(forkjoin.New(forkjoin.Config{Workers: 2})), "thread budget")
 	assertWidth(t, newPool(t, forkjoin.Config{Workers: 20, Threads: forkjoin.Threads{Unlocked: true}}), 20)
 	require.NoError(t, first.Close())
 	assertUsable(t, newPool(t, forkjoin.Config{Workers: 3}))
@@ -61,8 +53,8 @@ func TestNewFailsPastTheThreadBudget(t *testing.T) {
 func TestSparesStopAtTheThreadBudget(t *testing.T) {
 	leaveThreads(t, 5)
 	synctest.Test(t, func(t *testing.T) {
-		var log journal
-		p := newPool(t, forkjoin.Config{Workers: 2, Logger: log.logger()})
+		var log testenv.Log
+		p := newPool(t, forkjoin.Config{Workers: 2, Logger: log.Logger()})
 		promise, f := forkjoin.NewPromise[int]()
 		runs := make([]*future, 20)
 		for i := range runs {
@@ -70,11 +62,11 @@ func TestSparesStopAtTheThreadBudget(t *testing.T) {
 		}
 		synctest.Wait()
 		assert.EqualValues(t, 3, p.Stats().Spares)
-		assert.Equal(t, 1, log.count("WARN"))
+		assert.Equal(t, 1, log.Count("WARN"))
 		promise.Resolve(1)
-		assert.NoError(t, errOf(forkjoin.All(runs...).Get(bg)))
+		assert.NoError(t, testenv.ErrOf(forkjoin.All(runs...).Get(bg)))
 		assertAtRest(t, p, 2)
-		assert.Equal(t, 3, freeThreads())
+		assert.Equal(t, 3, testenv.FreeThreads())
 	})
 }
 
@@ -88,7 +80,7 @@ func runsOnCaller(t *testing.T, p *forkjoin.Pool) bool {
 func TestCallersDrawOnTheThreadBudget(t *testing.T) {
 	leaveThreads(t, 2)
 	p := newPool(t, forkjoin.Config{Workers: 1})
-	free, err := forkjoin.Run(bg, p, func(*task) (int, error) { return freeThreads(), nil })
+	free, err := forkjoin.Run(bg, p, func(*task) (int, error) { return testenv.FreeThreads(), nil })
 	require.NoError(t, err)
 	assert.Zero(t, free)
 	assert.True(t, runsOnCaller(t, p))
@@ -162,8 +154,8 @@ func TestFailingHookIsLoggedAndThePoolKeepsItsSize(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			eachConfig(t, func(t *testing.T, cfg forkjoin.Config) {
 				synctest.Test(t, func(t *testing.T) {
-					var log journal
-					cfg.Logger = log.logger()
+					var log testenv.Log
+					cfg.Logger = log.Logger()
 					cfg.Threads.OnStart = func(int) { fail(nil) }
 					cfg.Threads.OnStop = cfg.Threads.OnStart
 					p := newPool(t, cfg)
@@ -172,7 +164,7 @@ func TestFailingHookIsLoggedAndThePoolKeepsItsSize(t *testing.T) {
 					assertAtRest(t, p, 2)
 					require.NoError(t, p.Close())
 					for _, text := range []string{"OnStart hook", "OnStop hook", cause} {
-						assert.GreaterOrEqual(t, log.count(text), 2, text)
+						assert.GreaterOrEqual(t, log.Count(text), 2, text)
 					}
 				})
 			}, 2)
@@ -187,7 +179,7 @@ func TestHookMayUseAnotherPoolButNotCloseItsOwn(t *testing.T) {
 			var p *forkjoin.Pool
 			var stops atomic.Int32
 			threads.OnStart = func(int) {
-				assert.NoError(t, other.Do(bg, func(w *task) error { return errOf(forkFib(w, 5)) }))
+				assert.NoError(t, other.Do(bg, func(w *task) error { return testenv.ErrOf(forkFib(w, 5)) }))
 			}
 			threads.OnStop = func(int) {
 				forkjoin.Blocking(func() { assertUsable(t, other) })
@@ -203,7 +195,7 @@ func TestHookMayUseAnotherPoolButNotCloseItsOwn(t *testing.T) {
 
 func TestUnlockedTasksMayShareAPullIteratorWithTheirCaller(t *testing.T) {
 	p := newPool(t, forkjoin.Config{Workers: 2, Threads: forkjoin.Threads{Unlocked: true}})
-	next, stop := iter.Pull(slices.Values(upTo(3)))
+	next, stop := iter.Pull(slices.Values(testenv.UpTo(3)))
 	defer stop()
 	pull := func(*task) (int, error) {
 		v, _ := next()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -23,32 +24,32 @@ func dawdle(r *rand.Rand) {
 
 // In a bubble, a lost wake-up is a failure at once.
 func TestWorkThatArrivesAsAWorkerFallsAsleepRuns(t *testing.T) {
-	routes := map[string]func(w *task, p *forkjoin.Pool, arrived *gate){
-		"Async": func(_ *task, p *forkjoin.Pool, arrived *gate) {
-			spawn(p, func(*task) error { arrived.open(); return nil })
+	routes := map[string]func(w *task, p *forkjoin.Pool, arrived *testenv.Gate){
+		"Async": func(_ *task, p *forkjoin.Pool, arrived *testenv.Gate) {
+			spawn(p, func(*task) error { arrived.Open(); return nil })
 		},
-		"fork": func(w *task, _ *forkjoin.Pool, arrived *gate) {
-			w.Go(func(*task) error { arrived.open(); return nil })
+		"fork": func(w *task, _ *forkjoin.Pool, arrived *testenv.Gate) {
+			w.Go(func(*task) error { arrived.Open(); return nil })
 		},
-		"branch": func(w *task, _ *forkjoin.Pool, arrived *gate) {
-			forkjoin.Do(w, func(*task) { forkjoin.Blocking(arrived.wait) }, func(*task) { arrived.open() })
+		"branch": func(w *task, _ *forkjoin.Pool, arrived *testenv.Gate) {
+			forkjoin.Do(w, func(*task) { forkjoin.Blocking(arrived.Wait) }, func(*task) { arrived.Open() })
 		},
-		"stage": func(w *task, _ *forkjoin.Pool, arrived *gate) {
+		"stage": func(w *task, _ *forkjoin.Pool, arrived *testenv.Gate) {
 			promise, f := forkjoin.NewPromise[int]()
-			forkjoin.Then(w.Context(), f, func(context.Context, int) (int, error) { arrived.open(); return 0, nil })
+			forkjoin.Then(w.Context(), f, func(context.Context, int) (int, error) { arrived.Open(); return 0, nil })
 			promise.Resolve(1)
 		},
 	}
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 			r := rand.New(rand.NewPCG(1, 2))
 			for _, route := range routes {
 				require.NoError(t, p.Do(bg, func(w *task) error {
-					for range scaled(150) {
+					for range testenv.Scaled(150) {
 						dawdle(r)
-						arrived := newGate()
+						arrived := testenv.NewGate()
 						route(w, p, arrived)
-						arrived.wait()
+						arrived.Wait()
 					}
 					return nil
 				}))
@@ -58,11 +59,11 @@ func TestWorkThatArrivesAsAWorkerFallsAsleepRuns(t *testing.T) {
 }
 
 func TestResultThatArrivesAsItsJoinerFallsAsleepWakesIt(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 			r := rand.New(rand.NewPCG(3, 4))
 			require.NoError(t, p.Do(bg, func(w *task) error {
-				for i := range scaled(150) {
+				for i := range testenv.Scaled(150) {
 					late := func(*task) (int, error) { dawdle(r); return i, nil }
 					assertValue(t, i, forkStolen(w, late))
 					assertValue(t, i+1, forkjoin.Then(w.Context(), forkStolen(w, late), increment))
@@ -81,12 +82,12 @@ func TestResultThatArrivesAsItsJoinerFallsAsleepWakesIt(t *testing.T) {
 }
 
 func TestForkThatArrivesAsItsHelperFallsAsleepRuns(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 			r := rand.New(rand.NewPCG(5, 6))
 			require.NoError(t, p.Do(bg, func(w *task) error {
-				return errOf(forkStolen(w, func(w *task) (int, error) {
-					for range scaled(500) {
+				return testenv.ErrOf(forkStolen(w, func(w *task) (int, error) {
+					for range testenv.Scaled(500) {
 						dawdle(r)
 						forkStolen(w, returns(1))
 					}
@@ -98,7 +99,7 @@ func TestForkThatArrivesAsItsHelperFallsAsleepRuns(t *testing.T) {
 }
 
 func TestWorkThatArrivesAsTheLastSpareRetiresRuns(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			p := newPool(t, forkjoin.Config{Workers: 1, MaxSpares: 1})
 			promise, f := forkjoin.NewPromise[int]()
@@ -113,7 +114,7 @@ func TestWorkThatArrivesAsTheLastSpareRetiresRuns(t *testing.T) {
 				time.Sleep(time.Millisecond)
 			}
 			life := time.Since(start)
-			for i := range scaled(500) {
+			for i := range testenv.Scaled(500) {
 				assertValue(t, i, forkjoin.Async(bg, p, returns(i)))
 				time.Sleep(life)
 			}
@@ -122,7 +123,7 @@ func TestWorkThatArrivesAsTheLastSpareRetiresRuns(t *testing.T) {
 }
 
 func TestTaskThatNobodyAwaitsRuns(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 			ran := make(tally, 10)
 			for i := range ran {
@@ -135,9 +136,9 @@ func TestTaskThatNobodyAwaitsRuns(t *testing.T) {
 }
 
 func TestBurstOfRunsWakesEveryWorker(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
-			for range scaled(50) {
+			for range testenv.Scaled(50) {
 				assertWidth(t, p, 8)
 			}
 		}, 8)

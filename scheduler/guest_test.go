@@ -4,6 +4,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -42,7 +43,7 @@ func TestStopWaitsForALentWorker(t *testing.T) {
 		c.Stop()
 		synctest.Wait()
 		assert.Nil(t, c.enter(true))
-		assert.False(t, closed(c.Done()))
+		assert.False(t, testenv.Closed(c.Done()))
 		w.Leave()
 		<-c.Done()
 	})
@@ -65,7 +66,7 @@ func TestOverstaffGoesPastTheSlotsButNotTheSpares(t *testing.T) {
 	bubble(t, config{Workers: 1, MaxSpares: 1}, func(t *testing.T, c *crew) {
 		c.occupy(t, 1)
 		g := newGate(t)
-		c.submit(func(*worker) { g.wait() })
+		c.submit(func(*worker) { g.Wait() })
 		assert.True(t, c.Overstaff())
 		assert.Equal(t, stats{Active: 2, Spares: 1}, c.census())
 		assert.False(t, c.Overstaff())

@@ -2,15 +2,13 @@ package scheduler_test
 
 import (
 	"fmt"
-	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/magpie/magpie/scheduler"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +30,7 @@ var hooked = scheduler.Threads{OnStart: func(int) {}}
 // A crew is a scheduler and the queue that is its Source.
 type crew struct {
 	*scheduler.Scheduler[job]
-	queue journal[*job]
+	queue testenv.Journal[*job]
 
 	keepAlive                            atomic.Int64 // what Idle returns
 	onIdle                               atomic.Pointer[func()]
@@ -61,7 +59,7 @@ func (c *crew) finish() {
 }
 
 func (c *crew) submit(j job) {
-	c.queue.add(&j)
+	c.queue.Add(&j)
 	c.Signal()
 }
 
@@ -83,7 +81,7 @@ func (c *crew) occupy(t *testing.T, n int) gate {
 	for range n {
 		c.submit(func(*worker) {
 			started.Done()
-			g.wait()
+			g.Wait()
 		})
 	}
 	started.Wait()
@@ -115,7 +113,7 @@ func (c *crew) enter(create bool) *worker {
 }
 
 func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{c, w} }
-func (c *crew) Pending() bool                             { return c.queue.length.Load() > 0 }
+func (c *crew) Pending() bool                             { return c.queue.Len() > 0 }
 func (c *crew) Shorthanded()                              { c.shorthanded.Add(1) }
 
 type runner struct {
@@ -125,7 +123,7 @@ type runner struct {
 
 func (r *runner) Start()     { r.c.starts.Add(1) }
 func (r *runner) Stop()      { r.c.stops.Add(1) }
-func (r *runner) Poll() *job { return r.c.queue.take() }
+func (r *runner) Poll() *job { return r.c.queue.Take() }
 func (r *runner) Run(j *job) { (*j)(r.w) }
 
 // Idle calls onIdle once, between the worker's look for a job and its sleep.
@@ -160,109 +158,36 @@ func bubble(t *testing.T, cfg config, test func(*testing.T, *crew)) {
 	}
 }
 
-// eachProcs runs a racy test with fewer and more processors than workers.
-func eachProcs(t *testing.T, test func(*testing.T)) {
-	for _, n := range []int{1, 2, 8} {
-		t.Run(fmt.Sprint("procs=", n), func(t *testing.T) {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
-			test(t)
-		})
-	}
-}
-
 // limitThreads sets the thread budget for one test, which must give it all back.
 func limitThreads(t *testing.T, n int) {
-	previous := scheduler.SetThreadBudget(n)
 	t.Cleanup(func() {
-		scheduler.SetThreadBudget(previous)
-		assert.Equal(t, previous, freeThreads(), "threads were not given back")
+		assert.Equal(t, scheduler.SetThreadBudget(-1), testenv.FreeThreads(), "threads were not given back")
 	})
-}
-
-func freeThreads() (n int) {
-	for osthread.Acquire(1) {
-		n++
-	}
-	osthread.Release(n)
-	return n
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
+	testenv.LimitThreads(t, n)
 }
 
 // A gate holds jobs up until it is opened, or the test ends.
-type gate struct {
-	c    chan struct{}
-	open func()
-}
+type gate struct{ *testenv.Gate }
 
-func newGate(t *testing.T) gate {
-	c := make(chan struct{})
-	g := gate{c, sync.OnceFunc(func() { close(c) })}
-	t.Cleanup(g.open)
-	return g
-}
-
-func (g gate) wait() { <-g.c }
+func newGate(t *testing.T) gate { return gate{testenv.GateFor(t)} }
 
 // opener is a job that opens the gate.
-func (g gate) opener(*worker) { g.open() }
+func (g gate) opener(*worker) { g.Open() }
 
 // opened reports whether the gate is open once the bubble is quiet.
 func (g gate) opened() bool {
 	synctest.Wait()
-	return closed(g.c)
+	return testenv.Closed(g.Done())
 }
 
 func (g gate) blocking(w *worker) {
 	w.Block()
 	defer w.Unblock()
-	g.wait()
+	g.Wait()
 }
 
-// A journal is a queue that any goroutine may use.
-type journal[T any] struct {
-	mu     sync.Mutex
-	items  []T
-	length atomic.Int32
-}
-
-func (j *journal[T]) add(v T) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.items = append(j.items, v)
-	j.length.Add(1)
-}
-
-func (j *journal[T]) take() (v T) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if len(j.items) > 0 {
-		v, j.items = j.items[0], j.items[1:]
-		j.length.Add(-1)
-	}
-	return v
-}
-
-func (j *journal[T]) all() []T {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return slices.Clone(j.items)
-}
+// A journal records the order in which jobs run.
+type journal[T any] struct{ testenv.Journal[T] }
 
 // job returns a job that adds v.
-func (j *journal[T]) job(v T) job { return func(*worker) { j.add(v) } }
-
-func upTo(n int) []int {
-	s := make([]int, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
-}
+func (j *journal[T]) job(v T) job { return func(*worker) { j.Add(v) } }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/magpie/magpie/scheduler"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -48,7 +49,7 @@ func TestOwnJobsRunNewestFirst(t *testing.T) {
 			assert.Equal(t, 4, w.Len())
 		})
 		synctest.Wait()
-		assert.Equal(t, []int{3, 2, 1, 0}, ran.all())
+		assert.Equal(t, []int{3, 2, 1, 0}, ran.All())
 	})
 }
 
@@ -61,9 +62,9 @@ func TestStolenJobsRunOldestFirst(t *testing.T) {
 				push(w, ran.job(i))
 			}
 			push(w, g.opener)
-			g.wait()
+			g.Wait()
 		})
-		assert.Equal(t, upTo(100), ran.all())
+		assert.Equal(t, testenv.UpTo(100), ran.All())
 		assert.EqualValues(t, 101, c.Stats().Steals)
 	})
 }
@@ -91,7 +92,7 @@ func TestEveryWorkerOfALargeSchedulerCanBeRobbed(t *testing.T) {
 			w := c.enter(false)
 			defer w.Leave()
 			workers = append(workers, w)
-			indices.add(w.Index())
+			indices.Add(w.Index())
 		}
 		for i, w := range workers[1:] {
 			push(w, stolen.job(i))
@@ -99,8 +100,8 @@ func TestEveryWorkerOfALargeSchedulerCanBeRobbed(t *testing.T) {
 		for j := workers[0].Steal(nil); j != nil; j = workers[0].Steal(nil) {
 			(*j)(workers[0])
 		}
-		assert.ElementsMatch(t, upTo(n), indices.all())
-		assert.ElementsMatch(t, upTo(n-1), stolen.all())
+		assert.ElementsMatch(t, testenv.UpTo(n), indices.All())
+		assert.ElementsMatch(t, testenv.UpTo(n-1), stolen.All())
 	})
 }
 
@@ -135,7 +136,7 @@ func TestOutsideWorkIsNotStarved(t *testing.T) {
 			if turns++; turns == 1 {
 				c.submit(g.opener)
 			}
-			if !closed(g.c) && turns < 1000 {
+			if !testenv.Closed(g.Done()) && turns < 1000 {
 				push(w, again)
 			}
 		}
@@ -146,7 +147,7 @@ func TestOutsideWorkIsNotStarved(t *testing.T) {
 }
 
 func TestEachJobRunsOnce(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		const trees, size = 20, 511
 		c := start(t, config{Workers: 3, MaxSpares: 2})
 		var ran journal[int]
@@ -155,7 +156,7 @@ func TestEachJobRunsOnce(t *testing.T) {
 		node = func(tree, i int) job {
 			return func(w *worker) {
 				defer left.Done()
-				ran.add(tree*size + i)
+				ran.Add(tree*size + i)
 				if 2*i+2 < size {
 					push(w, node(tree, 2*i+1))
 					push(w, node(tree, 2*i+2))
@@ -176,7 +177,7 @@ func TestEachJobRunsOnce(t *testing.T) {
 		}
 		left.Wait()
 		c.finish()
-		assert.Equal(t, upTo(trees*size), slices.Sorted(slices.Values(ran.all())))
+		assert.Equal(t, testenv.UpTo(trees*size), slices.Sorted(slices.Values(ran.All())))
 	})
 }
 
@@ -188,12 +189,12 @@ func TestStopRunsWhatIsQueued(t *testing.T) {
 		c.Stop()
 		c.Stop()
 		synctest.Wait()
-		assert.False(t, closed(c.Done()))
+		assert.False(t, testenv.Closed(c.Done()))
 		assert.ErrorContains(t, c.Spawn(), "stopped")
 		assert.ErrorContains(t, c.Reserve(1), "stopped")
-		busy.open()
+		busy.Open()
 		<-c.Done()
-		assert.Equal(t, upTo(1), ran.all())
+		assert.Equal(t, testenv.UpTo(1), ran.All())
 	})
 }
 

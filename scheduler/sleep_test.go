@@ -6,12 +6,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestAJobBetweenTheLastLookAndSleepRuns(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
 			g := newGate(t)
 			late := func() { c.submit(g.opener) }
@@ -32,7 +33,7 @@ func TestOneJobWakesOneWorker(t *testing.T) {
 }
 
 func TestABurstWakesEveryWorker(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		bubble(t, config{Workers: 16}, func(t *testing.T, c *crew) {
 			c.occupy(t, 16)
 			c.submit(nothing)
@@ -48,7 +49,7 @@ func TestASpareStandsInAndRetires(t *testing.T) {
 		assert.Equal(t, stats{Blocked: 1}, c.census(), "no spare starts until there is a job")
 		c.do(nothing)
 		assert.Equal(t, stats{Blocked: 1, Idle: 1, Spares: 1}, c.census())
-		blocked.open()
+		blocked.Open()
 		time.Sleep(time.Second)
 		assert.Equal(t, stats{Idle: 1}, c.census())
 	})
@@ -83,7 +84,7 @@ func TestUnblockWaitsForNoSlotAndTheExcessParks(t *testing.T) {
 		blocked := c.block(t)
 		c.occupy(t, 1)
 		c.submit(nothing)
-		blocked.open()
+		blocked.Open()
 		assert.Equal(t, stats{Active: 1, Idle: 1, Spares: 1}, c.census())
 		assert.True(t, c.Pending())
 	})
@@ -98,7 +99,7 @@ func TestShorthandedWhenNoSpareIsLeft(t *testing.T) {
 		c.submit(g.opener)
 		assert.False(t, g.opened())
 		assert.NotZero(t, c.shorthanded.Load())
-		first.open()
+		first.Open()
 		assert.True(t, g.opened())
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/magpie/magpie/scheduler"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -48,7 +49,7 @@ func TestRetireReturnsTheThreadAtOnce(t *testing.T) {
 	c.do(func(w *worker) {
 		w.Retire()
 		w.Retire()
-		assert.Equal(t, 1, freeThreads())
+		assert.Equal(t, 1, testenv.FreeThreads())
 	})
 }
 
@@ -67,11 +68,11 @@ func TestGoexitInAJobKeepsTheWorker(t *testing.T) {
 
 func TestHooksBracketEachWorker(t *testing.T) {
 	var started, stopped journal[int]
-	c := start(t, config{Workers: 3, Threads: scheduler.Threads{OnStart: started.add, OnStop: stopped.add}})
-	assert.ElementsMatch(t, upTo(3), started.all())
-	assert.Empty(t, stopped.all())
+	c := start(t, config{Workers: 3, Threads: scheduler.Threads{OnStart: started.Add, OnStop: stopped.Add}})
+	assert.ElementsMatch(t, testenv.UpTo(3), started.All())
+	assert.Empty(t, stopped.All())
 	c.finish()
-	assert.ElementsMatch(t, upTo(3), stopped.all())
+	assert.ElementsMatch(t, testenv.UpTo(3), stopped.All())
 }
 
 func TestFailingHooksAreLogged(t *testing.T) {
@@ -114,7 +115,7 @@ func TestASlowStopHookHoldsNoSlot(t *testing.T) {
 		c := start(t, config{Workers: 1, MaxSpares: 1, Threads: slow})
 		blocked := c.block(t)
 		c.do(nothing)
-		blocked.open()
+		blocked.Open()
 		time.Sleep(time.Minute) // the spare is in its hook
 
 		g := newGate(t)

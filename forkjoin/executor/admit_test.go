@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -22,8 +23,8 @@ func TestAdmissionFillsCoreThenQueueThenMax(t *testing.T) {
 		var refused []int
 		for id := range 10 {
 			err := e.Execute(bg, func(context.Context) {
-				started.add(id)
-				g.wait()
+				started.Add(id)
+				g.Wait()
 			})
 			if err != nil {
 				require.ErrorIs(t, err, executor.ErrRejected)
@@ -32,12 +33,12 @@ func TestAdmissionFillsCoreThenQueueThenMax(t *testing.T) {
 		}
 		s := atRest(e)
 		assert.Equal(t, []int{6, 7, 8, 9}, refused)
-		assert.ElementsMatch(t, []int{0, 1, 4, 5}, started.all())
+		assert.ElementsMatch(t, []int{0, 1, 4, 5}, started.All())
 		assert.Equal(t, []int64{4, 4, 2, 4}, []int64{s.Workers, s.Active, s.Queued, s.Rejected})
 
-		g.open()
+		g.Open()
 		s = finish(t, e)
-		assert.ElementsMatch(t, upTo(6), started.all())
+		assert.ElementsMatch(t, testenv.UpTo(6), started.All())
 		assert.Equal(t, []int64{6, 4}, []int64{s.Completed, s.PeakWorkers})
 	})
 }
@@ -66,7 +67,7 @@ func TestQueuedTaskRunsWithNoCoreWorkers(t *testing.T) {
 }
 
 func TestSingleKeepsOrderThroughPanicAndGoexit(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		e := start(t, executor.Single())
 		var order []int // no lock: the executor must order the tasks' writes
 		for id := range 300 {
@@ -86,7 +87,7 @@ func TestSingleKeepsOrderThroughPanicAndGoexit(t *testing.T) {
 			}
 		}
 		s := finish(t, e)
-		assert.Equal(t, upTo(300), order)
+		assert.Equal(t, testenv.UpTo(300), order)
 		assert.Equal(t, []int64{129, 1}, []int64{s.Failed, s.PeakWorkers})
 	})
 }
@@ -99,7 +100,7 @@ func TestCachedReusesGrowsAndShrinks(t *testing.T) {
 		}
 		assert.EqualValues(t, 1, atRest(e).PeakWorkers)
 
-		occupy(t, e, 10).open()
+		occupy(t, e, 10).Open()
 		assert.EqualValues(t, 10, atRest(e).Workers)
 		time.Sleep(60*time.Second - 1)
 		assert.EqualValues(t, 10, atRest(e).Workers)
@@ -112,7 +113,7 @@ func TestCachedReusesGrowsAndShrinks(t *testing.T) {
 func TestTrickleOfTasksLetsExtraWorkersRetire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, executor.Cached())
-		occupy(t, e, 10).open()
+		occupy(t, e, 10).Open()
 		for i := range 70 {
 			time.Sleep(time.Second)
 			get(t, submit(t, e, value(i)))
@@ -127,14 +128,14 @@ func TestKeepAliveSparesTheCore(t *testing.T) {
 		g := occupy(t, e, 5)
 		time.Sleep(time.Hour)
 		assert.EqualValues(t, 5, atRest(e).Workers, "busy workers stay")
-		g.open()
+		g.Open()
 		time.Sleep(time.Hour)
 		assert.EqualValues(t, 2, atRest(e).Workers)
 	})
 }
 
 func TestBarrierOnCachedExecutorWithOneIdleWorker(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for range scaled(60) {
 			synctest.Test(t, func(t *testing.T) {
 				e := start(t, executor.Cached())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -52,7 +53,7 @@ func TestTaskOutlivesTheTaskAndExecutorThatSubmittedIt(t *testing.T) {
 			require.NoError(t, first.Execute(ctx, func(ctx context.Context) { child = submitIn(t, ctx, second, value(1)) }))
 			finish(t, first)
 			synctest.Wait()
-			g.open()
+			g.Open()
 			assert.Equal(t, 1, get(t, child))
 		}
 	})
@@ -87,7 +88,7 @@ func TestDroppedTaskWakesEveryWaiterWithNoWorkerFree(t *testing.T) {
 	} {
 		bubble(t, name, func(t *testing.T) {
 			e := start(t, executor.Config{Core: 1, Queue: executor.Bounded(1), OnFull: executor.DiscardOldest})
-			other, p := start(t, executor.Fixed(1)), startPool(t, forkjoin.Config{Workers: 1})
+			other, p := start(t, executor.Fixed(1)), testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
 			occupy(t, e, 1)
 			ctx, cancel := context.WithTimeout(bg, time.Second)
 			defer cancel()
@@ -107,7 +108,7 @@ func TestDroppedTaskWakesEveryWaiterWithNoWorkerFree(t *testing.T) {
 }
 
 func TestTaskWhoseContextHasEndedNeverStarts(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachKind(t, 1, func(t *testing.T, cfg executor.Config) {
 			e := start(t, cfg)
 			for i := range 40 {
@@ -128,7 +129,7 @@ func TestTaskWhoseContextHasEndedNeverStarts(t *testing.T) {
 }
 
 func TestEndedTaskGivesUpItsPlaceAtOnce(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		e := start(t, executor.Config{Core: 1, Queue: executor.Bounded(2)})
 		occupy(t, e, 1)
 		submitIn(t, t.Context(), e, value(0))
@@ -148,7 +149,7 @@ func TestCancelDoesNotTouchARunningTask(t *testing.T) {
 		f := submit(t, e, g.before(func(ctx context.Context) (int, error) { return 1, ctx.Err() }))
 		synctest.Wait()
 		assert.False(t, f.Cancel())
-		g.open()
+		g.Open()
 		assert.Equal(t, 1, get(t, f))
 	})
 }

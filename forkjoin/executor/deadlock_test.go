@@ -10,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -70,7 +71,7 @@ func TestWaitInSingleForADelayedTaskOrStageIsADeadlock(t *testing.T) {
 }
 
 func TestRingOfFullExecutorsIsReportedOnce(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for _, n := range []int{2, 3, 20} {
 			synctest.Test(t, func(t *testing.T) {
 				var es []*executor.Executor
@@ -85,7 +86,7 @@ func TestRingOfFullExecutorsIsReportedOnce(t *testing.T) {
 					fs = append(fs, submit(t, e, g.before(calling(es[(i+1)%n], "inner")), executor.WithName("outer")))
 				}
 				synctest.Wait()
-				g.open()
+				g.Open()
 				assert.ElementsMatch(t, want, cycle(t, onlyError(t, fs...)))
 			})
 		}
@@ -101,7 +102,7 @@ func TestTwoFullExecutorsAreBothNamed(t *testing.T) {
 			fs = append(fs, submit(t, a, g.before(calling(b, ""))), submit(t, b, g.before(calling(a, ""))))
 		}
 		synctest.Wait()
-		g.open()
+		g.Open()
 		err := onlyError(t, fs...)
 		assert.ErrorContains(t, err, `"left"`)
 		assert.ErrorContains(t, err, `"right"`)
@@ -113,7 +114,7 @@ func standoff(t *testing.T, a, b *executor.Executor) (f1, f2 *future) {
 	g := newGate(t)
 	f1, f2 = submit(t, a, g.before(calling(b, ""))), submit(t, b, g.before(calling(a, "")))
 	synctest.Wait()
-	g.open()
+	g.Open()
 	synctest.Wait()
 	return f1, f2
 }
@@ -124,7 +125,7 @@ func TestNoDeadlockWhileAWorkerMayYetFinish(t *testing.T) {
 		p, outside := forkjoin.NewPromise[int]()
 		submit(t, a, outside.Get)
 		f1, f2 := standoff(t, a, b)
-		assert.False(t, settled(f1) || settled(f2))
+		assert.False(t, testenv.Settled(f1) || testenv.Settled(f2))
 		p.Resolve(0)
 		assert.Equal(t, 2, get(t, f1)+get(t, f2))
 	})
@@ -145,7 +146,7 @@ func TestShrinkingIntoADeadlockIsReported(t *testing.T) {
 		g := occupy(t, a, 1)
 		f1, f2 := standoff(t, a, b)
 		require.NoError(t, a.Resize(1, 1))
-		g.open()
+		g.Open()
 		assert.ErrorIs(t, onlyError(t, f1, f2), forkjoin.ErrDeadlock)
 	})
 }
@@ -162,7 +163,7 @@ func TestCycleOfRunningTasksIsReported(t *testing.T) {
 				fs[i] = submit(t, e, g.before(next), executor.WithName(fmt.Sprint(i)))
 				want = append(want, fmt.Sprint("e/", i))
 			}
-			g.open()
+			g.Open()
 			assert.ElementsMatch(t, want, cycle(t, errOf(fs[0])))
 			assert.Equal(t, 1, get(t, submit(t, e, value(1))))
 		})
@@ -172,7 +173,7 @@ func TestCycleOfRunningTasksIsReported(t *testing.T) {
 func TestDeadlockThroughAPoolIsReported(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, named("e", executor.Single()))
-		p := startPool(t, forkjoin.Config{Name: "p", Workers: 2})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 2})
 		err := errOf(submit(t, e, func(ctx context.Context) (int, error) {
 			return forkjoin.Run(ctx, p, func(ft *forkjoin.Task) (int, error) {
 				ft.SetName("root")
@@ -192,7 +193,7 @@ func TestDeadlockThroughAPoolIsReported(t *testing.T) {
 }
 
 func TestBlockThatNoWorkerCanUnblockIsADeadlock(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for _, threads := range []forkjoin.Threads{{}, {Unlocked: true}} {
 			synctest.Test(t, func(t *testing.T) {
 				e := start(t, executor.Config{Core: 1, Queue: executor.Bounded(1), OnFull: executor.Block, Threads: threads})
@@ -219,7 +220,7 @@ func TestBlockFailsOnlyTheLastWorker(t *testing.T) {
 		g := newGate(t)
 		more := g.before(func(ctx context.Context) (int, error) { return 0, e.Execute(ctx, nothing) })
 		fs := []*future{submit(t, e, more), submit(t, e, more), submit(t, e, more)}
-		g.open()
+		g.Open()
 		assert.ErrorIs(t, onlyError(t, fs...), forkjoin.ErrDeadlock)
 	})
 }
@@ -227,7 +228,7 @@ func TestBlockFailsOnlyTheLastWorker(t *testing.T) {
 func TestCloseFromOwnTaskIsADeadlock(t *testing.T) {
 	eachKind(t, 2, func(t *testing.T, cfg executor.Config) {
 		e := start(t, cfg)
-		p := startPool(t, forkjoin.Config{Workers: 1})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
 		errs := make(chan error)
 		require.NoError(t, e.Execute(bg, func(ctx context.Context) {
 			errs <- e.AwaitTermination(ctx)
@@ -250,13 +251,13 @@ func TestExecutorsThatCloseEachOther(t *testing.T) {
 			return g.before(func(context.Context) (int, error) { return 0, e.Close() })
 		}
 		f1, f2 := submit(t, a, closing(b)), submit(t, b, closing(a))
-		g.open()
+		g.Open()
 		assert.ErrorIs(t, onlyError(t, f1, f2), forkjoin.ErrDeadlock)
 	})
 }
 
 func TestWaitForACancelledTaskIsNoDeadlock(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		e := start(t, executor.Single())
 		input := errors.New("the input was awaited")
 		get(t, submit(t, e, func(context.Context) (int, error) {
@@ -278,7 +279,7 @@ func TestWaitForACancelledTaskIsNoDeadlock(t *testing.T) {
 }
 
 func TestCancelledStageClosesNoCycle(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		e := start(t, executor.Fixed(1))
 		for range 50 {
 			self := make(chan *future, 1)

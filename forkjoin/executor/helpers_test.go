@@ -3,17 +3,14 @@ package executor_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -34,16 +31,6 @@ type (
 // bubble runs a subtest in which time is fake and a hang is a failure.
 func bubble(t *testing.T, name string, fn func(*testing.T)) {
 	t.Run(name, func(t *testing.T) { synctest.Test(t, fn) })
-}
-
-// eachProcs runs a racy test with fewer and more processors than workers.
-func eachProcs(t *testing.T, fn func(*testing.T)) {
-	for _, n := range []int{1, 2, 8} {
-		t.Run(fmt.Sprint("procs=", n), func(t *testing.T) {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
-			fn(t)
-		})
-	}
 }
 
 // scaled returns n, or a twentieth of it under -short.
@@ -80,14 +67,6 @@ func finish(t *testing.T, e *executor.Executor) executor.Stats {
 	assert.Equal(t, s.Accepted, s.Completed+s.Failed+s.Cancelled+s.Discarded, "%+v", s)
 	assert.Equal(t, [4]int64{}, [4]int64{s.Workers, s.Active, s.Queued, s.Delayed})
 	return s
-}
-
-func startPool(t *testing.T, cfg forkjoin.Config) *forkjoin.Pool {
-	t.Helper()
-	p, err := forkjoin.New(cfg)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, p.Close()) })
-	return p
 }
 
 func named(name string, cfg executor.Config) executor.Config {
@@ -154,36 +133,15 @@ func errOf[T any](f *forkjoin.Future[T]) error {
 	return err
 }
 
-func settled[T any](f *forkjoin.Future[T]) bool { return closed(f.Done()) }
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
 // A gate holds tasks up until it is opened, or the test ends.
-type gate struct {
-	c    chan struct{}
-	open func()
-}
+type gate struct{ *testenv.Gate }
 
-func newGate(t *testing.T) gate {
-	c := make(chan struct{})
-	g := gate{c, sync.OnceFunc(func() { close(c) })}
-	context.AfterFunc(t.Context(), g.open)
-	return g
-}
-
-func (g gate) wait() { <-g.c }
+func newGate(t *testing.T) gate { return gate{testenv.GateFor(t)} }
 
 // before returns a task that waits at the gate and then calls fn.
 func (g gate) before(fn task) task {
 	return func(ctx context.Context) (int, error) {
-		g.wait()
+		g.Wait()
 		return fn(ctx)
 	}
 }
@@ -197,55 +155,20 @@ func occupy(t *testing.T, e *executor.Executor, n int) gate {
 	for range n {
 		require.NoError(t, e.Execute(bg, func(context.Context) {
 			started.Done()
-			g.wait()
+			g.Wait()
 		}))
 	}
 	started.Wait()
 	return g
 }
 
-// A journal is a list that any goroutine may add to.
-type journal[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
-
-func (j *journal[T]) add(v T) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.items = append(j.items, v)
-}
-
-func (j *journal[T]) all() []T {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return slices.Clone(j.items)
-}
+// A journal records the order in which tasks run.
+type journal[T any] struct{ testenv.Journal[T] }
 
 // task returns a task that adds v.
 func (j *journal[T]) task(v T) task {
 	return func(context.Context) (int, error) {
-		j.add(v)
+		j.Add(v)
 		return 0, nil
 	}
-}
-
-// A logbook keeps what an executor logs.
-type logbook struct{ journal[string] }
-
-func (l *logbook) Write(p []byte) (int, error) {
-	l.add(string(p))
-	return len(p), nil
-}
-
-func (l *logbook) logger() *slog.Logger { return slog.New(slog.NewTextHandler(l, nil)) }
-func (l *logbook) String() string       { return strings.Join(l.all(), "") }
-
-// upTo returns 0, 1, ... n-1.
-func upTo(n int) []int {
-	s := make([]int, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
 }

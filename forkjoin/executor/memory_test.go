@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -37,13 +38,6 @@ func TestExecuteAllocatesNothing(t *testing.T) {
 			}
 		}), name)
 	}
-}
-
-func liveHeap() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
 }
 
 // stockGoroutines has n goroutines exist at once. Go keeps the record of each
@@ -81,7 +75,7 @@ func TestQueueMemoryIsGivenBack(t *testing.T) {
 		}},
 	} {
 		bubble(t, name, func(t *testing.T) {
-			before := liveHeap()
+			before := testenv.LiveHeap()
 			e := start(t, executor.Config{Core: 1, Queue: c.queue})
 			held := get(t, submit(t, e, func(context.Context) (int, error) {
 				for range n {
@@ -89,11 +83,11 @@ func TestQueueMemoryIsGivenBack(t *testing.T) {
 						return 0, err
 					}
 				}
-				return int(liveHeap() - before), nil
+				return int(testenv.LiveHeap() - before), nil
 			}))
 			time.Sleep(time.Minute)
 			assert.Greater(t, held, n*8)
-			assert.Less(t, int(liveHeap()-before), held/10)
+			assert.Less(t, int(testenv.LiveHeap()-before), held/10)
 		})
 	}
 }
@@ -104,12 +98,12 @@ func TestCancelledTasksDoNotPileUp(t *testing.T) {
 		get(t, submit(t, e, func(context.Context) (int, error) {
 			submit(t, e, value(0))
 			defer after(t, e, time.Minute, never(t)).Cancel()
-			before := liveHeap()
+			before := testenv.LiveHeap()
 			for range 3000 {
 				submit(t, e, never(t)).Cancel()
 				after(t, e, time.Hour, never(t)).Cancel()
 			}
-			assert.Less(t, liveHeap()-before, int64(1<<19))
+			assert.Less(t, testenv.LiveHeap()-before, int64(1<<19))
 			return 0, nil
 		}))
 	})

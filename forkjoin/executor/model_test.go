@@ -13,6 +13,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/require"
 )
 
@@ -125,7 +126,7 @@ func (j *job) submitTo(t *testing.T, e *executor.Executor) {
 		defer close(j.returned)
 		j.future, j.refusal = executor.Submit(ctx, e, func(context.Context) (int, error) {
 			close(j.began)
-			j.gate.wait()
+			j.gate.Wait()
 			return 0, nil
 		}, executor.WithPriority(j.priority))
 	}()
@@ -135,15 +136,15 @@ func (j *job) submitTo(t *testing.T, e *executor.Executor) {
 func (j *job) differs() string {
 	var over bool
 	var err error
-	if closed(j.returned) {
-		if over, err = j.future == nil || settled(j.future), j.refusal; over && err == nil {
+	if testenv.Closed(j.returned) {
+		if over, err = j.future == nil || testenv.Settled(j.future), j.refusal; over && err == nil {
 			err = errOf(j.future)
 		}
 	}
-	if closed(j.began) == j.started && over == j.over && errors.Is(err, j.err) {
+	if testenv.Closed(j.began) == j.started && over == j.over && errors.Is(err, j.err) {
 		return ""
 	}
-	return fmt.Sprintf("started %v, over %v, error %v; want %v, %v, %v", closed(j.began), over, err, j.started, j.over, j.err)
+	return fmt.Sprintf("started %v, over %v, error %v; want %v, %v, %v", testenv.Closed(j.began), over, err, j.started, j.over, j.err)
 }
 
 func TestAdmissionFollowsTheModel(t *testing.T) {
@@ -190,7 +191,7 @@ func followModel(t *testing.T, seed uint64) (jobs []*job) {
 			m.submit(j)
 		case op < 76 && len(m.running) > 0:
 			j := m.running[r.IntN(len(m.running))]
-			j.gate.open()
+			j.gate.Open()
 			m.remove(j, nil)
 		case op < 86 && len(waiting) > 0:
 			j := waiting[r.IntN(len(waiting))]

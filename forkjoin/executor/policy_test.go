@@ -9,6 +9,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -40,7 +41,7 @@ func TestDiscardFailsTheNewFuture(t *testing.T) {
 	e, g, old := full(t, executor.Discard)
 	assert.ErrorIs(t, errOf(submit(t, e, never(t))), executor.ErrDiscarded)
 	assert.NoError(t, e.Execute(bg, func(context.Context) { t.Error("ran") }))
-	g.open()
+	g.Open()
 	assert.Equal(t, 1, get(t, old))
 	s := finish(t, e)
 	assert.Equal(t, []int64{2, 0}, []int64{s.Discarded, s.Rejected})
@@ -67,9 +68,9 @@ func TestDiscardOldestGoesByAge(t *testing.T) {
 			for _, f := range fs[:6-len(c.want)] {
 				assert.ErrorIs(t, errOf(f), executor.ErrDiscarded)
 			}
-			g.open()
+			g.Open()
 			assert.EqualValues(t, 6-len(c.want), finish(t, e).Discarded)
-			assert.Equal(t, c.want, ran.all())
+			assert.Equal(t, c.want, ran.All())
 		})
 	}
 }
@@ -77,7 +78,7 @@ func TestDiscardOldestGoesByAge(t *testing.T) {
 func TestCallerRunsBeforeSubmitReturns(t *testing.T) {
 	e, _, _ := full(t, executor.CallerRuns)
 	f := submit(t, e, value(2))
-	assert.True(t, settled(f))
+	assert.True(t, testenv.Settled(f))
 	assert.Equal(t, 2, get(t, f))
 	assert.ErrorIs(t, errOf(submit(t, e, func(context.Context) (int, error) { return 0, errBoom })), errBoom)
 	var p *forkjoin.PanicError
@@ -115,9 +116,9 @@ func TestBlockAdmitsInTurn(t *testing.T) {
 			go submit(t, e, ran.task(id))
 			assert.EqualValues(t, 2, atRest(e).Accepted)
 		}
-		g.open()
+		g.Open()
 		assert.Zero(t, atRest(e).Rejected)
-		assert.Equal(t, upTo(10), ran.all())
+		assert.Equal(t, testenv.UpTo(10), ran.All())
 	})
 }
 
@@ -192,7 +193,7 @@ func TestPolicyThatPanicsOrExits(t *testing.T) {
 	assert.Same(t, errBoom, p.Value)
 	exits(t, func() { _ = e.Execute(bg, nothing, executor.WithName("exit")) })
 	assert.ErrorAs(t, errOf(executor.Then(bg, e, resolved(0), increment, executor.WithName("exit"))), &p)
-	g.open()
+	g.Open()
 	assert.Equal(t, 1, get(t, queued))
 	assert.EqualValues(t, 3, finish(t, e).Rejected)
 }
@@ -218,7 +219,7 @@ func TestRejectionIsDealtWithOnce(t *testing.T) {
 			assert.Error(t, policy(bg, r), name)
 		}
 	}
-	assert.Equal(t, []int{0}, ran.all())
+	assert.Equal(t, []int{0}, ran.All())
 }
 
 func TestPolicyThatReturnsWhileBlockStillWaitsDiscards(t *testing.T) {
@@ -231,7 +232,7 @@ func TestPolicyThatReturnsWhileBlockStillWaitsDiscards(t *testing.T) {
 		})
 		f := submit(t, e, never(t))
 		assert.False(t, f.Cancel())
-		g.open()
+		g.Open()
 		assert.ErrorIs(t, errOf(f), executor.ErrDiscarded)
 		assert.Error(t, <-result)
 	})

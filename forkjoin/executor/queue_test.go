@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -41,9 +42,9 @@ func TestLongQueuesKeepTheirOrderThroughCancellations(t *testing.T) {
 				for _, id := range ids[:cancelled] {
 					require.True(t, fs[id].Cancel())
 				}
-				g.open()
+				g.Open()
 				synctest.Wait()
-				assert.Equal(t, slices.SortedFunc(slices.Values(ids[cancelled:]), c.order), ran.all())
+				assert.Equal(t, slices.SortedFunc(slices.Values(ids[cancelled:]), c.order), ran.All())
 			}
 		})
 	}
@@ -68,20 +69,20 @@ func TestStealingOwnerTakesTheNewestAndThiefTheOldest(t *testing.T) {
 			var ran journal[int]
 			require.NoError(t, e.Execute(bg, func(ctx context.Context) {
 				for id := range 4 {
-					assert.NoError(t, e.Execute(ctx, func(context.Context) { ran.add(id) }))
+					assert.NoError(t, e.Execute(ctx, func(context.Context) { ran.Add(id) }))
 				}
-				owner.wait()
+				owner.Wait()
 			}))
 			assert.EqualValues(t, 4, atRest(e).Queued)
-			map[string]gate{"owner": owner, "thief": thief}[who].open()
+			map[string]gate{"owner": owner, "thief": thief}[who].Open()
 			synctest.Wait()
-			assert.Equal(t, want, ran.all())
+			assert.Equal(t, want, ran.All())
 		})
 	}
 }
 
 func TestChildRunsWhileItsParentBlocksOnAChannel(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachKind(t, 2, func(t *testing.T, cfg executor.Config) {
 			e := start(t, cfg)
 			get(t, submit(t, e, func(context.Context) (int, error) {

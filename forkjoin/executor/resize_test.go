@@ -18,7 +18,7 @@ func withBacklog(t *testing.T, e *executor.Executor, n int, fn task) gate {
 		for range n {
 			submit(t, e, fn)
 		}
-		g.wait()
+		g.Wait()
 		return 0, nil
 	})
 	synctest.Wait()
@@ -46,13 +46,13 @@ func TestShrinkingLetsTheExcessFinish(t *testing.T) {
 		require.NoError(t, e.Resize(1, 1))
 		assert.EqualValues(t, 4, atRest(e).Active)
 
-		parent.open()
+		parent.Open()
 		s := atRest(e)
 		assert.Equal(t, []int64{3, 5}, []int64{s.Workers, s.Queued})
-		others.open()
+		others.Open()
 		s = atRest(e)
 		assert.Equal(t, []int64{1, 1, 4}, []int64{s.Workers, s.Active, s.Queued})
-		second.open()
+		second.Open()
 		assert.EqualValues(t, 9, finish(t, e).Completed)
 	})
 }
@@ -60,7 +60,7 @@ func TestShrinkingLetsTheExcessFinish(t *testing.T) {
 func TestLoweringCoreStartsTheKeepAlive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, executor.Config{Core: 4, KeepAlive: time.Minute, Queue: executor.Bounded(1)})
-		occupy(t, e, 4).open()
+		occupy(t, e, 4).Open()
 		synctest.Wait()
 		require.NoError(t, e.Resize(1, 3))
 		assert.EqualValues(t, 3, atRest(e).Workers)
@@ -72,7 +72,7 @@ func TestLoweringCoreStartsTheKeepAlive(t *testing.T) {
 func TestRaisingCoreKeepsIdleWorkers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, executor.Cached())
-		occupy(t, e, 4).open()
+		occupy(t, e, 4).Open()
 		require.NoError(t, e.Resize(3, 8))
 		time.Sleep(time.Hour)
 		assert.EqualValues(t, 3, atRest(e).Workers)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -36,7 +37,7 @@ func TestDelayedTasksStartOnTimeAndInOrder(t *testing.T) {
 			})
 		}
 		time.Sleep(time.Hour)
-		assert.Equal(t, []int{5, 1, 6, 3, 0, 2, 4}, ran.all())
+		assert.Equal(t, []int{5, 1, 6, 3, 0, 2, 4}, ran.All())
 		assert.EqualValues(t, 1, e.Stats().Delayed)
 		assert.True(t, forever.Cancel())
 	})
@@ -59,7 +60,7 @@ func TestDueTaskJoinsAFullQueue(t *testing.T) {
 		f := after(t, e, time.Second, value(2))
 		time.Sleep(time.Minute)
 		assert.EqualValues(t, 2, e.Stats().Queued)
-		g.open()
+		g.Open()
 		assert.Equal(t, 2, get(t, f))
 	})
 }
@@ -108,14 +109,14 @@ func TestPeriodsMissedInTheQueueCollapse(t *testing.T) {
 		began := time.Now()
 		var at journal[time.Duration]
 		_, err := e.AtFixedRate(bg, 0, time.Second, func(context.Context) error {
-			at.add(time.Since(began))
+			at.Add(time.Since(began))
 			return nil
 		})
 		require.NoError(t, err)
 		time.Sleep(1000_500 * time.Millisecond)
-		g.open()
+		g.Open()
 		time.Sleep(time.Second)
-		assert.Equal(t, []time.Duration{1000_500 * time.Millisecond, 1001 * time.Second}, at.all())
+		assert.Equal(t, []time.Duration{1000_500 * time.Millisecond, 1001 * time.Second}, at.All())
 	})
 }
 
@@ -138,14 +139,14 @@ func TestFailureEndsASeriesAndIsLogged(t *testing.T) {
 		"Goexit": func() error { runtime.Goexit(); return nil },
 	} {
 		bubble(t, want, func(t *testing.T) {
-			var log logbook
-			e := start(t, executor.Config{Core: 1, Logger: log.logger()})
+			var log testenv.Log
+			e := start(t, executor.Config{Core: 1, Logger: log.Logger()})
 			f, err := e.WithFixedDelay(bg, 0, time.Second, func(context.Context) error { return fail() }, executor.WithName("sweep"))
 			require.NoError(t, err)
 			assert.ErrorContains(t, errOf(f), want)
 			time.Sleep(time.Minute)
 			assert.EqualValues(t, 1, finish(t, e).Accepted)
-			require.Len(t, log.all(), 1)
+			require.Len(t, log.All(), 1)
 			assert.Contains(t, log.String(), want)
 			assert.Contains(t, log.String(), "task=sweep")
 		})
@@ -169,8 +170,8 @@ func TestSeriesEndsWhereverItIs(t *testing.T) {
 	} {
 		for _, where := range []string{"delayed", "queued", "running"} {
 			bubble(t, how+"/"+where, func(t *testing.T) {
-				var log logbook
-				e := start(t, executor.Config{Core: 1, Logger: log.logger()})
+				var log testenv.Log
+				e := start(t, executor.Config{Core: 1, Logger: log.Logger()})
 				ctx, cancel := context.WithCancel(bg)
 				defer cancel()
 				g, runs := newGate(t), 0
@@ -179,7 +180,7 @@ func TestSeriesEndsWhereverItIs(t *testing.T) {
 				}
 				f, err := e.AtFixedRate(ctx, time.Second, time.Second, func(ctx context.Context) error {
 					runs++
-					g.wait()
+					g.Wait()
 					return ctx.Err()
 				})
 				require.NoError(t, err)
@@ -190,13 +191,13 @@ func TestSeriesEndsWhereverItIs(t *testing.T) {
 				if where != "running" {
 					assert.ErrorIs(t, errOf(f), c.want, "without waiting for a worker")
 				}
-				g.open()
+				g.Open()
 				time.Sleep(time.Minute)
 				assert.ErrorIs(t, errOf(f), c.want)
 				assert.False(t, f.Cancel())
 				finish(t, e)
 				assert.Equal(t, map[string]int{"running": 1}[where], runs)
-				assert.Empty(t, log.all())
+				assert.Empty(t, log.All())
 			})
 		}
 	}
@@ -211,7 +212,7 @@ func TestDiscardOldestCostsASeriesOneRun(t *testing.T) {
 		require.NoError(t, err)
 		time.Sleep(time.Second)
 		submit(t, e, value(0))
-		g.open()
+		g.Open()
 		assert.ErrorIs(t, errOf(f), errBoom)
 		assert.Equal(t, time.Minute, time.Since(began))
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -27,7 +28,7 @@ func TestShutdownRunsQueuedAndDelayedTasks(t *testing.T) {
 		e.Shutdown()
 		assert.True(t, e.IsShutdown())
 		assert.ErrorIs(t, errOf(series), executor.ErrShutdown)
-		g.open()
+		g.Open()
 		assert.Equal(t, 1, get(t, queued))
 		minute, cancel := context.WithTimeout(bg, time.Minute)
 		defer cancel()
@@ -82,7 +83,7 @@ func TestShutdownNowReturnsWhatCanRunElsewhere(t *testing.T) {
 			submitIn(t, context.WithValue(bg, key{}, 1), e, ran.task("low"), executor.WithName("low"), executor.WithPriority(-1)),
 			submit(t, e, ran.task("high"), executor.WithName("high"), executor.WithPriority(1)),
 		}
-		require.NoError(t, e.Execute(bg, func(context.Context) { ran.add("plain") }))
+		require.NoError(t, e.Execute(bg, func(context.Context) { ran.Add("plain") }))
 		submitIn(t, expired, e, never(t))
 		_, err := executor.After(expired, e, time.Hour, never(t))
 		require.NoError(t, err)
@@ -92,9 +93,9 @@ func TestShutdownNowReturnsWhatCanRunElsewhere(t *testing.T) {
 		for _, f := range fs {
 			assert.ErrorIs(t, errOf(f), executor.ErrShutdown)
 		}
-		g.open()
+		g.Open()
 		assert.EqualValues(t, 6, finish(t, e).Cancelled)
-		assert.Empty(t, ran.all())
+		assert.Empty(t, ran.All())
 		require.Len(t, left, 4)
 		assert.Equal(t, []any{"low", -1, 1}, []any{left[2].Name, left[2].Priority, left[2].Context.Value(key{})})
 
@@ -104,7 +105,7 @@ func TestShutdownNowReturnsWhatCanRunElsewhere(t *testing.T) {
 			assert.NoError(t, err)
 		}
 		finish(t, other)
-		assert.Equal(t, []string{"high", "plain", "low", "late"}, ran.all())
+		assert.Equal(t, []string{"high", "plain", "low", "late"}, ran.All())
 	})
 }
 
@@ -113,7 +114,7 @@ func TestTasksSubmittedByATaskCanRunElsewhereAfterShutdownNow(t *testing.T) {
 		for _, outer := range []context.Context{bg, context.WithValue(t.Context(), key{}, 1)} {
 			e, other := start(t, cfg), start(t, cfg)
 			var ran journal[any]
-			child := func(ctx context.Context) { ran.add(ctx.Value(key{})) }
+			child := func(ctx context.Context) { ran.Add(ctx.Value(key{})) }
 			require.NoError(t, e.Execute(outer, func(ctx context.Context) {
 				assert.NoError(t, e.Execute(ctx, child))
 				assert.NoError(t, e.Execute(context.WithValue(ctx, key{}, 2), child))
@@ -125,7 +126,7 @@ func TestTasksSubmittedByATaskCanRunElsewhereAfterShutdownNow(t *testing.T) {
 				assert.NoError(t, err)
 			}
 			finish(t, other)
-			assert.ElementsMatch(t, []any{outer.Value(key{}), 2}, ran.all())
+			assert.ElementsMatch(t, []any{outer.Value(key{}), 2}, ran.All())
 		}
 	})
 }
@@ -168,7 +169,7 @@ func TestShutdownWaitsForNoCancelledTimer(t *testing.T) {
 }
 
 func TestCloseReturnsAfterDroppedFuturesSettle(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for range scaled(20) {
 			e := start(t, executor.Fixed(1))
 			ctx, cancel := context.WithCancel(bg)
@@ -181,7 +182,7 @@ func TestCloseReturnsAfterDroppedFuturesSettle(t *testing.T) {
 				runtime.Gosched()
 			}
 			require.NoError(t, e.Close())
-			require.True(t, settled(last))
+			require.True(t, testenv.Settled(last))
 		}
 	})
 }
@@ -193,7 +194,7 @@ func TestTerminationWaitsForStopHooks(t *testing.T) {
 			time.Sleep(time.Second)
 			stopped.Add(1)
 		}}})
-		occupy(t, e, 2).open()
+		occupy(t, e, 2).Open()
 		e.Shutdown()
 		synctest.Wait()
 		assert.False(t, e.IsTerminated())

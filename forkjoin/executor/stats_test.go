@@ -33,7 +33,7 @@ func TestStatsCountEveryOutcome(t *testing.T) {
 			Accepted: 9, Cancelled: 1, Discarded: 1,
 		}, counts())
 
-		g.open()
+		g.Open()
 		time.Sleep(time.Hour)
 		assert.Equal(t, executor.Stats{
 			Core: 1, Max: 2, Workers: 1, PeakWorkers: 2,
@@ -47,7 +47,7 @@ func TestQueueWaitFollowsTheBacklog(t *testing.T) {
 		e := start(t, cfg)
 		g := withBacklog(t, e, 1000, value(0))
 		time.Sleep(time.Second)
-		g.open()
+		g.Open()
 		waits := finish(t, e).QueueWait
 		assert.Zero(t, waits.Quantile(0), "the first task did not wait")
 		assert.GreaterOrEqual(t, waits.Quantile(0.5), time.Second)

@@ -14,6 +14,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/magpie/magpie/internal/spin"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -68,7 +69,7 @@ func (a *attempt) make(t *testing.T, e *executor.Executor, r *rand.Rand) {
 }
 
 func TestEachTaskIsRefusedOrSettlesOnceDuringShutdown(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		var ran, refused int
 		for seed := range uint64(len(racyConfigs) * scaled(6)) {
 			synctest.Test(t, func(t *testing.T) {
@@ -84,7 +85,7 @@ func TestEachTaskIsRefusedOrSettlesOnceDuringShutdown(t *testing.T) {
 						for j := range attempts[i] {
 							attempts[i][j].make(t, e, r)
 							if n := made.Add(1); n == 160 {
-								halfway.open()
+								halfway.Open()
 								runtime.Gosched()
 							} else if n%32 == 0 && !cfg.Ordered {
 								_ = e.Resize(1+r.IntN(3), 0)
@@ -94,7 +95,7 @@ func TestEachTaskIsRefusedOrSettlesOnceDuringShutdown(t *testing.T) {
 				}
 				for _, stop := range []func(){e.Shutdown, func() { assert.NoError(t, e.Close()) }, func() { e.ShutdownNow() }}[:2+seed/10%2] {
 					wg.Go(func() {
-						halfway.wait()
+						halfway.Wait()
 						stop()
 					})
 				}
@@ -125,7 +126,7 @@ func TestEachTaskIsRefusedOrSettlesOnceDuringShutdown(t *testing.T) {
 }
 
 func TestNeverMoreThanMaxTasksAtOnce(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for _, cfg := range []executor.Config{
 			{Max: 3, Queue: executor.Handoff(), OnFull: executor.Block},
 			{Core: 1, Max: 3, Queue: executor.Bounded(2), OnFull: executor.Block},
@@ -156,7 +157,7 @@ func TestNeverMoreThanMaxTasksAtOnce(t *testing.T) {
 // Each task arrives a little later in the worker's way to sleep or retirement
 // than the last. Nothing follows it, so a lost wake-up is a hang.
 func TestTaskThatArrivesAsTheWorkerLeavesRuns(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		for _, cfg := range []executor.Config{
 			executor.Fixed(1), unlocked(executor.Fixed(1)),
 			{Max: 1, Queue: executor.Bounded(1)}, unlocked(executor.Config{Max: 1, Queue: executor.Bounded(1)}),
@@ -185,10 +186,10 @@ func TestTaskThatArrivesAsTheWorkerLeavesRuns(t *testing.T) {
 }
 
 func TestCountsReturnToRestAfterManyRetirements(t *testing.T) {
-	limitThreads(t, 1)
+	testenv.LimitThreads(t, 1)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that idle workers do not poll
 	for cycles, threads := range map[int]forkjoin.Threads{70_000: {Unlocked: true}, 1000: {}} {
-		if cycles = scaled(cycles); raceDetector {
+		if cycles = scaled(cycles); testenv.Race {
 			cycles /= 10
 		}
 		synctest.Test(t, func(t *testing.T) {
@@ -210,7 +211,7 @@ func TestCountsReturnToRestAfterManyRetirements(t *testing.T) {
 }
 
 func TestClosedExecutorsLeaveNoGoroutineOrThread(t *testing.T) {
-	limitThreads(t, 3)
+	testenv.LimitThreads(t, 3)
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for i := range scaled(1000) {
 		e, err := executor.New(racyConfigs[i%len(racyConfigs)])

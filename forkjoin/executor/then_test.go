@@ -8,6 +8,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -21,7 +22,7 @@ func TestStageWaitsItsTurnOnTheExecutor(t *testing.T) {
 		assert.Zero(t, atRest(e).Queued)
 		p.Resolve(1)
 		assert.EqualValues(t, 1, atRest(e).Queued)
-		g.open()
+		g.Open()
 		assert.Equal(t, 2, get(t, f))
 	})
 }
@@ -53,8 +54,8 @@ func TestStageMeetsAFullExecutor(t *testing.T) {
 			f := executor.Then(bg, e, in, increment)
 			p.Resolve(1)
 			synctest.Wait()
-			assert.Equal(t, want != nil, settled(f))
-			g.open()
+			assert.Equal(t, want != nil, testenv.Settled(f))
+			g.Open()
 			assert.ErrorIs(t, errOf(f), want)
 		})
 	}
@@ -65,7 +66,7 @@ func TestStageCanEndWhileItsPolicyRuns(t *testing.T) {
 		bubble(t, name, func(t *testing.T) {
 			slow := newGate(t)
 			e, _, _ := full(t, func(ctx context.Context, r *executor.Rejection) error {
-				slow.wait()
+				slow.Wait()
 				return policy(ctx, r)
 			})
 			ctx, cancel := context.WithCancel(bg)
@@ -73,7 +74,7 @@ func TestStageCanEndWhileItsPolicyRuns(t *testing.T) {
 			cancel()
 			assert.True(t, cancelled.Cancel())
 			assert.ErrorIs(t, errOf(expired), context.Canceled)
-			slow.open()
+			slow.Open()
 			assert.EqualValues(t, 2, atRest(e).Accepted)
 		})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -40,7 +41,7 @@ func TestParentsThatFillThePoolRunTheirChildren(t *testing.T) {
 		}
 		p, q := submit(t, e, parent(1, 2)), submit(t, e, parent(10, 20))
 		require.EqualValues(t, 2, atRest(e).Active)
-		g.open()
+		g.Open()
 		assert.Equal(t, []int{3, 30}, []int{get(t, p), get(t, q)})
 		s := finish(t, e)
 		assert.Equal(t, []int64{6, 2}, []int64{s.Completed, s.PeakWorkers})
@@ -48,7 +49,7 @@ func TestParentsThatFillThePoolRunTheirChildren(t *testing.T) {
 }
 
 func TestRecursionOnAFewWorkers(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachKind(t, 3, func(t *testing.T, cfg executor.Config) {
 			e := start(t, cfg)
 			var fib func(int) task
@@ -118,7 +119,7 @@ func TestSiblingsJoinInAnyOrder(t *testing.T) {
 			fs[id] = submit(t, e, func(context.Context) (int, error) { return get(t, fs[id+1]) + 1, nil })
 		}
 		fs[100] = submit(t, e, value(0))
-		g.open()
+		g.Open()
 		for id, f := range fs {
 			assert.Equal(t, 100-id, get(t, f))
 		}
@@ -128,7 +129,7 @@ func TestSiblingsJoinInAnyOrder(t *testing.T) {
 func TestWaiterRunsTasksBehindCombinators(t *testing.T) {
 	eachKind(t, 1, func(t *testing.T, cfg executor.Config) {
 		e := start(t, cfg)
-		onPool := forkjoin.WithPool(bg, startPool(t, forkjoin.Config{Workers: 1}))
+		onPool := forkjoin.WithPool(bg, testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1}))
 		assert.Equal(t, 42, get(t, submit(t, e, func(ctx context.Context) (int, error) {
 			a := executor.Then(ctx, e, submit(t, e, value(1)), increment)
 			b := forkjoin.Then(onPool, submit(t, e, value(39)), increment)
@@ -156,7 +157,7 @@ func TestWaitWithEarlierDeadlineDoesNotRunTheTask(t *testing.T) {
 			child := submit(t, e, value(2))
 			_, err = child.Get(soon)
 			assert.ErrorIs(t, err, context.DeadlineExceeded)
-			assert.False(t, settled(child))
+			assert.False(t, testenv.Settled(child))
 			assert.Equal(t, 2, get(t, child))
 			return 0, nil
 		}))
@@ -166,13 +167,13 @@ func TestWaitWithEarlierDeadlineDoesNotRunTheTask(t *testing.T) {
 func TestOutsiderNeverRunsAQueuedTask(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, other := start(t, executor.Fixed(1)), start(t, executor.Fixed(1))
-		p := startPool(t, forkjoin.Config{Workers: 1})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
 		g := occupy(t, e, 1)
 		f := submit(t, e, value(1))
 		waiters := forkjoin.All(submit(t, other, f.Get), forkjoin.Async(bg, p, f.Join))
 		go func() { get(t, f) }()
 		assert.EqualValues(t, 1, atRest(e).Queued)
-		g.open()
+		g.Open()
 		got, err := waiters.Get(bg)
 		assert.NoError(t, err)
 		assert.Equal(t, []int{1, 1}, got)
@@ -180,10 +181,10 @@ func TestOutsiderNeverRunsAQueuedTask(t *testing.T) {
 }
 
 func TestExecutorAndPoolCallEachOther(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachKind(t, 1, func(t *testing.T, cfg executor.Config) {
 			e := start(t, cfg)
-			p := startPool(t, forkjoin.Config{Workers: 1, MaxSpares: -1})
+			p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1, MaxSpares: -1})
 			var descend func(int) task
 			descend = func(depth int) task {
 				return func(ctx context.Context) (int, error) {
@@ -202,10 +203,10 @@ func TestExecutorAndPoolCallEachOther(t *testing.T) {
 }
 
 func TestPoolWithNoSparesWaitsForTasksThatNeedIt(t *testing.T) {
-	eachProcs(t, func(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
 		eachKind(t, 2, func(t *testing.T, cfg executor.Config) {
 			e := start(t, cfg)
-			p := startPool(t, forkjoin.Config{Workers: 1, MaxSpares: -1})
+			p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1, MaxSpares: -1})
 			var fs []*future
 			for i := range 30 {
 				fs = append(fs, forkjoin.Async(bg, p, func(ft *forkjoin.Task) (int, error) {
@@ -216,7 +217,7 @@ func TestPoolWithNoSparesWaitsForTasksThatNeedIt(t *testing.T) {
 			}
 			got, err := forkjoin.All(fs...).Get(bg)
 			assert.NoError(t, err)
-			assert.Equal(t, upTo(30), got)
+			assert.Equal(t, testenv.UpTo(30), got)
 		})
 	})
 }
@@ -229,17 +230,17 @@ func TestWorkerRunsATaskThatItsStolenWorkWaitsFor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			eachKind(t, 1, func(t *testing.T, cfg executor.Config) {
 				e := start(t, cfg)
-				p := startPool(t, forkjoin.Config{Workers: 2})
+				p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2})
 				var inner *future
 				outer := submit(t, e, func(ctx context.Context) (int, error) {
 					return 0, p.Do(ctx, func(ft *forkjoin.Task) error {
 						stolen := newGate(t)
 						ft.Go(func(*forkjoin.Task) error {
 							inner = submit(t, e, last)
-							stolen.open()
+							stolen.Open()
 							return errOf(inner)
 						})
-						stolen.wait()
+						stolen.Wait()
 						return nil
 					})
 				})
@@ -257,19 +258,19 @@ func TestWorkerRunsATaskThatItsStolenWorkWaitsFor(t *testing.T) {
 func TestGoexitDoesNotLeaveANestedRunThatIsStillRunning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, executor.Fixed(1))
-		p := startPool(t, forkjoin.Config{Workers: 1, Threads: forkjoin.Threads{OnStart: func(int) {}}})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1, Threads: forkjoin.Threads{OnStart: func(int) {}}})
 		release := newGate(t)
 		outer := submit(t, e, func(ctx context.Context) (int, error) {
 			return 0, p.Do(ctx, func(*forkjoin.Task) error {
 				// The executor's only worker runs this, on top of its wait in Do.
 				err := errOf(submit(t, e, func(context.Context) (int, error) { runtime.Goexit(); return 0, nil }))
-				release.wait()
+				release.Wait()
 				return err
 			})
 		})
 		synctest.Wait()
-		assert.False(t, settled(outer))
-		release.open()
+		assert.False(t, testenv.Settled(outer))
+		release.Open()
 		assert.ErrorContains(t, errOf(outer), "Goexit")
 	})
 }

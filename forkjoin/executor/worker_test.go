@@ -11,7 +11,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
-	"github.com/magpie/magpie/scheduler"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -23,14 +23,14 @@ var failures = map[string]func(){"bang": func() { panic("bang") }, "Goexit": run
 func TestPanicFailsTheFutureOrElseIsLogged(t *testing.T) {
 	for want, fail := range failures {
 		eachKind(t, 2, func(t *testing.T, cfg executor.Config) {
-			var log logbook
-			cfg.Name, cfg.Logger = "mail", log.logger()
+			var log testenv.Log
+			cfg.Name, cfg.Logger = "mail", log.Logger()
 			e := start(t, cfg)
 			var p *forkjoin.PanicError
 			require.ErrorAs(t, errOf(submit(t, e, func(context.Context) (int, error) { fail(); return 0, nil })), &p)
 			assert.ErrorContains(t, p, want)
 			assert.Contains(t, string(p.Stack), "worker_test.go")
-			assert.Empty(t, log.all())
+			assert.Empty(t, log.All())
 
 			require.NoError(t, e.Execute(bg, func(ctx context.Context) {
 				assert.NoError(t, e.Execute(ctx, func(context.Context) { fail() }, executor.WithName("send")))
@@ -38,8 +38,8 @@ func TestPanicFailsTheFutureOrElseIsLogged(t *testing.T) {
 			}))
 			s := atRest(e)
 			assert.Equal(t, []int64{2, 0, 3}, []int64{s.Workers, s.Active, s.Failed})
-			require.Len(t, log.all(), 2)
-			for _, line := range log.all() {
+			require.Len(t, log.All(), 2)
+			for _, line := range log.All() {
 				assert.Contains(t, line, want)
 				assert.Contains(t, line, "executor=mail")
 			}
@@ -70,8 +70,8 @@ func TestHooksBracketEachWorkersLife(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var events journal[string]
 		cfg := executor.Cached()
-		cfg.Threads.OnStart = func(int) { events.add("start") }
-		cfg.Threads.OnStop = func(int) { events.add("stop") }
+		cfg.Threads.OnStart = func(int) { events.Add("start") }
+		cfg.Threads.OnStop = func(int) { events.Add("stop") }
 		e := start(t, cfg)
 		get(t, submit(t, e, events.task("first")))
 		time.Sleep(time.Hour)
@@ -79,7 +79,7 @@ func TestHooksBracketEachWorkersLife(t *testing.T) {
 		synctest.Wait()
 		get(t, submit(t, e, events.task("second")))
 		finish(t, e)
-		assert.Equal(t, []string{"start", "first", "stop", "start", "stop", "start", "second", "stop"}, events.all())
+		assert.Equal(t, []string{"start", "first", "stop", "start", "stop", "start", "second", "stop"}, events.All())
 	})
 }
 
@@ -88,10 +88,10 @@ func TestHookThatPanicsOrExitsIsLogged(t *testing.T) {
 		hook := func(int) { fail() }
 		for name, threads := range map[string]forkjoin.Threads{"OnStart": {OnStart: hook}, "OnStop": {OnStop: hook}} {
 			bubble(t, name+"/"+want, func(t *testing.T) {
-				var log logbook
-				e := start(t, executor.Config{Core: 1, Max: 2, Queue: executor.Handoff(), Threads: threads, Logger: log.logger()})
+				var log testenv.Log
+				e := start(t, executor.Config{Core: 1, Max: 2, Queue: executor.Handoff(), Threads: threads, Logger: log.Logger()})
 				for range 3 {
-					occupy(t, e, 2).open()
+					occupy(t, e, 2).Open()
 					time.Sleep(time.Nanosecond)
 					assert.EqualValues(t, 1, atRest(e).Workers)
 				}
@@ -120,7 +120,7 @@ func TestSlowHookDoesNotHoldUpAnIdleWorker(t *testing.T) {
 		slow := newGate(t)
 		e := start(t, executor.Config{Core: 2, Threads: forkjoin.Threads{OnStart: func(worker int) {
 			if worker == 1 {
-				slow.wait()
+				slow.Wait()
 			}
 		}}})
 		var fs []*future
@@ -128,19 +128,13 @@ func TestSlowHookDoesNotHoldUpAnIdleWorker(t *testing.T) {
 			fs = append(fs, submit(t, e, value(i)))
 			synctest.Wait()
 		}
-		assert.True(t, settled(fs[2]))
+		assert.True(t, testenv.Settled(fs[2]))
 	})
-}
-
-// limitThreads sets the thread budget for the rest of the test.
-func limitThreads(t *testing.T, n int) {
-	previous := scheduler.SetThreadBudget(n)
-	t.Cleanup(func() { scheduler.SetThreadBudget(previous) })
 }
 
 func TestCachedStopsAtTheThreadBudget(t *testing.T) {
 	const budget = 50
-	limitThreads(t, budget)
+	testenv.LimitThreads(t, budget)
 	e := start(t, executor.Cached())
 	g := occupy(t, e, budget)
 	for range scaled(20_000) {
@@ -152,25 +146,25 @@ func TestCachedStopsAtTheThreadBudget(t *testing.T) {
 	_, err := executor.New(executor.Cached())
 	assert.ErrorContains(t, err, "SetThreadBudget")
 
-	g.open()
+	g.Open()
 	finish(t, e)
 	occupy(t, start(t, executor.Fixed(budget)), budget)
 }
 
 func TestUnlockedCachedNeedsNoThreads(t *testing.T) {
-	limitThreads(t, 0)
+	testenv.LimitThreads(t, 0)
 	n := scaled(20_000)
-	if raceDetector {
+	if testenv.Race {
 		n /= 10 // it spends much memory on each goroutine
 	}
 	e := start(t, unlocked(executor.Cached()))
-	occupy(t, e, n).open()
+	occupy(t, e, n).Open()
 	s := finish(t, e)
 	assert.Equal(t, []int64{int64(n), int64(n), math.MaxInt}, []int64{s.Completed, s.PeakWorkers, s.Max})
 }
 
 func TestCoreThreadsAreSetAside(t *testing.T) {
-	limitThreads(t, 5)
+	testenv.LimitThreads(t, 5)
 	fixed, cached := start(t, executor.Fixed(3)), start(t, executor.Cached())
 	occupy(t, cached, 2)
 	assert.ErrorIs(t, cached.Execute(bg, nothing), executor.ErrRejected)
@@ -179,12 +173,12 @@ func TestCoreThreadsAreSetAside(t *testing.T) {
 }
 
 func TestBlockedSubmitterGetsInWhenTheBudgetIsSpent(t *testing.T) {
-	limitThreads(t, 2)
+	testenv.LimitThreads(t, 2)
 	synctest.Test(t, func(t *testing.T) {
 		cfg := executor.Cached()
 		cfg.OnFull = executor.Block
 		e := start(t, cfg)
-		time.AfterFunc(time.Second, occupy(t, e, 2).open)
+		time.AfterFunc(time.Second, occupy(t, e, 2).Open)
 		assert.Equal(t, 1, get(t, submit(t, e, value(1))))
 		assert.EqualValues(t, 2, e.Stats().PeakWorkers)
 	})

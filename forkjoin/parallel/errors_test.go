@@ -12,9 +12,8 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/internal/testenv"
 )
-
-func errOf[T any](_ T, err error) error { return err }
 
 // collect returns the results of seq, and the error that ends them.
 func collect[R any](seq iter.Seq2[R, error]) (results []R, err error) {
@@ -60,7 +59,7 @@ func everyCall(t *testing.T, ctx context.Context, s []int, hook func()) map[stri
 		},
 		"SortFunc":       func() error { return parallel.SortFunc(ctx, slices.Clone(s), compare) },
 		"SortStableFunc": func() error { return parallel.SortStableFunc(ctx, slices.Clone(s), compare) },
-		"MapSeq":         func() error { return errOf(collect(parallel.MapSeq(ctx, slices.Values(s), same))) },
+		"MapSeq":         func() error { return testenv.ErrOf(collect(parallel.MapSeq(ctx, slices.Values(s), same))) },
 	}
 }
 
@@ -132,16 +131,16 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"Range: n is negative (-2)":  parallel.Range(ctx, -2, func(_, _ int) error { return nil }),
 		"For: body is nil":           parallel.For(ctx, 1, nil),
 		"Range: body is nil":         parallel.Range(ctx, 0, nil),
-		"Map: fn is nil":             errOf(parallel.Map[int, int](ctx, s, nil)),
-		"Filter: keep is nil":        errOf(parallel.Filter(ctx, s, nil)),
-		"Reduce: leaf is nil":        errOf(parallel.Reduce(ctx, s, nil, add[int])),
-		"Reduce: combine is nil":     errOf(parallel.Reduce(ctx, s, sum, nil)),
+		"Map: fn is nil":             testenv.ErrOf(parallel.Map[int, int](ctx, s, nil)),
+		"Filter: keep is nil":        testenv.ErrOf(parallel.Filter(ctx, s, nil)),
+		"Reduce: leaf is nil":        testenv.ErrOf(parallel.Reduce(ctx, s, nil, add[int])),
+		"Reduce: combine is nil":     testenv.ErrOf(parallel.Reduce(ctx, s, sum, nil)),
 		"Scan: combine is nil":       parallel.Scan(ctx, s, nil),
-		"IndexFunc: match is nil":    errOf(parallel.IndexFunc(ctx, s, nil)),
+		"IndexFunc: match is nil":    testenv.ErrOf(parallel.IndexFunc(ctx, s, nil)),
 		"SortFunc: cmp is nil":       parallel.SortFunc(ctx, s, nil),
 		"SortStableFunc: cmp is nil": parallel.SortStableFunc(ctx, s, nil),
-		"MapSeq: seq is nil":         errOf(collect(parallel.MapSeq(ctx, nil, same))),
-		"MapSeq: fn is nil":          errOf(collect(parallel.MapSeq[int, int](ctx, slices.Values(s), nil))),
+		"MapSeq: seq is nil":         testenv.ErrOf(collect(parallel.MapSeq(ctx, nil, same))),
+		"MapSeq: fn is nil":          testenv.ErrOf(collect(parallel.MapSeq[int, int](ctx, slices.Values(s), nil))),
 	} {
 		assert.EqualError(t, err, "parallel."+want)
 	}

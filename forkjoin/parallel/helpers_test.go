@@ -11,20 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 var errBoom = errors.New("boom")
 
-// patience is how long a test waits at a gate before it reports a hang.
-const patience = 20 * time.Second
-
 // poolContext returns a context that carries a new pool, which lasts for t.
 func poolContext(t *testing.T, cfg forkjoin.Config) context.Context {
 	t.Helper()
-	p, err := forkjoin.New(cfg)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, p.Close()) })
-	return forkjoin.WithPool(context.Background(), p)
+	return forkjoin.WithPool(context.Background(), testenv.Start(t, forkjoin.New, cfg))
 }
 
 // onPools runs test on pools of 1, 2 and 8 workers.
@@ -38,21 +33,12 @@ func onPools(t *testing.T, test func(t *testing.T, ctx context.Context)) {
 
 func seeded(n int) *rand.Rand { return rand.New(rand.NewPCG(uint64(n), 1)) }
 
-// upTo returns 0, 1, ..., n-1.
-func upTo(n int) []int {
-	s := make([]int, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
-}
-
 // pass waits for a gate to open.
 func pass(gate <-chan struct{}) error {
 	select {
 	case <-gate:
 		return nil
-	case <-time.After(patience):
+	case <-time.After(testenv.Patience):
 		return errors.New("the gate never opened")
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 // lengths lie on both sides of the sizes at which pieces and blocks change.
@@ -83,7 +84,7 @@ func composeAll(s []affine) affine {
 
 func TestReduceAndScanKeepOrder(t *testing.T) {
 	onPools(t, func(t *testing.T, ctx context.Context) {
-		for _, n := range append(upTo(40), lengths...) {
+		for _, n := range append(testenv.UpTo(40), lengths...) {
 			s := generate(random, n, func(v uint64, i int) affine { return affine{v | 1, uint64(i)} })
 			total, err := parallel.Reduce(ctx, s, composeAll, compose)
 			require.NoError(t, err)
@@ -127,16 +128,16 @@ func TestReduceAndScanRoundAlikeOnAnyPool(t *testing.T) {
 }
 
 func TestAReduceLeafMayAppendToItsPiece(t *testing.T) {
-	got, err := parallel.Reduce(t.Context(), upTo(5000),
+	got, err := parallel.Reduce(t.Context(), testenv.UpTo(5000),
 		func(s []int) int { return sum(append(s, 0)) }, add)
 	require.NoError(t, err)
-	assert.Equal(t, sum(upTo(5000)), got)
+	assert.Equal(t, sum(testenv.UpTo(5000)), got)
 }
 
 func TestIndexFuncFindsTheFirstMatchWithoutGoingFarPastIt(t *testing.T) {
 	onPools(t, func(t *testing.T, ctx context.Context) {
 		for _, n := range lengths {
-			s, r := upTo(n), seeded(n)
+			s, r := testenv.UpTo(n), seeded(n)
 			for _, from := range []int{0, r.IntN(n + 1), r.IntN(n/8 + 1), max(n-1, 0), n} {
 				var calls atomic.Int64
 				match := func(x int) bool { return x >= from }
@@ -201,7 +202,7 @@ func TestEndlessLoopsStopAtAFailure(t *testing.T) {
 				return parallel.Range(ctx, math.MaxInt, func(_, _ int) error { return body() })
 			},
 		} {
-			ctx, cancel := context.WithTimeout(ctx, patience)
+			ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
 			var calls, running atomic.Int64
 			err := loop(ctx, func() error {
 				running.Add(1)
@@ -235,13 +236,13 @@ func TestNoIterationStartsOnAWorkerAfterItsError(t *testing.T) {
 		return nil
 	})
 	assert.Equal(t, errBoom, err)
-	assert.Equal(t, upTo(11), visited)
+	assert.Equal(t, testenv.UpTo(11), visited)
 }
 
 func TestCallsNestOnTheOuterContext(t *testing.T) {
 	for _, workers := range []int{1, 2, 8} {
 		ctx := poolContext(t, forkjoin.Config{Workers: workers, MaxSpares: -1})
-		sums, err := parallel.Map(ctx, upTo(40), func(n int) (int, error) {
+		sums, err := parallel.Map(ctx, testenv.UpTo(40), func(n int) (int, error) {
 			s := seeded(n).Perm(n * 150)
 			if err := parallel.SortFunc(ctx, s, func(a, b int) int { return a - b }); err != nil {
 				return 0, err
@@ -250,7 +251,7 @@ func TestCallsNestOnTheOuterContext(t *testing.T) {
 		})
 		require.NoError(t, err)
 		for n, got := range sums {
-			require.Equal(t, sum(upTo(n)), got)
+			require.Equal(t, sum(testenv.UpTo(n)), got)
 		}
 	}
 }
@@ -262,14 +263,14 @@ func TestCancellingNestedLoopsNeverLooksLikeSuccess(t *testing.T) {
 			ctx, cancel := context.WithCancel(ctx)
 			var calls atomic.Int64
 			err := parallel.For(ctx, n, func(int) error {
-				row, err := parallel.Map(ctx, upTo(n), func(x int) (int, error) {
+				row, err := parallel.Map(ctx, testenv.UpTo(n), func(x int) (int, error) {
 					if calls.Add(1) == at {
 						cancel()
 					}
 					return x, nil
 				})
 				if err == nil {
-					assert.Equal(t, upTo(n), row)
+					assert.Equal(t, testenv.UpTo(n), row)
 				}
 				return nil // even an outer body that drops the error
 			})
@@ -286,7 +287,7 @@ func TestManyGoroutinesShareOnePool(t *testing.T) {
 		wg.Go(func() {
 			s := seeded(g).Perm(40_000)
 			assert.NoError(t, parallel.Sort(ctx, s))
-			assert.True(t, slices.Equal(upTo(len(s)), s))
+			assert.True(t, slices.Equal(testenv.UpTo(len(s)), s))
 		})
 	}
 	wg.Wait()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 func identity(x int) (int, error) { return x, nil }
@@ -48,10 +49,10 @@ func TestMapSeqKeepsOrderAndCanBeRangedAgain(t *testing.T) {
 
 func TestMapSeqRunsCallsInParallel(t *testing.T) {
 	arrive := meet(8)
-	got, err := collect(parallel.MapSeq(poolContext(t, forkjoin.Config{Workers: 8}), slices.Values(upTo(8)),
+	got, err := collect(parallel.MapSeq(poolContext(t, forkjoin.Config{Workers: 8}), slices.Values(testenv.UpTo(8)),
 		func(x int) (int, error) { return x, arrive() }))
 	require.NoError(t, err)
-	assert.Equal(t, upTo(8), got)
+	assert.Equal(t, testenv.UpTo(8), got)
 }
 
 func TestMapSeqReadsOnlySoFarAheadAndLeavesNothingRunning(t *testing.T) {
@@ -119,7 +120,7 @@ func TestMapSeqKeepsUpWithASlowSource(t *testing.T) {
 			return x, nil
 		}))
 		require.NoError(t, err)
-		assert.Equal(t, upTo(500), got)
+		assert.Equal(t, testenv.UpTo(500), got)
 	})
 }
 
@@ -136,7 +137,7 @@ func TestMapSeqGivesEveryResultBeforeTheEarliestFailure(t *testing.T) {
 					return x, nil
 				}))
 				require.ErrorIs(t, err, errBoom)
-				require.True(t, slices.Equal(upTo(at), got))
+				require.True(t, slices.Equal(testenv.UpTo(at), got))
 			}
 		}
 	})
@@ -193,13 +194,13 @@ func TestMapSeqNeedsNoSecondThread(t *testing.T) {
 		got, err = collect(parallel.MapSeq(ctx, inner, identity))
 		return err
 	}))
-	assert.Equal(t, upTo(1000), got)
+	assert.Equal(t, testenv.UpTo(1000), got)
 }
 
 func TestMapSeqMayBePulledInsideBlockingOnUnlockedWorkers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := poolContext(t, forkjoin.Config{Workers: 2, Threads: forkjoin.Threads{Unlocked: true}})
-		got, err := parallel.Map(ctx, upTo(20), func(x int) (v int, err error) {
+		got, err := parallel.Map(ctx, testenv.UpTo(20), func(x int) (v int, err error) {
 			forkjoin.Blocking(func() {
 				next, stop := iter.Pull2(parallel.MapSeq(ctx, slices.Values([]int{x, 0}), identity))
 				defer stop()
@@ -208,7 +209,7 @@ func TestMapSeqMayBePulledInsideBlockingOnUnlockedWorkers(t *testing.T) {
 			return v, err
 		})
 		require.NoError(t, err)
-		assert.Equal(t, upTo(20), got)
+		assert.Equal(t, testenv.UpTo(20), got)
 	})
 }
 

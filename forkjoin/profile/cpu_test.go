@@ -13,6 +13,7 @@ import (
 	gprof "github.com/google/pprof/profile"
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -46,7 +47,7 @@ func TestSamplesOfTaskCodeHaveTheirLabels(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes a CPU profile")
 	}
-	p := newPool(t, forkjoin.Config{Name: "p", Workers: 4})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 4})
 	e := newExecutor(t, "e", executor.Fixed(1))
 	run := func(ctx context.Context, leaf func()) {
 		assert.NoError(t, p.Do(ctx, func(t *forkjoin.Task) error { burnTree(t, 5, leaf); return nil }))

@@ -18,6 +18,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/magpie/magpie/forkjoin/profile"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -63,7 +64,7 @@ func find(t *testing.T, groups []group, name string) group {
 
 func TestHandlerShowsWhatAPoolIsDoing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPool(t, forkjoin.Config{Name: "p", Workers: 2, MaxSpares: -1, Logger: slog.New(slog.DiscardHandler)})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 2, MaxSpares: -1, Logger: slog.New(slog.DiscardHandler)})
 		assert.Equal(t, []worker{{State: "idle"}, {State: "idle"}}, find(t, look(t).Pools, "p").Workers)
 
 		gate := make(chan struct{})
@@ -97,7 +98,7 @@ func TestHandlerShowsWhatAPoolIsDoing(t *testing.T) {
 
 func TestHandlerShowsANameBesideItsOwnFunction(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPool(t, forkjoin.Config{Name: "p", Workers: 1})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 1})
 		forkjoin.Async(context.Background(), p, func(t *forkjoin.Task) (int, error) {
 			return forkjoin.Fork(t, namedSleeper).Join(t)
 		})
@@ -135,7 +136,7 @@ func TestHandlerShowsAnExecutorsLoad(t *testing.T) {
 
 func TestHandlerShowsWhoWaitsForWhom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPool(t, forkjoin.Config{Name: "p", Workers: 2})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 2})
 		e := newExecutor(t, "e", executor.Fixed(1))
 		promise, answer := forkjoin.NewPromise[int]()
 		must(executor.Submit(context.Background(), e, answer.Get, executor.WithName("first")))

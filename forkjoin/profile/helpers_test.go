@@ -14,6 +14,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/magpie/magpie/forkjoin/profile"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/require"
 )
 
@@ -22,21 +23,10 @@ const unit = 20 * time.Millisecond
 
 func spend(units int) { time.Sleep(time.Duration(units) * unit) }
 
-func newPool(t *testing.T, cfg forkjoin.Config) *forkjoin.Pool {
-	t.Helper()
-	p, err := forkjoin.New(cfg)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, p.Close()) })
-	return p
-}
-
 func newExecutor(t *testing.T, name string, cfg executor.Config) *executor.Executor {
 	t.Helper()
 	cfg.Name = name
-	e, err := executor.New(cfg)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, e.Close()) })
-	return e
+	return testenv.Start(t, executor.New, cfg)
 }
 
 // exactly measures fn by the clock of a bubble, where only sleeping takes time.
@@ -44,7 +34,7 @@ func exactly(t *testing.T, workers int, fn func(*forkjoin.Task) error) (r *profi
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		var err error
-		r, err = profile.Measure(t.Context(), newPool(t, forkjoin.Config{Workers: workers}), fn)
+		r, err = profile.Measure(t.Context(), testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: workers}), fn)
 		require.NoError(t, err)
 	})
 	return r

@@ -14,6 +14,7 @@ import (
 	gprof "github.com/google/pprof/profile"
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -67,8 +68,8 @@ func splitStolen(t *forkjoin.Task, fn func(*forkjoin.Task)) {
 
 func TestLabelsFollowTasksThroughAPool(t *testing.T) {
 	for _, threads := range []forkjoin.Threads{{}, {Unlocked: true}} {
-		p := newPool(t, forkjoin.Config{Name: "p", Workers: 2, Threads: threads})
-		other := newPool(t, forkjoin.Config{Name: "q", Workers: 1, Threads: threads})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 2, Threads: threads})
+		other := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "q", Workers: 1, Threads: threads})
 		check := func(want, where string) { assert.Equal(t, want, ownLabels(), where) }
 		require.NoError(t, p.Do(user("ann"), func(t *forkjoin.Task) error {
 			check("pool=p user=ann", "root")
@@ -92,7 +93,7 @@ func TestLabelsFollowTasksThroughAPool(t *testing.T) {
 }
 
 func TestATaskRunInlineHasItsOwnLabelsAndLeavesNone(t *testing.T) {
-	p := newPool(t, forkjoin.Config{Name: "p", Workers: 1})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 1})
 	require.NoError(t, p.Do(user("ann"), func(task *forkjoin.Task) error {
 		task.SetName("waiter")
 		assert.Equal(t, "pool=p user=ann", get(forkjoin.Fork(task, taskLabels)))
@@ -104,7 +105,7 @@ func TestATaskRunInlineHasItsOwnLabelsAndLeavesNone(t *testing.T) {
 }
 
 func TestLabelsThatATaskSetsItselfEndWithIt(t *testing.T) {
-	p := newPool(t, forkjoin.Config{Name: "p", Workers: 1})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 1})
 	mark := func(*forkjoin.Task) (string, error) {
 		pprof.Do(user("eve"), pprof.Labels("step", "1"), func(context.Context) {})
 		return "", nil
@@ -123,7 +124,7 @@ func TestLabelsThatATaskSetsItselfEndWithIt(t *testing.T) {
 func TestRunLeavesItsCallerTheLabelsOfItsContext(t *testing.T) {
 	defer pprof.SetGoroutineLabels(context.Background())
 	for _, threads := range []forkjoin.Threads{{}, {Unlocked: true}} {
-		p := newPool(t, forkjoin.Config{Workers: 1, Threads: threads})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1, Threads: threads})
 		named := func(t *forkjoin.Task) error { t.SetName("root"); return nil }
 		require.NoError(t, p.Do(user("ann"), named))
 		assert.Equal(t, "user=ann", ownLabels())
@@ -135,7 +136,7 @@ func TestRunLeavesItsCallerTheLabelsOfItsContext(t *testing.T) {
 }
 
 func TestAStageHasTheLabelsOfItsOwnContext(t *testing.T) {
-	p := newPool(t, forkjoin.Config{Name: "p", Workers: 1})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 1})
 	e := newExecutor(t, "e", executor.Fixed(1))
 	promise, input := forkjoin.NewPromise[string]()
 	rejection, failure := forkjoin.NewPromise[string]()

@@ -10,12 +10,13 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/profile"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestARunThatCannotStartHasNoReport(t *testing.T) {
-	p, closed := newPool(t, forkjoin.Config{}), newPool(t, forkjoin.Config{})
+	p, closed := testenv.Start(t, forkjoin.New, forkjoin.Config{}), testenv.Start(t, forkjoin.New, forkjoin.Config{})
 	require.NoError(t, closed.Close())
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -46,7 +47,7 @@ func TestAFailedRunIsStillReported(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			// With a hook, the caller is never the goroutine that exits.
-			p := newPool(t, forkjoin.Config{Workers: 2, Threads: forkjoin.Threads{OnStart: func(int) {}}})
+			p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2, Threads: forkjoin.Threads{OnStart: func(int) {}}})
 			r, err := profile.Measure(t.Context(), p, func(t *forkjoin.Task) error {
 				tree(t, 2)
 				forkjoin.Do(t, func(t *forkjoin.Task) { spend(2); fail(t) })
@@ -60,7 +61,7 @@ func TestAFailedRunIsStillReported(t *testing.T) {
 }
 
 func TestStealsAreThoseOfTheMeasuredRun(t *testing.T) {
-	p := newPool(t, forkjoin.Config{Workers: 2})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2})
 	for range 2 {
 		r, err := profile.Measure(t.Context(), p, func(t *forkjoin.Task) error {
 			stolen(t, func(*forkjoin.Task) {})
@@ -73,7 +74,7 @@ func TestStealsAreThoseOfTheMeasuredRun(t *testing.T) {
 
 func TestRunsThatShareAPoolAreMeasuredApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPool(t, forkjoin.Config{Workers: 3})
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 3})
 		var wg sync.WaitGroup
 		for depth := range 6 {
 			fn := func(t *forkjoin.Task) error { tree(t, depth); return nil }
@@ -118,24 +119,17 @@ func TestDetachedWorkCountsOnceItHasFinished(t *testing.T) {
 	assert.Equal(t, 3*unit, r.Span)
 }
 
-func liveHeap() int64 {
-	runtime.GC()
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestMemoryDoesNotGrowWithForks(t *testing.T) {
 	const rounds = 20_000
 	var before, after int64
-	r, err := profile.Measure(t.Context(), newPool(t, forkjoin.Config{Workers: 2}), func(t *forkjoin.Task) error {
-		before = liveHeap()
+	r, err := profile.Measure(t.Context(), testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2}), func(t *forkjoin.Task) error {
+		before = testenv.LiveHeap()
 		for range rounds { // each lengthens the critical path, on alternating paths
 			forkjoin.Do(t, func(*forkjoin.Task) {}, func(*forkjoin.Task) {})
 			t.Go(func(*forkjoin.Task) error { return nil })
 			t.Wait()
 		}
-		after = liveHeap()
+		after = testenv.LiveHeap()
 		return nil
 	})
 	require.NoError(t, err)

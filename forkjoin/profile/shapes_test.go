@@ -9,6 +9,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
 	"github.com/magpie/magpie/forkjoin/profile"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -178,7 +179,7 @@ func TestShapesAreCloseByTheRealClock(t *testing.T) {
 	if testing.Short() {
 		t.Skip("depends on the machine's timers")
 	}
-	p := newPool(t, forkjoin.Config{Workers: 2})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2})
 	for _, s := range classicShapes {
 		t.Run(s.name, func(t *testing.T) {
 			// A busy machine really does lengthen tasks, and never shortens

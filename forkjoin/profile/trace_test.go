@@ -10,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -26,7 +27,7 @@ func TestATraceShowsRunsAndNamedTasks(t *testing.T) {
 	if trace.IsEnabled() {
 		t.Skip("already tracing")
 	}
-	p := newPool(t, forkjoin.Config{Name: "traced", Workers: 2})
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "traced", Workers: 2})
 	e := newExecutor(t, "e", executor.Fixed(1))
 	f := must(os.Create(filepath.Join(t.TempDir(), "trace")))
 	require.NoError(t, trace.Start(f))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 // then adds a stage to a recent future, with Then or Catch.
@@ -76,7 +77,7 @@ func (g *generator) all(at place) step {
 			var want []int
 			var wantErr error
 			for _, in := range slices.Backward(ins) {
-				if !settled(in) {
+				if !testenv.Settled(in) {
 					u.p.errorf("%v settled before its input %v", u, in.u)
 					return
 				}
@@ -103,7 +104,7 @@ func (g *generator) any(at place) step {
 		f.p.later(after, func() { promise.Resolve(u.id) })
 		then(f, &typedFuture[int]{forkjoin.Any(append(ins.futures(), fallback)...), u, func(v int, err error) {
 			gave := func(in *typedFuture[int]) bool {
-				if !settled(in) {
+				if !testenv.Settled(in) {
 					return false
 				}
 				got, err := in.Get(context.Background())

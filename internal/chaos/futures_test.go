@@ -42,15 +42,6 @@ type typedFuture[T any] struct {
 // futureOf wraps the future of u's function.
 func futureOf(u *unit, f *forkjoin.Future[int]) future { return &typedFuture[int]{f, u, u.result} }
 
-func settled(f future) bool {
-	select {
-	case <-f.Done():
-		return true
-	default:
-		return false
-	}
-}
-
 func (f *typedFuture[T]) cancel() {
 	if f.Cancel() && f.u.kind != "series" { // which may have run before, or be running
 		f.u.cancelled.Store(true)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 func parallelMoves() []move {
@@ -15,14 +16,6 @@ func parallelMoves() []move {
 		{"MapSeq", 1, free, (*generator).mapSeq},
 		{"sort", 1, free, (*generator).sort},
 	}
-}
-
-func count(n int) []int {
-	s := make([]int, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
 }
 
 // iterations are those of a parallel call. A few of them are units.
@@ -75,7 +68,7 @@ func (g *generator) loop(at place) step {
 	return func(f *frame) {
 		defer it.call.seal()
 		ctx, n := makeCtx(f), len(it.visits)
-		in := count(n)
+		in := testenv.UpTo(n)
 		out, err := in, error(nil)
 		visitAll := func(s []int) []int {
 			for _, i := range s {
@@ -85,9 +78,9 @@ func (g *generator) loop(at place) step {
 		}
 		switch form {
 		case "For":
-			err = parallel.For(ctx, n, func(i int) error { return errorOf(it.visit(ctx, i), nil) })
+			err = parallel.For(ctx, n, func(i int) error { return testenv.ErrOf(it.visit(ctx, i), nil) })
 		case "Range":
-			err = parallel.Range(ctx, n, func(lo, hi int) error { return errorOf(visitAll(in[lo:hi]), nil) })
+			err = parallel.Range(ctx, n, func(lo, hi int) error { return testenv.ErrOf(visitAll(in[lo:hi]), nil) })
 		case "Map":
 			out, err = parallel.Map(ctx, in, func(i int) (int, error) { return it.visit(ctx, i), nil })
 		case "Filter":
@@ -114,7 +107,7 @@ func (g *generator) mapSeq(at place) step {
 	return func(f *frame) {
 		// Goexit in the consumer leaves nothing running either.
 		defer it.call.seal()
-		ctx, in := makeCtx(f), count(len(it.visits))
+		ctx, in := makeCtx(f), testenv.UpTo(len(it.visits))
 		next, last := 0, error(nil)
 		for v, err := range parallel.MapSeq(ctx, slices.Values(in), func(i int) (int, error) { return it.visit(ctx, i), nil }) {
 			if last != nil || err == nil && v != next {
@@ -157,7 +150,7 @@ func (g *generator) sort(at place) step {
 		if f.p.vet(f.unit, err); err != nil {
 			slices.Sort(s)
 		}
-		if !slices.Equal(s, count(n)) {
+		if !slices.Equal(s, testenv.UpTo(n)) {
 			f.p.errorf("%s in %v lost or misplaced elements, and returned %v", form, f.unit, err)
 		}
 	}

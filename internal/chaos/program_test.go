@@ -14,6 +14,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -146,7 +147,7 @@ func (p *program) atRest() bool {
 func (p *program) unsettled() []*unit {
 	return slices.DeleteFunc(slices.Clone(p.futures), func(u *unit) bool {
 		f := u.future()
-		return f == nil || settled(f)
+		return f == nil || testenv.Settled(f)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 // A unit is a function that the program hands to the library, and the record
@@ -86,9 +87,7 @@ func (u *unit) call(t *forkjoin.Task, ctx context.Context) (int, error) {
 
 func (u *unit) task(t *forkjoin.Task) (int, error)      { return u.call(t, nil) }
 func (u *unit) job(ctx context.Context) (int, error)    { return u.call(nil, ctx) }
-func (u *unit) taskWithoutValue(t *forkjoin.Task) error { return errorOf(u.task(t)) }
-
-func errorOf[T any](_ T, err error) error { return err }
+func (u *unit) taskWithoutValue(t *forkjoin.Task) error { return testenv.ErrOf(u.task(t)) }
 
 func (u *unit) enter() {
 	u.p.open.Add(1)
