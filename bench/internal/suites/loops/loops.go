@@ -1,0 +1,135 @@
+// Package loops measures package parallel's loops.
+package loops
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/magpie/magpie/bench/internal/harness"
+	"github.com/magpie/magpie/bench/internal/jobs"
+	"github.com/magpie/magpie/forkjoin/parallel"
+)
+
+const handChunked = "hand-chunked goroutines"
+
+func Suite() harness.Suite {
+	keepsUp := func(workload string) harness.Target {
+		return harness.AtMost(1.05, workload+" on 2 workers, time relative to "+handChunked,
+			harness.Ratio(harness.Median(workload, "magpie", 2), harness.Median(workload, handChunked, 2)))
+	}
+	return harness.Suite{
+		Name:      "loops",
+		About:     "parallel loops with no grain size, against one goroutine for each CPU",
+		Workloads: loopWorkloads,
+		Targets: []harness.Target{
+			keepsUp("Range"), keepsUp("Reduce"),
+			harness.AtMost(0.65, "skewed For on 2 workers, time relative to serial Go",
+				harness.Ratio(harness.Median("skewed For", "magpie", 2), harness.Median("skewed For", jobs.SerialGo, 1))),
+		},
+	}
+}
+
+// A loopJob adds up a number for each index below n.
+type loopJob struct {
+	name, about string
+	n           int
+	sum         func(lo, hi int) uint64
+	magpie      func(context.Context) (uint64, error)
+}
+
+func (j loopJob) workload() harness.Workload {
+	want := sync.OnceValue(func() uint64 { return j.sum(0, j.n) })
+	checked := func(fn func() (uint64, error)) harness.Sample {
+		want := want()
+		return harness.Timed(func() error {
+			got, err := fn()
+			if err != nil {
+				return err
+			}
+			return harness.Expect(got, want)
+		})
+	}
+	return harness.Workload{Name: j.name, About: j.about, Contenders: []harness.Contender{
+		harness.OnContext(func(ctx context.Context) harness.Sample {
+			return checked(func() (uint64, error) { return j.magpie(ctx) })
+		}),
+		harness.Serial(jobs.SerialGo, func() harness.Sample {
+			return checked(func() (uint64, error) { return j.sum(0, j.n), nil })
+		}),
+		{Name: handChunked, Start: func(e *harness.Env) (harness.Sample, error) {
+			return e.Limited(checked(func() (uint64, error) {
+				var total atomic.Uint64
+				var wg sync.WaitGroup
+				for w := range e.Workers {
+					wg.Go(func() { total.Add(j.sum(j.n*w/e.Workers, j.n*(w+1)/e.Workers)) })
+				}
+				wg.Wait()
+				return total.Load(), nil
+			})), nil
+		}},
+	}}
+}
+
+// forJob is a loopJob that magpie does with For.
+func forJob(name, about string, n int, term func(i int) uint64) loopJob {
+	return loopJob{name, about, n,
+		func(lo, hi int) (sum uint64) {
+			for i := lo; i < hi; i++ {
+				sum += term(i)
+			}
+			return sum
+		},
+		func(ctx context.Context) (uint64, error) {
+			var total atomic.Uint64
+			err := parallel.For(ctx, n, func(i int) error {
+				if v := term(i); v != 0 {
+					total.Add(v)
+				}
+				return nil
+			})
+			return total.Load(), err
+		}}
+}
+
+func loopWorkloads(scale harness.Scale) []harness.Workload {
+	n := harness.Size(scale, 1_000_000, 1000)
+	input := sync.OnceValue(func() []uint64 { return jobs.Random(n) })
+	leaf := func(s []uint64) (sum uint64) {
+		for _, x := range s {
+			sum += jobs.Scramble(x, 50)
+		}
+		return sum
+	}
+	sum := func(lo, hi int) uint64 { return leaf(input()[lo:hi]) }
+	even := fmt.Sprintf("%d elements of equal cost", n)
+
+	iterations, rounds := harness.Size(scale, 100_000, 1000), harness.Size(scale, 400_000, 100)
+	costlyFrom := func(first int) func(int) uint64 {
+		return func(i int) uint64 {
+			if i < first || i >= first+64 {
+				return 0
+			}
+			return jobs.Scramble(uint64(i), rounds)
+		}
+	}
+	skewed := fmt.Sprintf("%d iterations with all the cost in ", iterations)
+
+	return []harness.Workload{
+		loopJob{"Range", even, n, sum, func(ctx context.Context) (uint64, error) {
+			var total atomic.Uint64
+			err := parallel.Range(ctx, n, func(lo, hi int) error {
+				total.Add(sum(lo, hi))
+				return nil
+			})
+			return total.Load(), err
+		}}.workload(),
+		loopJob{"Reduce", even, n, sum, func(ctx context.Context) (uint64, error) {
+			return parallel.Reduce(ctx, input(), leaf, func(a, b uint64) uint64 { return a + b })
+		}}.workload(),
+		forJob("skewed For", skewed+"the last 64", iterations, costlyFrom(iterations-64)).workload(),
+		forJob("lumpy For", skewed+"64 a third of the way", iterations, costlyFrom(iterations/3)).workload(),
+		forJob("empty For", fmt.Sprintf("%d iterations that do nothing", n), n, costlyFrom(n)).workload(),
+	}
+}
