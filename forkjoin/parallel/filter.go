@@ -14,7 +14,7 @@ func Filter[E any](ctx context.Context, s []E, keep func(E) bool) ([]E, error) {
 		return nil, nilFunc("Filter", "keep")
 	}
 	var out []E
-	err := run(ctx, func(sc scope) {
+	err := run(ctx, keep, func(sc scope) {
 		kept := make([]bool, len(s))
 		each(sc, len(s), func(i int) error {
 			kept[i] = keep(s[i])

@@ -3,47 +3,49 @@ package parallel
 import (
 	"context"
 	"fmt"
-
-	"github.com/magpie/magpie/forkjoin"
 )
 
 // For calls body once for each i from 0 to n-1, in parallel and in no
 // particular order. It returns the first error to occur, and starts no more
 // iterations after it.
 //
-// For balances the load however uneven the iterations are, at a few
-// nanoseconds each. If an iteration is no dearer than that, use [Range].
+// Short of a limit, no iteration waits behind a running one while a worker is
+// idle. That costs an atomic operation for each. If an iteration is no dearer
+// than that, use [Range].
 func For(ctx context.Context, n int, body func(i int) error) error {
-	if err := checkLoop("For", n, body == nil); err != nil {
+	if err := checkLoop("For", n, "body", body == nil); err != nil {
 		return err
 	}
-	return run(ctx, func(sc scope) { each(sc, n, body) })
+	return run(ctx, body, func(sc scope) { each(sc, n, body) })
 }
 
 // Range calls body, in parallel, on non-empty ranges [lo, hi) that together
 // cover [0, n) exactly once. It returns the first error to occur, and starts no
 // more ranges after it.
 //
-// The ranges differ from call to call. There are a few dozen or more for each
-// worker, and one that has started is neither divided nor interrupted, so [For]
+// The ranges differ from call to call. There are about ten if no other worker
+// joins in, and otherwise up to a few dozen for each worker, or more in a very
+// long loop. One that has started is neither divided nor interrupted, so [For]
 // is better when a few neighbouring iterations may hold most of the cost.
 func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
-	if err := checkLoop("Range", n, body == nil); err != nil {
+	if err := checkLoop("Range", n, "body", body == nil); err != nil {
 		return err
 	}
-	l := loop{advance: func(t *forkjoin.Task, lo, hi int) int {
-		t.Fail(body(lo, hi))
-		return hi
-	}}
-	return run(ctx, func(sc scope) { l.run(sc, n) })
+	return run(ctx, body, func(sc scope) {
+		share(sc, n, func(sc scope, c *cursor) {
+			for lo, hi := range c.ranges(sc.t) {
+				sc.t.Fail(body(lo, hi))
+			}
+		})
+	})
 }
 
-func checkLoop(caller string, n int, nilBody bool) error {
+func checkLoop(caller string, n int, param string, isNil bool) error {
 	if n < 0 {
 		return fmt.Errorf("parallel.%s: n is negative (%d)", caller, n)
 	}
-	if nilBody {
-		return nilFunc(caller, "body")
+	if isNil {
+		return nilFunc(caller, param)
 	}
 	return nil
 }

@@ -2,10 +2,8 @@ package parallel
 
 import (
 	"context"
+	"iter"
 	"sync/atomic"
-
-	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
 // IndexFunc returns the least i for which match(s[i]) is true, or -1 if there
@@ -17,35 +15,49 @@ func IndexFunc[E any](ctx context.Context, s []E, match func(E) bool) (int, erro
 	if match == nil {
 		return -1, nilFunc("IndexFunc", "match")
 	}
-	var first atomic.Int64 // the least match so far; any worker lowers it
+	var first atomic.Int64 // the least match so far; any member lowers it
 	first.Store(int64(len(s)))
-
-	// Search windows of doubling length, one after another. Given the whole
-	// slice, thieves would start from the middle, where work is likely wasted.
-	start := 0
-	l := loop{stepwise: true, advance: func(t *forkjoin.Task, i, hi int) int {
-		for at := start + i; int64(at) < first.Load(); at++ {
-			if match(s[at]) {
-				lower(&first, int64(at))
-				break
+	err := run(ctx, match, func(sc scope) {
+		// Given the whole slice, a worker would join in the middle, where work is
+		// likely wasted.
+		for start, n := range windows(sc, len(s)) {
+			share(sc, n, func(sc scope, c *cursor) {
+				// Reading first would order this member after the one that wrote it.
+				prune := !sc.checking()
+				for i := range c.indexes(sc.t) {
+					if i += start; prune && int64(i) > first.Load() {
+						c.skip()
+					} else if match(s[i]) {
+						lower(&first, int64(i))
+						if !prune {
+							return
+						}
+					}
+				}
+			})
+			if first.Load() < int64(len(s)) {
+				return
 			}
-			if i++; i == hi || t.Err() != nil || (*engine.Task)(t).Demand() {
-				return i
-			}
-		}
-		return hi
-	}}
-	err := run(ctx, func(sc scope) {
-		for int64(start) < first.Load() && !sc.stopped() {
-			n := min(max(start, sc.width()*piecesPerWorker), len(s)-start)
-			l.run(sc, n)
-			start += n
 		}
 	})
 	if i := int(first.Load()); err == nil && i < len(s) {
 		return i, nil
 	}
 	return -1, err
+}
+
+// windows cuts the indexes below n into windows of doubling length, and yields
+// the start and length of each, until the scope stops.
+func windows(sc scope, n int) iter.Seq2[int, int] {
+	return func(yield func(start, length int) bool) {
+		for start := 0; start < n && !sc.stopped(); {
+			length := min(max(start, sc.width()*piecesPerWorker), n-start)
+			if !yield(start, length) {
+				return
+			}
+			start += length
+		}
+	}
 }
 
 // lower sets v to x, if x is less.

@@ -1,87 +1,159 @@
 package parallel
 
 import (
+	"sync"
+
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
-// A loop is first halved into a few dozen pieces for each worker, which is
-// enough for even costs. A piece is halved further only when its worker has
-// nothing left for thieves to take: lazy binary splitting (Tzannes et al.,
-// 2010). So an uneven loop is divided, down to single iterations, just where
-// the time goes.
+// A loop is done by its members: the task that started it, and the workers that
+// join it. Each member takes iterations from the front of a range of its own, its
+// cursor. One that has none left takes the back half of another's. It needs no
+// help from the owner for that, so no iteration waits behind a running one.
+//
+// A worker joins by stealing an invitation, a branch that every member offers as
+// it starts. A member stays until no cursor has anything left. So a loop that
+// nobody joins costs one branch, and one that is shared costs a few for each
+// worker, however uneven its iterations are.
+type loop struct {
+	// Fixed.
+	n     int
+	grain int // the iterations in a piece
+	limit *limit
+	work  func(scope, *cursor) // a member's part: it uses up the cursor
+
+	mu      sync.Mutex // guards the rest, and writing the end of any cursor
+	cursors []*cursor
+	turn    int  // where in cursors the next search starts
+	drained bool // a search found nothing, so none will
+
+	few   [4]*cursor // the first backing of cursors
+	first cursor
+}
+
 const (
-	// piecesPerWorker trades the cost of splits against the share of a loop
+	// piecesPerWorker trades the cost of a call against the share of a loop
 	// that one call of a Range body can hold up. The loops suite of the bench
 	// module set it.
 	piecesPerWorker = 32
 
 	// maxPiece bounds the iterations that Range does between looks at its run.
 	maxPiece = 1 << 16
+
+	// candidates is how many cursors a thief compares. More find a longer range,
+	// which saves thefts, but hold the lock for longer.
+	candidates = 4
 )
 
-// A loop is what the pieces of one parallel loop share.
-type loop struct {
-	// advance does iterations from lo, at least one, and returns the first
-	// that it left undone.
-	advance func(t *forkjoin.Task, lo, hi int) int
-
-	// stepwise is set if advance looks for demand after every iteration.
-	stepwise bool
-
-	longest int // a longer piece is always halved
+// share does the iterations below n, by calling work once for each member. The
+// scope must be a task's.
+func share(sc scope, n int, work func(scope, *cursor)) {
+	if n == 0 {
+		return
+	}
+	pieces := sc.width() * piecesPerWorker
+	l := &loop{n: n, grain: min(ceilDiv(n, pieces), maxPiece), limit: sc.limit, work: work}
+	if sc.observed() {
+		l.deal(sc, sc.limit.bound(min(pieces, ceilDiv(n, l.grain))))
+		return
+	}
+	l.first.loop, l.first.step = l, l.grain
+	l.first.end.Store(uint64(n))
+	l.cursors = append(l.few[:0], &l.first)
+	l.serve(sc.t, &l.first, bit(n > 1))
 }
 
-// A piece is the iterations of a loop from lo up to hi.
-type piece struct {
-	loop   *loop
-	lo, hi int
-
-	// A worker cannot split in the middle of an iteration, and any iteration
-	// may be a long one. So after a sign of hungry thieves it goes on halving
-	// until it holds just one, which leaves all the others within their reach.
-	eager bool
+// serve works from c, beside the given number of invitations.
+func (l *loop) serve(t *forkjoin.Task, c *cursor, invitations int) {
+	work := func(t *forkjoin.Task) {
+		scope{t: t, limit: l.limit}.guard(func(sc scope) { l.work(sc, c) })
+	}
+	if invitations == 0 || l.limit.bound(2) == 1 {
+		work(t)
+		return
+	}
+	join := l.join
+	forkjoin.Do(t, []func(*forkjoin.Task){work, join, join}[:1+invitations]...)
 }
 
-// run does the iterations below n. The scope must be a task's.
-func (l *loop) run(sc scope, n int) {
-	l.longest = min(max(n/(sc.width()*piecesPerWorker), 1), maxPiece)
-	runPiece(sc.t, piece{loop: l, hi: n})
+// join is an invitation. A member that joins offers two more, so that a wide
+// pool fills in logarithmic time.
+func (l *loop) join(t *forkjoin.Task) {
+	if t.Err() != nil || !l.limit.take() {
+		return
+	}
+	defer l.limit.give()
+	if c := l.enter(); c != nil {
+		l.serve(t, c, 2)
+	}
 }
 
-func runPiece(t *forkjoin.Task, p piece) {
-	returned := false
-	defer failUnless(t, &returned)
-	for l := p.loop; p.lo < p.hi && t.Err() == nil; p.lo = l.advance(t, p.lo, p.hi) {
-		n := p.hi - p.lo
-		if demand := p.eager || (*engine.Task)(t).Demand(); n > l.longest || n > 1 && demand {
-			mid := p.lo + n/2
-			forkjoin.SplitDo(t, runPiece, piece{l, p.lo, mid, demand && l.stepwise}, piece{l, mid, p.hi, false})
-			break
+// enter returns a cursor for a new member, or nil if there is nothing to take.
+func (l *loop) enter() *cursor {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lo, hi := l.steal()
+	if lo == hi {
+		return nil
+	}
+	c := &cursor{loop: l, step: l.grain}
+	c.set(lo, hi)
+	l.cursors = append(l.cursors, c)
+	return c
+}
+
+// steal takes the back half of some cursor. The range is empty only if they all
+// are. l.mu is held, and the caller puts the range in a cursor before it unlocks.
+func (l *loop) steal() (lo, hi uint64) {
+	for lo == hi && !l.drained {
+		var victim *cursor
+		var most uint64
+		for looked, seen := 0, 0; looked < len(l.cursors) && seen < candidates; looked++ {
+			if l.turn++; l.turn >= len(l.cursors) {
+				l.turn = 0
+			}
+			c := l.cursors[l.turn]
+			n := c.len()
+			if seen += bit(n > 0); n > most {
+				victim, most = c, n
+			}
 		}
-		if p.eager {
-			// There is no fork to wait for, but Wait also puts on the deque
-			// the halves that the worker has so far kept to itself.
-			(*engine.Task)(t).Wait()
+		if victim == nil {
+			l.drained = true
+		} else {
+			lo, hi = victim.halve()
 		}
 	}
-	returned = true
+	return lo, hi
+}
+
+// deal does the loop in an observed run. Each of a fixed number of members is a
+// branch, and they get the pieces in turn.
+func (l *loop) deal(sc scope, members int) {
+	var halves branch[[2]int]
+	some := func(sc scope, r [2]int) {
+		if mid := (r[0] + r[1]) / 2; mid > r[0] {
+			halves.split(sc, [2]int{r[0], mid}, [2]int{mid, r[1]})
+			return
+		}
+		c := &cursor{loop: l, step: l.grain, stride: uint64(members) * uint64(l.grain)}
+		c.setPiece(uint64(r[0]) * uint64(l.grain))
+		l.work(sc, c)
+	}
+	halves = branchOf(some)
+	some(sc, [2]int{0, members})
 }
 
 // each calls body for every index below n, and fails the run if it fails.
 func each(sc scope, n int, body func(i int) error) {
-	l := loop{stepwise: true, advance: func(t *forkjoin.Task, i, hi int) int {
-		for {
+	share(sc, n, func(sc scope, c *cursor) {
+		for i := range c.indexes(sc.t) {
 			if err := body(i); err != nil {
-				t.Fail(err)
-				return hi
-			}
-			if i++; i == hi || t.Err() != nil || (*engine.Task)(t).Demand() {
-				return i
+				sc.t.Fail(err)
+				return
 			}
 		}
-	}}
-	l.run(sc, n)
+	})
 }
 
 // eachBlock cuts the indexes below n into blocks of the given size, the last

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
 // The elements that MapSeq may hold for each worker. It starts with the least,
@@ -56,7 +55,7 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 	}
 	st := &stream[E, R]{fn: fn}
 	st.failedAt.Store(math.MaxInt64)
-	if err := run(ctx, func(sc scope) { st.width, st.measured = int64(sc.width()), sc.measured() }); err != nil {
+	if err := run(ctx, fn, func(sc scope) { st.width, st.measured = int64(sc.width()), sc.measured() }); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -82,7 +81,7 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 		}
 	}
 	// The source may have ended early because ctx did.
-	return engine.ContextError(ctx)
+	return contextError(ctx)
 }
 
 // A stream is one iteration of MapSeq. Elements are numbered from 0.
@@ -163,8 +162,11 @@ func (st *stream[E, R]) process(t *forkjoin.Task, b *batch[E, R]) ([]R, error) {
 }
 
 func (st *stream[E, R]) call(x E) (r R, err error) {
-	defer catch(&err)
-	return st.fn(x)
+	err = protect(func() (err error) {
+		r, err = st.fn(x)
+		return err
+	})
+	return r, err
 }
 
 func (st *stream[E, R]) fail(at int64, err error) {
@@ -204,7 +206,7 @@ func (st *stream[E, R]) emit(ctx context.Context, yield func(R, error) bool) (mo
 			defer st.mu.Unlock()
 			return false, st.err
 		}
-		if err := engine.ContextError(ctx); err != nil || !yield(r, nil) {
+		if err := contextError(ctx); err != nil || !yield(r, nil) {
 			return false, err
 		}
 		st.yielded++

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-
-	"github.com/magpie/magpie/forkjoin"
 )
 
 // maxLinearMerge is the most elements merged one at a time. A longer merge is
@@ -28,8 +26,8 @@ type mergesorter[E any] struct {
 
 	// Made once, since each value of a generic function is an allocation.
 	copy        func(dst, src []E)
-	sortBranch  func(*forkjoin.Task, [2]int) // lo and hi
-	mergeBranch func(*forkjoin.Task, mergeArgs[E])
+	sortBranch  branch[[2]int] // lo and hi
+	mergeBranch branch[mergeArgs[E]]
 }
 
 type mergeArgs[E any] struct{ dst, a, b []E }
@@ -57,7 +55,7 @@ func (m *mergesorter[E]) sort(sc scope, lo, hi int) {
 	}
 	mid := lo + (hi-lo)/2
 	if sc.t != nil && hi-mid >= m.grain && mid > m.sorted {
-		forkjoin.SplitDo(sc.t, m.sortBranch, [2]int{lo, mid}, [2]int{mid, hi})
+		m.sortBranch.split(sc, [2]int{lo, mid}, [2]int{mid, hi})
 	} else {
 		m.sort(sc, lo, mid)
 		m.sort(sc, mid, hi)
@@ -132,7 +130,7 @@ func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
 		i = countUpTo(a, b[j], m.cmp)
 	}
 	if sc.t != nil && len(dst) >= 8*m.grain {
-		forkjoin.SplitDo(sc.t, m.mergeBranch, mergeArgs[E]{dst[:i+j], a[:i], b[:j]}, mergeArgs[E]{dst[i+j:], a[i:], b[j:]})
+		m.mergeBranch.split(sc, mergeArgs[E]{dst[:i+j], a[:i], b[:j]}, mergeArgs[E]{dst[i+j:], a[i:], b[j:]})
 		return
 	}
 	m.merge(sc, dst[:i+j], a[:i], b[:j])

@@ -5,8 +5,6 @@ import (
 	"context"
 	"math/bits"
 	"slices"
-
-	"github.com/magpie/magpie/forkjoin"
 )
 
 // An order holds the inner loops of quicksort for one kind of element, so that
@@ -47,7 +45,7 @@ type quicksorter[E any] struct {
 	cmp   func(a, b E) int // agrees with order; for use outside inner loops
 	grain int
 
-	sortBranch func(*forkjoin.Task, sortArgs[E]) // nil on the caller
+	sortBranch branch[sortArgs[E]] // nil on the caller
 }
 
 type sortArgs[E any] struct {
@@ -96,7 +94,7 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 		}
 		if sc.t != nil && min(len(left), len(right)) >= q.grain {
 			half := (width + 1) / 2
-			forkjoin.SplitDo(sc.t, q.sortBranch, sortArgs[E]{left, half, lopsided}, sortArgs[E]{right, half, lopsided})
+			q.sortBranch.split(sc, sortArgs[E]{left, half, lopsided}, sortArgs[E]{right, half, lopsided})
 			return
 		}
 		q.sort(sc, left, width, lopsided)

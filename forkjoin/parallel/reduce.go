@@ -1,10 +1,6 @@
 package parallel
 
-import (
-	"context"
-
-	"github.com/magpie/magpie/forkjoin"
-)
+import "context"
 
 // reduceLeaves is the least number of leaves that a long enough slice is cut
 // into. More would balance better on a large machine, but a leaf may be dear to
@@ -22,34 +18,62 @@ const reduceLeaves = 256
 // the same, bit for bit, on any number of workers. After an error, the result
 // is the zero value.
 func Reduce[E, R any](ctx context.Context, s []E, leaf func([]E) R, combine func(R, R) R) (R, error) {
-	var zero, result R
+	var zero R
 	if leaf == nil {
 		return zero, nilFunc("Reduce", "leaf")
 	}
 	if combine == nil {
 		return zero, nilFunc("Reduce", "combine")
 	}
+	return reduce(ctx, leaf, len(s), func(lo, hi int) R { return leaf(s[lo:hi:hi]) }, combine)
+}
 
-	longest := min(ceilDiv(len(s), reduceLeaves), maxPiece)
-	var reduce func(*forkjoin.Task, []E) R
-	reduce = func(t *forkjoin.Task, s []E) (r R) {
-		returned := false
-		defer failUnless(t, &returned)
-		switch mid := len(s) / 2; {
-		case t.Err() != nil:
-		case len(s) <= longest:
-			r = leaf(s[:len(s):len(s)])
-		default:
-			// Once the run has stopped, a or b may be no result at all.
-			if a, b := forkjoin.Split(t, reduce, s[:mid], s[mid:]); t.Err() == nil {
-				r = combine(a, b)
-			}
-		}
-		returned = true
-		return r
-	}
-	if err := run(ctx, func(sc scope) { result = reduce(sc.t, s) }); err != nil {
+// ReduceRange is [Reduce] over the indexes below n, with the same grouping: leaf
+// gets consecutive non-empty ranges [lo, hi). If n is 0, the result is leaf(0, 0).
+// It holds O(log n) results for each worker.
+func ReduceRange[R any](ctx context.Context, n int, leaf func(lo, hi int) R, combine func(R, R) R) (R, error) {
+	var zero R
+	if err := checkLoop("ReduceRange", n, "leaf", leaf == nil); err != nil {
 		return zero, err
 	}
-	return result, nil
+	if combine == nil {
+		return zero, nilFunc("ReduceRange", "combine")
+	}
+	return reduce(ctx, leaf, n, leaf, combine)
+}
+
+// A reduction is a tree of calls of leaf and combine. A range is halved until it
+// is no longer than longest.
+type reduction[R any] struct {
+	leaf    func(lo, hi int) R
+	combine func(R, R) R
+	longest int
+	halves  recursion[[2]int, R]
+	result  R
+}
+
+func reduce[R any](ctx context.Context, user any, n int, leaf func(lo, hi int) R, combine func(R, R) R) (R, error) {
+	r := &reduction[R]{leaf: leaf, combine: combine, longest: min(ceilDiv(n, reduceLeaves), maxPiece)}
+	r.halves = recursionOf(func(sc scope, in [2]int) R { return r.of(sc, in[0], in[1]) })
+	if err := run(ctx, user, func(sc scope) { r.result = r.of(sc, 0, n) }); err != nil {
+		var zero R
+		return zero, err
+	}
+	return r.result, nil
+}
+
+// of returns the result for [lo, hi), or a zero one if the run has stopped.
+func (r *reduction[R]) of(sc scope, lo, hi int) (zero R) {
+	if sc.t.Err() != nil {
+		return zero
+	}
+	if hi-lo <= r.longest {
+		return r.leaf(lo, hi)
+	}
+	mid := lo + (hi-lo)/2
+	a, b := r.halves.split(sc, [2]int{lo, mid}, [2]int{mid, hi})
+	if sc.t.Err() != nil {
+		return zero // a or b may be no result at all
+	}
+	return r.combine(a, b)
 }

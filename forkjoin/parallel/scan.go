@@ -18,7 +18,7 @@ func Scan[E any](ctx context.Context, s []E, combine func(E, E) E) error {
 	}
 	// With √n blocks of √n elements, no step has a longer serial part than that.
 	size := int(math.Sqrt(float64(len(s)))) + 1
-	return run(ctx, func(sc scope) {
+	return run(ctx, combine, func(sc scope) {
 		// Scan each block as if it were alone.
 		eachBlock(sc, len(s), size, func(_, lo, hi int) {
 			total := s[lo]

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
 // A scope is where a piece of an algorithm executes: in a task or, if the job
@@ -14,44 +13,34 @@ import (
 // Work that finds its scope stopped just returns. A scope never restarts, so
 // run and onCaller, which look last, turn every such return into an error.
 type scope struct {
-	t   *forkjoin.Task  // nil on the caller
-	ctx context.Context // set only on the caller
+	t     *forkjoin.Task  // nil on the caller
+	ctx   context.Context // set only on the caller
+	limit *limit          // nil if there is none
 }
 
-// run calls fn in a run on the context's pool.
-func run(ctx context.Context, fn func(scope)) error {
-	_, err := forkjoin.Run(ctx, nil, func(t *forkjoin.Task) (struct{}, error) {
-		fn(scope{t: t})
+// run calls fn in a run on the context's pool, under the context's limit. The
+// run is known by user, the function that the package was given, if any.
+func run(ctx context.Context, user any, fn func(scope)) error {
+	n := limitOf(ctx)
+	return runFor(ctx, user, func(t *forkjoin.Task) (struct{}, error) {
+		scope{t: t, limit: newLimit(n)}.guard(fn)
 		return struct{}{}, t.Err()
 	})
-	return err
 }
 
 // onCaller calls fn without a run, but refuses and fails as a run would.
-func onCaller(ctx context.Context, fn func(scope)) (err error) {
-	if err := engine.Check(ctx); err != nil {
+func onCaller(ctx context.Context, fn func(scope)) error {
+	if err := refusal(ctx); err != nil {
 		return err
 	}
-	defer catch(&err)
-	fn(scope{ctx: ctx})
-	return engine.ContextError(ctx)
+	return protect(func() error {
+		fn(scope{ctx: ctx})
+		return contextError(ctx)
+	})
 }
 
-// catch, when deferred, turns a panic into an error.
-func catch(err *error) {
-	if v := recover(); v != nil {
-		*err = engine.NewPanicError(v)
-	}
-}
-
-// failUnless is deferred by every branch, which sets *returned as it returns.
-// A panic or Goexit left to unwind would fail the run only at the root, after
-// all the other branches had run to the end.
-func failUnless(t *forkjoin.Task, returned *bool) {
-	if !*returned {
-		t.Fail(engine.NewPanicError(recover()))
-	}
-}
+// on returns the scope of t, a branch or fork made in sc.
+func (sc scope) on(t *forkjoin.Task) scope { return scope{t: t, limit: sc.limit} }
 
 // stopped reports whether the rest of the work should be skipped.
 func (sc scope) stopped() bool {
@@ -61,39 +50,31 @@ func (sc scope) stopped() bool {
 	return sc.t.Err() != nil
 }
 
-func (sc scope) measured() bool { return sc.t != nil && (*engine.Task)(sc.t).Measured() }
+// observed reports whether the run is checked or measured. Both look at what
+// could run in parallel rather than at what did. So work is divided in advance,
+// into branches that share nothing, whether or not a worker is idle.
+func (sc scope) observed() bool { return sc.checking() || sc.measured() }
+
+// An observed run plans for a large machine, whichever one it is on. A checked
+// one has a goroutine for each branch, so it is the smaller.
+const (
+	measuredWidth = 64
+	checkedWidth  = 32
+)
 
 // width returns the number of workers to plan for.
 func (sc scope) width() int {
-	// A measured run reports the parallelism of the algorithm, so it plans
-	// for a large machine, whichever one it is on.
-	const measuredWidth = 64
-	switch t := (*engine.Task)(sc.t); {
-	case t == nil:
+	if sc.t == nil {
 		return 1
+	}
+	n := workers(sc.t)
+	switch {
+	case sc.checking():
+		n = checkedWidth
 	case sc.measured():
-		return max(measuredWidth, t.Workers())
-	default:
-		return t.Workers()
+		n = max(n, measuredWidth)
 	}
-}
-
-// both calls a and b, perhaps in parallel. The scope must be a task's.
-func (sc scope) both(a, b func(scope)) {
-	forkjoin.SplitDo(sc.t, branch, a, b)
-}
-
-var branch = branchOf(func(sc scope, fn func(scope)) { fn(sc) })
-
-// branchOf makes fn a function for SplitDo, which unlike both allocates
-// nothing for each split.
-func branchOf[In any](fn func(scope, In)) func(*forkjoin.Task, In) {
-	return func(t *forkjoin.Task, in In) {
-		returned := false
-		defer failUnless(t, &returned)
-		fn(scope{t: t}, in)
-		returned = true
-	}
+	return sc.limit.bound(n)
 }
 
 func nilFunc(caller, param string) error {

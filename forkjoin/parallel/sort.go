@@ -137,7 +137,7 @@ func startSort(ctx context.Context, n, grain int, sort func(scope)) error {
 	if n < serialGrains*grain {
 		return onCaller(ctx, sort)
 	}
-	return run(ctx, sort)
+	return run(ctx, nil, sort)
 }
 
 // epoch lets isCostly read the monotonic clock alone, at half the price of
