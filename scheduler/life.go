@@ -1,10 +1,8 @@
 package scheduler
 
 import (
-	"cmp"
 	"runtime"
 	"runtime/debug"
-	"strconv"
 
 	"github.com/magpie/magpie/internal/osthread"
 )
@@ -152,35 +150,6 @@ func (w *Worker[J]) onStop() {
 	w.Block()
 	defer w.Unblock()
 	w.hook("OnStop", w.s.cfg.Threads.OnStop)
-}
-
-// dressThread names and pins the calling thread. The function that it returns
-// restores and unlocks the thread, or leaves it locked, for Go to destroy, if
-// it cannot be restored.
-func (w *Worker[J]) dressThread() (restore func()) {
-	s := w.s
-	var undos []func() error
-	suffix := "/" + strconv.Itoa(w.index)
-	name := cmp.Or(s.cfg.Name, "magpie")
-	name = name[:min(len(name), osthread.MaxName-len(suffix))]
-	if undo, err := osthread.SetName(name + suffix); err == nil {
-		undos = append(undos, undo)
-	}
-	if s.cpus != nil {
-		if undo, err := osthread.Pin(s.cpus[w.index%len(s.cpus)]); err == nil {
-			undos = append(undos, undo)
-		} else if !w.announce(pinError(err)) {
-			s.logger().Error("magpie: worker runs unpinned", "pool", s.cfg.Name, "worker", w.index, "error", err)
-		}
-	}
-	return func() {
-		for _, undo := range undos {
-			if undo() != nil {
-				return
-			}
-		}
-		runtime.UnlockOSThread()
-	}
 }
 
 // hook calls fn, and logs a panic or Goexit.

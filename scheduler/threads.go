@@ -12,7 +12,11 @@ import (
 // pool and the worker's index.
 type Threads struct {
 	// Pin binds each worker's thread to one of the CPUs that the process may
-	// use. It is an error on systems other than Linux.
+	// use: the one with the fewest workers of this pool, and among those the
+	// fewest of any pool. It is an error on systems other than Linux.
+	//
+	// A child process that a task starts inherits the binding, and so has one
+	// CPU. To give it them all, start it from a new goroutine.
 	Pin bool
 
 	// Unlocked makes workers plain goroutines. They wake faster, draw nothing
@@ -23,13 +27,18 @@ type Threads struct {
 	// OnStart and OnStop, if not nil, run on the worker's own thread before
 	// its first task and after its last. A panic in either is logged.
 	// OnStart must not wait for work in its own pool.
+	//
+	// A hook may change its thread, say its priority or its namespace. So the
+	// thread ends with the worker and never runs another goroutine, and a child
+	// process that it started with Pdeathsig then gets that signal. An Unlocked
+	// worker has no thread of its own, and its hooks must change none.
 	OnStart, OnStop func(worker int)
 }
 
 // custom reports whether a worker's thread differs from any other.
-func (t Threads) custom() bool {
-	return t.Pin || t.OnStart != nil || t.OnStop != nil
-}
+func (t Threads) custom() bool { return t.Pin || t.hooked() }
+
+func (t Threads) hooked() bool { return t.OnStart != nil || t.OnStop != nil }
 
 // cpus returns the CPUs to pin workers to, or nil.
 func (t Threads) cpus() ([]int, error) {
@@ -54,6 +63,10 @@ func pinError(err error) error {
 // lock, and returns the previous limit. The initial limit is 4096, because Go
 // ends a program that reaches 10,000 threads. Past the limit no pool can be
 // made and no further worker starts; those running carry on.
+//
+// The budget does not follow [runtime/debug.SetMaxThreads]. A program that
+// lowers that limit must lower the budget too, leaving room for the threads of
+// its other goroutines, or a burst of blocking tasks can end the process.
 //
 // A negative n changes nothing, and so reads the limit.
 func SetThreadBudget(n int) (previous int) {

@@ -175,27 +175,26 @@ func TestShapesAreExactByTheTestClock(t *testing.T) {
 	}
 }
 
-func TestShapesAreCloseByTheRealClock(t *testing.T) {
-	if testing.Short() {
-		t.Skip("depends on the machine's timers")
-	}
-	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2})
+// A busy machine lengthens tasks by any amount, so each bound here follows from
+// the graph and from the time that the same run took. On one worker they leave
+// no more room than that run's sleeps overshot.
+func TestShapesAreBoundedByTheRealClock(t *testing.T) {
+	const bias = unit / 20 // more than Measure subtracts for its own readings
+	atLeast := func(units int) time.Duration { return time.Duration(units)*unit - bias }
 	for _, s := range classicShapes {
-		t.Run(s.name, func(t *testing.T) {
-			// A busy machine really does lengthen tasks, and never shortens
-			// them. So the least work and the least span are the true ones.
-			want := float64(s.work) / float64(s.span)
-			best := profile.Report{Work: time.Hour, Span: time.Hour}
-			for range 20 {
+		for _, workers := range []int{1, 2} {
+			t.Run(fmt.Sprintf("%s/%d", s.name, workers), func(t *testing.T) {
+				p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: workers, MaxSpares: -1})
+				start := time.Now()
 				r, err := profile.Measure(t.Context(), p, s.root)
+				elapsed := time.Since(start)
 				require.NoError(t, err)
-				best.Work, best.Span = min(best.Work, r.Work), min(best.Span, r.Span)
-				if best.Work < time.Duration(s.work)*unit*11/10 && best.Span < time.Duration(s.span)*unit*11/10 {
-					break
-				}
-			}
-			assert.InEpsilon(t, want, best.Parallelism(), 0.2)
-			assert.InEpsilon(t, time.Duration(s.work)*unit, best.Work, 0.2)
-		})
+
+				assert.GreaterOrEqual(t, r.Span, atLeast(s.span), "span")
+				assert.GreaterOrEqual(t, r.Work-r.Span, atLeast(s.work-s.span), "work off the longest chain")
+				assert.LessOrEqual(t, r.Span, elapsed, "span")
+				assert.LessOrEqual(t, r.Work, time.Duration(workers)*elapsed, "work")
+			})
+		}
 	}
 }

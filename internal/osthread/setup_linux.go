@@ -14,32 +14,6 @@ const MaxName = 15
 // that naming or pinning it would name or pin the process.
 func IsMain() bool { return unix.Gettid() == unix.Getpid() }
 
-// CPUs returns the CPUs that the process may use.
-func CPUs() ([]int, error) {
-	var set unix.CPUSet
-	if err := unix.SchedGetaffinity(unix.Getpid(), &set); err != nil {
-		return nil, err
-	}
-	var cpus []int
-	for cpu := 0; len(cpus) < set.Count(); cpu++ {
-		if set.IsSet(cpu) {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
-}
-
-// Pin binds the calling thread, which must be locked, to cpu, until undo is
-// called.
-func Pin(cpu int) (undo func() error, err error) {
-	var old, set unix.CPUSet
-	set.Set(cpu)
-	if err := errors.Join(unix.SchedGetaffinity(0, &old), unix.SchedSetaffinity(0, &set)); err != nil {
-		return nil, err
-	}
-	return func() error { return unix.SchedSetaffinity(0, &old) }, nil
-}
-
 // SetName names the calling thread, which must be locked, until undo is called.
 func SetName(name string) (undo func() error, err error) {
 	var old, buf [MaxName + 1]byte

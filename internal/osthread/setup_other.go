@@ -20,7 +20,7 @@ func CPUs() ([]int, error) {
 }
 
 // Pin returns an error: this system cannot pin threads.
-func Pin(int) (undo func() error, err error) { return nil, errors.ErrUnsupported }
+func Pin(owner any, cpus []int) (undo func() error, err error) { return nil, errors.ErrUnsupported }
 
 // SetName returns an error: this system cannot name threads.
 func SetName(string) (undo func() error, err error) { return nil, errors.ErrUnsupported }
