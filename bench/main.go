@@ -22,7 +22,9 @@ import (
 
 	"github.com/magpie/magpie/bench/internal/harness"
 	"github.com/magpie/magpie/bench/internal/peers"
+	"github.com/magpie/magpie/bench/internal/suites/calls"
 	"github.com/magpie/magpie/bench/internal/suites/executors"
+	"github.com/magpie/magpie/bench/internal/suites/forks"
 	"github.com/magpie/magpie/bench/internal/suites/futures"
 	"github.com/magpie/magpie/bench/internal/suites/loops"
 	"github.com/magpie/magpie/bench/internal/suites/neighbours"
@@ -37,12 +39,17 @@ import (
 var suites = []harness.Suite{
 	recursions.ForkJoin(),
 	recursions.Wide(),
+	recursions.Guarded(),
+	forks.Suite(),
+	calls.Suite(),
 	futures.Suite(),
 	overhead.Suite(),
 	loops.Suite(),
+	loops.Lengths(),
 	sorts.Random(),
 	sorts.Shapes(),
 	executors.Suite(),
+	executors.Contexts(),
 	neighbours.Suite(),
 	profiling.Suite(),
 }

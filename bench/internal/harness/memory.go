@@ -16,12 +16,30 @@ func memStats() *runtime.MemStats {
 // Allocations makes a sample of the heap objects allocated while fn runs, by
 // any goroutine.
 func Allocations(fn func() error) Sample {
+	return increase(fn, func(m *runtime.MemStats) uint64 { return m.Mallocs })
+}
+
+// Allocated is Allocations in bytes.
+func Allocated(fn func() error) Sample {
+	return increase(fn, func(m *runtime.MemStats) uint64 { return m.TotalAlloc })
+}
+
+func increase(fn func() error, counter func(*runtime.MemStats) uint64) Sample {
 	var before, after runtime.MemStats
 	return func() (float64, error) {
 		runtime.ReadMemStats(&before)
 		err := fn()
 		runtime.ReadMemStats(&after)
-		return float64(after.Mallocs - before.Mallocs), err
+		return float64(counter(&after) - counter(&before)), err
+	}
+}
+
+// Retained makes a sample of what fn adds to the reachable heap.
+func Retained(fn func() error) Sample {
+	return func() (float64, error) {
+		before := LiveHeap()
+		err := fn()
+		return LiveHeap() - before, err
 	}
 }
 

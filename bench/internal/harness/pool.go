@@ -35,11 +35,14 @@ func OnPool(name string, prepare func(p *forkjoin.Pool) Sample) Contender {
 
 // CheckedRun returns a function that runs root on p and checks its result.
 func CheckedRun[T comparable](p *forkjoin.Pool, want T, root func(*forkjoin.Task) (T, error)) func() error {
-	return func() error {
-		got, err := forkjoin.Run(context.Background(), p, root)
-		if err != nil {
-			return err
-		}
-		return Expect(got, want)
+	return func() error { return RunExpecting(context.Background(), p, want, root) }
+}
+
+// RunExpecting runs root on p and checks its result.
+func RunExpecting[T comparable](ctx context.Context, p *forkjoin.Pool, want T, root func(*forkjoin.Task) (T, error)) error {
+	got, err := forkjoin.Run(ctx, p, root)
+	if err != nil {
+		return err
 	}
+	return Expect(got, want)
 }

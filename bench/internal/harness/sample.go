@@ -24,6 +24,9 @@ func Stopwatch(fn func()) float64 {
 	return float64(time.Since(start))
 }
 
+// A Meter makes a sample of something that fn uses up. Timed is one.
+type Meter func(fn func() error) Sample
+
 // Timed makes a sample of the nanoseconds that fn takes.
 func Timed(fn func() error) Sample {
 	return func() (ns float64, err error) {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	nameWidth = 30
+	nameWidth = 32
 	cellWidth = 21
 )
 

@@ -33,6 +33,11 @@ func Ratio(a, b Figure) Figure {
 	return func(r Results) float64 { return a(r) / b(r) }
 }
 
+// Minus is a less b.
+func Minus(a, b Figure) Figure {
+	return func(r Results) float64 { return a(r) - b(r) }
+}
+
 // Constant is a figure that is known beforehand.
 func Constant(v float64) Figure {
 	return func(Results) float64 { return v }

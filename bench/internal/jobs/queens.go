@@ -13,11 +13,12 @@ var queensSolutions = [...]uint64{1, 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 
 // attacked along each diagonal, and the squares still to try.
 type board struct{ empty, left, right, tries uint32 }
 
+// Queens counts the ways to place n queens.
 func Queens(n int) Recursion[board, uint64] {
 	all := uint32(1)<<n - 1
 	return Recursion[board, uint64]{
 		input: Given(board{empty: all, tries: all}), Want: queensSolutions[n],
-		split: queensSplit, serial: queensSerial, perFork: queensPerFork, cutoff: queensCutoff,
+		split: queensSplit, guarded: guardedQueens, serial: queensSerial, perFork: queensPerFork, cutoff: queensCutoff,
 	}
 }
 
@@ -70,12 +71,12 @@ func queensSerial(b board) uint64 {
 
 func queensPerFork(b board) uint64 { return queensGo(queensPerFork, b) }
 
-// queensCutoff places the last ten queens serially.
-func queensCutoff(b board) uint64 {
-	if bits.OnesCount32(b.empty) <= 10 {
+// queensCutoff places the last ten queens serially, at the usual grain.
+func queensCutoff(b board, grain int) uint64 {
+	if bits.OnesCount32(b.empty) <= 10+grain {
 		return queensSerial(b)
 	}
-	return queensGo(queensCutoff, b)
+	return queensGo(func(b board) uint64 { return queensCutoff(b, grain) }, b)
 }
 
 // queensGo forks once, and goes on with next.

@@ -9,14 +9,16 @@ func (n skynetNode) child(i int) skynetNode {
 	return skynetNode{n.first + int64(i)*n.leaves/10, n.leaves / 10}
 }
 
+// Skynet is the sum over a tree with ten children to a node.
 func Skynet(leaves int64) Recursion[skynetNode, int64] {
 	return Recursion[skynetNode, int64]{
 		input:   Given(skynetNode{0, leaves}),
 		Want:    leaves * (leaves - 1) / 2,
 		split:   skynetSplit,
+		guarded: guardedSkynets,
 		serial:  skynetSerial,
 		perFork: func(n skynetNode) int64 { return skynetGo(n, 1) },
-		cutoff:  func(n skynetNode) int64 { return skynetGo(n, leaves/100) },
+		cutoff:  func(n skynetNode, grain int) int64 { return skynetGo(n, leaves/[]int64{1000, 100, 10}[grain+1]) },
 	}
 }
 

@@ -12,13 +12,14 @@ type treeNode struct {
 	left, right *treeNode
 }
 
+// Tree is the sum of a full binary tree.
 func Tree(levels int) Recursion[*treeNode, uint64] {
 	nodes := uint64(1)<<levels - 1
 	return Recursion[*treeNode, uint64]{
 		input: sync.OnceValue(func() *treeNode { return newTree(levels, 1) }),
 		Want:  nodes * (nodes + 1) / 2,
-		split: sumSplit, serial: sumSerial, perFork: sumPerFork,
-		cutoff: func(n *treeNode) uint64 { return sumCutoff(n, 8) },
+		split: sumSplit, guarded: guardedSums, serial: sumSerial, perFork: sumPerFork,
+		cutoff: func(n *treeNode, grain int) uint64 { return sumCutoff(n, 8-3*grain) },
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/magpie/magpie/bench/internal/forms"
 	"github.com/magpie/magpie/forkjoin"
 )
 
@@ -62,10 +63,15 @@ func SmallUTS(children func(int32, float64) int32) *UTSTree {
 	return tree
 }
 
+// UTS is the search of tree. It is guarded only as a closure, and has one cutoff.
 func UTS(tree *UTSTree) Recursion[brood, utsCounts] {
 	return Recursion[brood, utsCounts]{
 		input: tree.root, Want: tree.Counts,
-		split: tree.splitter(), serial: tree.serial, perFork: tree.goroutines(1), cutoff: tree.goroutines(tree.stride),
+		split: tree.splitter(), serial: tree.serial, perFork: tree.goroutines(1),
+		guarded: func() forms.Funcs[step[brood, utsCounts]] {
+			return forms.Funcs[step[brood, utsCounts]]{forms.Closure: tree.guarded()}
+		},
+		cutoff: func(b brood, _ int) utsCounts { return tree.goroutines(tree.stride)(b) },
 	}
 }
 
@@ -155,6 +161,28 @@ func (tree *UTSTree) splitter() (search func(*forkjoin.Task, brood) utsCounts) {
 	}
 }
 
+// guarded returns the serial search, which splits when it is asked to.
+//
+//go:noinline
+func (tree *UTSTree) guarded() (search step[brood, utsCounts]) {
+	return func(t *forkjoin.Task, b brood) utsCounts {
+		if t.ShouldSplit() && b.hi-b.lo > 1 {
+			first, second := b.halves()
+			return utsCounts.plus(forkjoin.Split(t, search, first, second))
+		}
+		return tree.descend(b, func(b brood) utsCounts { return search(t, b) })
+	}
+}
+
+// descend counts b, and searches each of its children in turn.
+func (tree *UTSTree) descend(b brood, search func(brood) utsCounts) utsCounts {
+	counts := b.own()
+	for i := b.lo; i < b.hi; i++ {
+		counts = counts.plus(search(tree.child(b, i)))
+	}
+	return counts
+}
+
 // goroutines returns a search that forks at the depths that stride divides.
 func (tree *UTSTree) goroutines(stride int32) (search func(brood) utsCounts) {
 	return func(b brood) utsCounts {
@@ -163,10 +191,6 @@ func (tree *UTSTree) goroutines(stride int32) (search func(brood) utsCounts) {
 			x, y := goBoth(search, first, second)
 			return x.plus(y)
 		}
-		counts := b.own()
-		for i := b.lo; i < b.hi; i++ {
-			counts = counts.plus(search(tree.child(b, i)))
-		}
-		return counts
+		return tree.descend(b, search)
 	}
 }

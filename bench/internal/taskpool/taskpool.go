@@ -3,7 +3,6 @@
 package taskpool
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/magpie/magpie/bench/internal/harness"
-	"github.com/magpie/magpie/forkjoin/executor"
 )
 
 // A Pool is something that runs independent tasks on e.Workers workers.
@@ -27,8 +25,8 @@ type Pool struct {
 }
 
 var (
-	Magpie   = Pool{"magpie", openExecutor(false)}
-	Unlocked = Pool{"magpie, Unlocked", openExecutor(true)}
+	Magpie   = Fixed.Pool("magpie")
+	Unlocked = Fixed.Unlocked().Pool("magpie, Unlocked")
 	Ants     = Pool{"ants", openAnts}
 	Pond     = Pool{"pond", openPond}
 	Conc     = Pool{"conc", openConc}
@@ -36,8 +34,17 @@ var (
 	Channel  = Pool{"channel pool", openChannel}
 	Go       = Pool{"go statement", openGo}
 
-	Libraries = []Pool{Ants, Pond, Conc, Errgroup}
-	All       = slices.Concat([]Pool{Magpie, Unlocked}, Libraries, []Pool{Channel, Go})
+	// In these lists, each peer follows the executors that are set up as it is.
+	Queueing = []Pool{
+		Magpie, Unlocked, Pond,
+		Bounded.Pool("magpie, Bounded"), Bounded.Unlocked().Pool("magpie, Bounded, Unlocked"), Channel,
+	}
+	Queueless = []Pool{
+		Handoff.Pool("magpie, Handoff"), HandoffUnlocked, Ants, Conc, Errgroup,
+		Cached.Unlocked().Pool("magpie, Cached, Unlocked"), Go,
+	}
+	HandoffUnlocked = Handoff.Unlocked().Pool("magpie, Handoff, Unlocked")
+	All             = slices.Concat(Queueing, Queueless)
 )
 
 // A Job makes a task, and a way to take a sample by submitting it.
@@ -57,25 +64,6 @@ func (job Job) Contenders(pools ...Pool) []harness.Contender {
 		}})
 	}
 	return cs
-}
-
-// Executor starts Fixed(e.Workers), which lasts until the last sample.
-func Executor(e *harness.Env, unlocked bool) (*executor.Executor, error) {
-	cfg := executor.Fixed(e.Workers)
-	cfg.Threads.Unlocked = unlocked
-	x, err := executor.New(cfg)
-	if err == nil {
-		e.Cleanup(x.Close)
-	}
-	return x, err
-}
-
-func openExecutor(unlocked bool) func(*harness.Env, func()) (func() error, error) {
-	return func(e *harness.Env, task func()) (func() error, error) {
-		x, err := Executor(e, unlocked)
-		fn := func(context.Context) { task() }
-		return func() error { return x.Execute(context.Background(), fn) }, err
-	}
 }
 
 func openAnts(e *harness.Env, task func()) (func() error, error) {
@@ -107,9 +95,11 @@ func openErrgroup(e *harness.Env, task func()) (func() error, error) {
 	return func() error { g.Go(fn); return nil }, nil
 }
 
+const channelBuffer = 1024
+
 func openChannel(e *harness.Env, task func()) (func() error, error) {
 	var wg sync.WaitGroup
-	tasks := make(chan func(), 1024)
+	tasks := make(chan func(), channelBuffer)
 	for range e.Workers {
 		wg.Go(func() {
 			for task := range tasks {

@@ -18,10 +18,10 @@ import (
 func Suite() harness.Suite {
 	return harness.Suite{
 		Name:      "executor",
-		About:     "independent tasks on Fixed(2), beside Go's pool libraries",
+		About:     "independent tasks on 2 workers, each Go library beside an executor that is set up like it",
 		Workloads: executorWorkloads,
 		Targets: []harness.Target{
-			againstLibraries("burst-1", "1 submitter"), againstLibraries("burst-8", "8 submitters"),
+			againstPond(1), againstPond(8),
 			harness.AtMost(1, "Submit then Get, time over pond's",
 				harness.Ratio(harness.Median("submit-get", "magpie", 2), harness.Median("submit-get", "pond", 2))),
 			harness.AtMost(0, "Execute, allocations a task, to two places", harness.Hundredths(harness.Median("execute-allocs", "magpie", 2))),
@@ -33,23 +33,27 @@ func Suite() harness.Suite {
 	}
 }
 
-func againstLibraries(workload, from string) harness.Target {
-	var times []harness.Figure
-	for _, p := range taskpool.Libraries {
-		times = append(times, harness.Median(workload, p.Name, 2))
-	}
-	return harness.AtMost(0.67, "a burst from "+from+", time over the fastest library's",
-		harness.Ratio(harness.Median(workload, "magpie", 2), harness.Least(times...)))
+func againstPond(submitters int) harness.Target {
+	name := numbered("burst", submitters)
+	return harness.AtMost(0.67, fmt.Sprintf("a burst from %s, time over pond's (the further aim)", harness.Plural(submitters, "submitter")),
+		harness.Ratio(harness.Median(name, "magpie", 2), harness.Median(name, taskpool.Pond.Name, 2)))
 }
 
 func executorWorkloads(scale harness.Scale) []harness.Workload {
-	n := harness.Size(scale, 500_000, 800)
+	n, handed := harness.Size(scale, 500_000, 800), harness.Size(scale, 20_000, 80)
+	bursts := func(name string, n, submitters int, pools []taskpool.Pool) harness.Workload {
+		return harness.Workload{
+			Name:       numbered(name, submitters),
+			About:      fmt.Sprintf("%d tiny tasks from %s, time a task", n, harness.Plural(submitters, "submitter")),
+			Contenders: burst(n, submitters).Contenders(pools...),
+		}
+	}
 	workloads := []harness.Workload{
-		{Name: "burst-1", About: fmt.Sprintf("%d tiny tasks from 1 submitter, time a task", n), Contenders: burst(n, 1).Contenders(taskpool.All...)},
-		{Name: "burst-8", About: fmt.Sprintf("%d tiny tasks from 8 submitters, time a task", n), Contenders: burst(n, 8).Contenders(taskpool.All...)},
-		{Name: "submit-get", About: "submit a task and wait for its result, in a loop", Contenders: roundTrips(harness.Size(scale, 20_000, 10))},
-		{Name: "wake", About: "from submitting to an idle pool until the task starts", Contenders: wake(harness.Size(scale, 40, 2)).Contenders(taskpool.All...)},
-		{Name: "execute-allocs", About: "allocations a task, in batches of 100", Unit: harness.Allocs, Contenders: steadyAllocs(harness.Size(scale, 500, 2)).Contenders(taskpool.All...)},
+		bursts("burst", n, 1, taskpool.Queueing), bursts("burst", n, 8, taskpool.Queueing),
+		bursts("handoff", handed, 1, taskpool.Queueless), bursts("handoff", handed, 8, taskpool.Queueless),
+		{Name: "submit-get", About: "submit a task and wait for its result, in a loop", Contenders: roundTrips(harness.Size(scale, 5000, 10))},
+		{Name: "wake", About: "from submitting to an idle pool until the task starts", Contenders: wake(harness.Size(scale, 20, 2)).Contenders(taskpool.All...)},
+		{Name: "execute-allocs", About: "allocations a task, in batches of 100", Unit: harness.Allocs, Contenders: steadyAllocs(harness.Size(scale, 100, 2)).Contenders(taskpool.All...)},
 		backlog("backlog-tenth", n/10, false), backlog("backlog", n, false), backlog("backlog-after", n, true),
 	}
 	for i := range workloads {
@@ -62,16 +66,27 @@ func burst(n, submitters int) taskpool.Job {
 	return func() (func(), taskpool.Sample) {
 		c := taskpool.NewCountdown()
 		return c.Task, func(submit func() error) (float64, error) {
-			submitAll := func() error {
-				var g errgroup.Group
-				for range submitters {
-					g.Go(harness.Repeat(n/submitters, submit))
-				}
-				return g.Wait()
-			}
-			return harness.Per(n, harness.Timed(func() error { return c.Await(n, submitAll) }))()
+			return timeBurst(c, n, submitters, func(int) error { return submit() })
 		}
 	}
+}
+
+// timeBurst shares the indices below n among the submitters, and returns the
+// time a task. Each submission must run c's task once.
+func timeBurst(c *taskpool.Countdown, n, submitters int, submit func(i int) error) (float64, error) {
+	submitAll := func() error {
+		var g errgroup.Group
+		for s := range submitters {
+			g.Go(func() (err error) {
+				for i, end := n*s/submitters, n*(s+1)/submitters; i < end && err == nil; i++ {
+					err = submit(i)
+				}
+				return err
+			})
+		}
+		return g.Wait()
+	}
+	return harness.Per(n, harness.Timed(func() error { return c.Await(n, submitAll) }))()
 }
 
 func steadyAllocs(batches int) taskpool.Job {
@@ -97,9 +112,9 @@ func roundTrips(n int) []harness.Contender {
 			return harness.Expect(got, answer)
 		})))
 	}
-	magpie := func(p taskpool.Pool, unlocked bool) harness.Contender {
-		return harness.Contender{Name: p.Name, Start: func(e *harness.Env) (harness.Sample, error) {
-			x, err := taskpool.Executor(e, unlocked)
+	magpie := func(name string, setup taskpool.Setup) harness.Contender {
+		return harness.Contender{Name: name, Start: func(e *harness.Env) (harness.Sample, error) {
+			x, err := setup.Start(e)
 			return loop(func() (int, error) {
 				f, err := executor.Submit(context.Background(), x, func(context.Context) (int, error) { return answer, nil })
 				if err != nil {
@@ -109,7 +124,7 @@ func roundTrips(n int) []harness.Contender {
 			}), err
 		}}
 	}
-	cs := []harness.Contender{magpie(taskpool.Magpie, false), magpie(taskpool.Unlocked, true), {Name: taskpool.Pond.Name, Start: func(e *harness.Env) (harness.Sample, error) {
+	cs := []harness.Contender{magpie(taskpool.Magpie.Name, taskpool.Fixed), magpie(taskpool.Unlocked.Name, taskpool.Fixed.Unlocked()), {Name: taskpool.Pond.Name, Start: func(e *harness.Env) (harness.Sample, error) {
 		p := pond.NewResultPool[int](e.Workers)
 		e.Cleanup(harness.Infallible(p.StopAndWait))
 		return loop(func() (int, error) { return p.Submit(func() int { return answer }).Wait() }), nil
@@ -126,7 +141,7 @@ func roundTrips(n int) []harness.Contender {
 			})()
 		}
 	})
-	return append(cs, byChannel.Contenders(taskpool.Ants, taskpool.Conc, taskpool.Errgroup, taskpool.Channel, taskpool.Go)...)
+	return append(cs, byChannel.Contenders(taskpool.HandoffUnlocked, taskpool.Ants, taskpool.Conc, taskpool.Errgroup, taskpool.Channel, taskpool.Go)...)
 }
 
 // wake takes the median of n delays, each after a pause in which any worker

@@ -40,7 +40,7 @@ func linear(workload string) harness.Target {
 func futureWorkloads(scale harness.Scale) []harness.Workload {
 	n := harness.Size(scale, 30, 10)
 	forkFib := func(p *forkjoin.Pool) func() error {
-		return harness.CheckedRun(p, jobs.Fibonacci(n), func(t *forkjoin.Task) (int, error) { return fibFork(t, n) })
+		return harness.CheckedRun(p, jobs.Fibonacci(n), jobs.FibTask(n))
 	}
 	goroutines := jobs.Fib(n).GoroutinePerFork()
 	goroutines.MaxRounds = 3
@@ -60,19 +60,6 @@ func futureWorkloads(scale harness.Scale) []harness.Workload {
 	}
 	workloads = append(workloads, growth("siblings", "siblings, each joining the one before", harness.Size(scale, 100_000, 100), siblingChain)...)
 	return append(workloads, growth("then", "Then stages", harness.Size(scale, 1_000_000, 100), thenChain)...)
-}
-
-func fibFork(t *forkjoin.Task, n int) (int, error) {
-	if n < 2 {
-		return n, nil
-	}
-	f := forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) { return fibFork(t, n-2) })
-	a, err := fibFork(t, n-1)
-	if err != nil {
-		return 0, err
-	}
-	b, err := f.Join(t)
-	return a + b, err
 }
 
 // splitUnderJoins stands in for a comparison with Split before there was a
@@ -134,19 +121,6 @@ func siblingChain(p *forkjoin.Pool, n int) func() error {
 	})
 }
 
-// thenChain builds the whole chain, and then resolves its head.
 func thenChain(p *forkjoin.Pool, n int) func() error {
-	return func() error {
-		ctx := forkjoin.WithPool(context.Background(), p)
-		head, last := forkjoin.NewPromise[int]()
-		for range n {
-			last = forkjoin.Then(ctx, last, func(_ context.Context, v int) (int, error) { return v + 1, nil })
-		}
-		head.Resolve(0)
-		got, err := last.Get(ctx)
-		if err != nil {
-			return err
-		}
-		return harness.Expect(got, n)
-	}
+	return func() error { return jobs.ThenChain(forkjoin.WithPool(context.Background(), p), n) }
 }

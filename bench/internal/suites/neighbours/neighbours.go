@@ -91,8 +91,8 @@ func trickleCPU(scale harness.Scale) harness.Workload {
 			return harness.CPUPerSecond(trickle(c, harness.Size(scale, 200, 2), submit))()
 		}
 	})
-	executor := taskpool.Pool{Name: "magpie, executor", Open: taskpool.Magpie.Open}
-	unlocked := taskpool.Pool{Name: "magpie, executor, Unlocked", Open: taskpool.Unlocked.Open}
+	executor := taskpool.Fixed.Pool("magpie, executor")
+	unlocked := taskpool.Fixed.Unlocked().Pool("magpie, executor, Unlocked")
 	return harness.Workload{
 		Name: "trickle", About: "CPU time a second under an empty task a millisecond, with the ticker's",
 		Workers: []int{2, 64}, MaxRounds: 3,

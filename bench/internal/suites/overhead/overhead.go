@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/magpie/magpie/bench/internal/harness"
@@ -65,13 +64,6 @@ func splitAllocs(scale harness.Scale) harness.Workload {
 
 func smallRun(scale harness.Scale) harness.Workload {
 	n := harness.Size(scale, 50_000, 10)
-	oneGoroutine := func() error {
-		var wg sync.WaitGroup
-		var got int
-		wg.Go(func() { got = jobs.FibSerial(5) })
-		wg.Wait()
-		return harness.Expect(got, 5)
-	}
 	return harness.Workload{
 		Name: "small-run", About: "fib(5), from outside an idle pool, call after call", Workers: []int{2},
 		Contenders: []harness.Contender{
@@ -79,7 +71,7 @@ func smallRun(scale harness.Scale) harness.Workload {
 				return harness.Per(n, harness.Timed(harness.Repeat(n, jobs.Fib(5).On(p))))
 			}),
 			{Name: "one goroutine", Start: func(*harness.Env) (harness.Sample, error) {
-				return harness.Per(n, harness.Timed(harness.Repeat(n, oneGoroutine))), nil
+				return harness.Per(n, harness.Timed(harness.Repeat(n, jobs.FibOnGoroutine(5)))), nil
 			}},
 		},
 	}

@@ -37,14 +37,24 @@ func againstSerial(workload string) harness.Target {
 		harness.Ratio(harness.Median(workload, jobs.SerialGo, 1), harness.Median(workload, "magpie", 2)))
 }
 
+// sizes gives fib's argument, the tree's levels and the number of queens.
+func sizes(scale harness.Scale) (n, levels, queens int) {
+	return harness.PublishedSize(scale, 39, 35, 24), harness.Size(scale, 23, 12), harness.PublishedSize(scale, 14, 13, 11)
+}
+
+func utsTrees(scale harness.Scale) (t1, t3 *jobs.UTSTree) {
+	return harness.Size(scale, jobs.T1, jobs.SmallUTS(jobs.Geometric(4, 4))), harness.Size(scale, jobs.T3, jobs.SmallUTS(jobs.Binomial(50, 8, 0.12)))
+}
+
 func forkJoinWorkloads(scale harness.Scale) []harness.Workload {
-	n, levels, queens := harness.PublishedSize(scale, 39, 35, 24), harness.Size(scale, 23, 12), harness.PublishedSize(scale, 14, 13, 11)
+	n, levels, queens := sizes(scale)
+	t1, t3 := utsTrees(scale)
 	return []harness.Workload{
 		withPeers("fib", fmt.Sprintf("fib(%d), %d forks", n, jobs.FibForks(n)), n, jobs.Fib(n)),
 		withPeers("tree", fmt.Sprintf("the sum of a binary tree of 2^%d−1 nodes", levels), levels, jobs.Tree(levels)),
 		withPeers("queens", fmt.Sprintf("every way to place %d queens", queens), queens, jobs.Queens(queens)),
-		utsWorkload("uts-t1", "geometric", harness.Size(scale, jobs.T1, jobs.SmallUTS(jobs.Geometric(4, 4)))),
-		utsWorkload("uts-t3", "binomial", harness.Size(scale, jobs.T3, jobs.SmallUTS(jobs.Binomial(50, 8, 0.12)))),
+		utsWorkload("uts-t1", "geometric", t1),
+		utsWorkload("uts-t3", "binomial", t3),
 	}
 }
 

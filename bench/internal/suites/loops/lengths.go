@@ -1,0 +1,136 @@
+package loops
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/magpie/magpie/bench/internal/forms"
+	"github.com/magpie/magpie/bench/internal/harness"
+	"github.com/magpie/magpie/forkjoin"
+)
+
+const atomicAdd = "one atomic add"
+
+// A length is a loop of 10^power elements, each of which takes some steps.
+type length struct {
+	power, steps int
+	family       forms.Family
+}
+
+const costly = 100 // steps, about 100 ns
+
+var lengths = []length{
+	{1, 0, forms.All}, {2, 0, forms.All}, {3, 0, forms.All}, {4, 0, forms.All}, {5, 0, forms.All},
+	{6, 0, forms.Diagonal}, {7, 0, forms.Diagonal},
+	{1, costly, forms.Diagonal}, {2, costly, forms.Diagonal}, {3, costly, forms.Diagonal},
+}
+
+func (l length) name(c call) string {
+	if l.steps == 0 {
+		return fmt.Sprintf("%s, 1e%d cheap", c.name, l.power)
+	}
+	return fmt.Sprintf("%s, 1e%d costly", c.name, l.power)
+}
+
+var (
+	calls    = []call{rangeCall, reduceCall, forCall, mapCall}
+	repeated = []time.Duration{20 * time.Microsecond, 50 * time.Microsecond}
+)
+
+func repeatedName(d time.Duration) string { return fmt.Sprintf("repeated, %d µs", d.Microseconds()) }
+
+func serialName(f forms.Func) string { return "serial Go, " + f.String() }
+
+// Lengths is the suite of loops from the very short to the very long.
+func Lengths() harness.Suite {
+	var targets []harness.Target
+	for _, c := range calls {
+		for _, l := range lengths {
+			targets = append(targets, l.target(c))
+		}
+	}
+	for _, d := range repeated {
+		name := repeatedName(d)
+		targets = append(targets, harness.AtMost(0.67, name+", worst form, time over serial Go's", forms.Diagonal.WorstOf(func(f forms.Form) harness.Figure {
+			return harness.Ratio(harness.Median(name, f.Name(), 2), harness.Median(name, serialName(f.Func), 1))
+		})))
+	}
+	return harness.Suite{
+		Name:      "lengths",
+		About:     "loops of 10 to 10 million elements, in every form, against the same function called serially",
+		Workloads: lengthWorkloads,
+		Targets:   targets,
+	}
+}
+
+func (l length) target(c call) harness.Target {
+	name, less := l.name(c), "1 µs"
+	if c.atomics {
+		less += " and an atomic add an element"
+	}
+	return harness.AtMost(1.25, name+", worst form, time less "+less+", over serial Go's", l.family.WorstOf(func(f forms.Form) harness.Figure {
+		return func(r harness.Results) float64 {
+			ours := harness.Median(name, f.Name(), 2)(r) - float64(time.Microsecond)
+			if c.atomics {
+				ours -= math.Pow10(l.power) * harness.Median(name, atomicAdd, 1)(r)
+			}
+			return max(ours, 0) / harness.Median(name, serialName(f.Func), 1)(r)
+		}
+	}))
+}
+
+func lengthWorkloads(scale harness.Scale) (ws []harness.Workload) {
+	for _, c := range calls {
+		for _, l := range lengths {
+			n := int(math.Pow10(harness.Size(scale, l.power, min(l.power, 2))))
+			passes := harness.Size(scale, max(1, 1_000_000/(n*(1+l.steps)+2000)), 2) // a few milliseconds
+			w := c.workload(l.name(c), l.family, passes, func() *kernel { return newKernel(n, l.steps) })
+			w.About = fmt.Sprintf("time a call, for %d elements of %s", n, harness.Plural(1+l.steps, "step"))
+			if c.atomics {
+				w.Contenders = append(w.Contenders, atomicCost(scale))
+			}
+			ws = append(ws, w)
+		}
+	}
+	for _, d := range repeated {
+		const steps = 8
+		passes := harness.Size(scale, 1000, 2)
+		w := rangeCall.workload(repeatedName(d), forms.Diagonal, passes, func() *kernel { return newKernel(lengthFor(d, steps), steps) })
+		w.About = fmt.Sprintf("time a Range, in %d one after another", passes)
+		ws = append(ws, w)
+	}
+	return ws
+}
+
+func (c call) workload(name string, family forms.Family, passes int, input func() *kernel) harness.Workload {
+	input = sync.OnceValue(input)
+	cs := family.OnPool(func(ctx context.Context, p *forkjoin.Pool, f forms.Func) harness.Sample {
+		ctx = forkjoin.WithPool(ctx, p)
+		ours, _ := c.passes(input(), f)
+		return c.timePasses(input(), passes, func() error { return ours(ctx) })
+	})
+	for f := range forms.Method + 1 {
+		cs = append(cs, harness.Serial(serialName(f), func() harness.Sample {
+			_, serial := c.passes(input(), f)
+			return c.timePasses(input(), passes, serial)
+		}))
+	}
+	return harness.Workload{Name: name, Workers: []int{2}, Contenders: cs}
+}
+
+func atomicCost(scale harness.Scale) harness.Contender {
+	n := harness.Size(scale, 100_000, 10)
+	return harness.Serial(atomicAdd, func() harness.Sample {
+		return harness.Per(n, harness.Timed(func() error {
+			var count atomic.Int64
+			for range n {
+				count.Add(1)
+			}
+			return harness.Expect(count.Load(), int64(n))
+		}))
+	})
+}
