@@ -2,7 +2,6 @@ package executor
 
 import (
 	"errors"
-	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
@@ -31,9 +30,9 @@ func (e *Executor) admitLocal(t *task, w *engine.Worker) error {
 		return err
 	}
 	e.counts.accepted++
+	t.place, t.since = local, e.stampBehind(e.local)
 	e.local++
-	t.place, t.since = local, e.sample()
-	e.aside.PushBack(&t.inList)
+	e.inDeques.PushBack(&t.inList)
 	t.scope.add(t)
 	t.node.Ready()
 	w.Push(t.node)
@@ -56,7 +55,6 @@ func (e *Executor) admissible(t *task) error {
 // assign gives en to a worker or the queue, and reports whether it could.
 func (e *Executor) assign(en entry, force bool) bool {
 	t := en.task
-	en.since = e.sample()
 	hand := e.workers < max(e.core, 1) && e.spawn() || e.idle() > 0
 	if !hand && e.queue.live >= e.capacity {
 		if !force && (t == nil || t.place != blocked) { // those lose nothing by waiting
@@ -67,7 +65,16 @@ func (e *Executor) assign(en entry, force bool) bool {
 			return false
 		}
 	}
+	switch {
+	case t != nil && t.since != 0: // it has been held by Block
+		en.since = t.since
+	case hand:
+		en.since = e.sample()
+	default:
+		en.since = e.stampBehind(e.queue.live)
+	}
 	if t != nil {
+		t.since = en.since
 		t.scope.add(t)
 		t.scope.occupy()
 		if t.node != nil {
@@ -135,37 +142,19 @@ func (e *Executor) feed() {
 	}
 }
 
+// expireLimit is the most contexts that expire asks, so that the cost of a
+// refusal does not follow the length of the queue.
+const expireLimit = 64
+
 // expire drops the tasks whose contexts have ended. Their scopes will do that
 // too, but not soon enough for a submission that follows the cancellation.
-// Package context offers no way to hear of it at once, so this asks each one.
+// Package context offers no way to hear of it at once, so this asks the oldest.
 func (e *Executor) expire() {
-	for l := e.live.Front(); l != nil; {
+	for l, asked := e.live.Front(), 0; l != nil && asked < expireLimit; asked++ {
 		s := l.Value
 		if l = e.live.Next(l); s.ended() {
 			s.expire()
 		}
 	}
 	e.feed()
-}
-
-// Reading the clock costs as much as running a small task, so after the first
-// few only some are timed.
-const (
-	sampleFirst = 128
-	sampleEvery = 31
-)
-
-// sample returns the time, never 0, if the next task's wait is to be measured.
-func (e *Executor) sample() time.Duration {
-	if n := uint64(e.counts.accepted); n >= sampleFirst && n%sampleEvery != 0 {
-		return 0
-	}
-	return e.now() + 1
-}
-
-// observe records the wait of a task that is starting, if it was sampled.
-func (e *Executor) observe(since time.Duration) {
-	if since != 0 {
-		e.waits.add(e.now() + 1 - since)
-	}
 }

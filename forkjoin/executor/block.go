@@ -23,7 +23,11 @@ func Block(ctx context.Context, r *Rejection) error {
 		g.node.Host(&e.group, g, 0, "", nil)
 		g.node.Ready()
 		t.place, t.gate = blocked, g
+		if t.since == 0 {
+			t.since = e.stampBehind(0)
+		}
 		e.blocked.PushBack(&t.inList)
+		e.counts.blocked++
 		return nil
 	})
 	if g == nil {
@@ -43,6 +47,7 @@ func Block(ctx context.Context, r *Rejection) error {
 // unblock ends the wait of t's submitter with err. e.mu is held.
 func (e *Executor) unblock(t *task, err error) {
 	e.blocked.Remove(&t.inList)
+	e.counts.blocked--
 	t.gate.node.Seize(err)
 	e.settle(&t.gate.node)
 	t.gate = nil
@@ -51,13 +56,18 @@ func (e *Executor) unblock(t *task, err error) {
 // A gate is what a blocked submitter waits for. To the wait graph it is a task
 // that needs a worker, and that nobody else can run.
 type gate struct {
+	inert
 	node engine.Node
 }
 
 func (*gate) Call(*engine.Task) error { panic("executor: a gate was run") }
-func (*gate) Finish(error) bool       { return true }
-func (*gate) Release()                {}
-func (*gate) Inline() bool            { return false }
-func (*gate) Take() bool              { return false }
-func (*gate) Withdraw(error) bool     { return false }
-func (*gate) Deadline() time.Time     { return time.Time{} }
+
+// inert is the rest of the body of a node that is in no queue.
+type inert struct{}
+
+func (inert) Finish(error) bool   { return false }
+func (inert) Release()            {}
+func (inert) Inline() bool        { return false }
+func (inert) Take() bool          { return false }
+func (inert) Withdraw(error) bool { return false }
+func (inert) Deadline() time.Time { return time.Time{} }

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,6 +33,18 @@ type Config struct {
 
 	Threads forkjoin.Threads
 	Logger  *slog.Logger // nil means slog.Default()
+
+	// CoreTimeout lets core workers too retire after KeepAlive. They start
+	// again as tasks arrive, and their threads stay set aside.
+	CoreTimeout bool
+
+	// OnDone is called once for each accepted task, whether it ran or not, with
+	// the context that it was submitted with. Calls may overlap, and may come
+	// after the task's future has settled. Termination waits for them.
+	//
+	// No lock is held, so OnDone may call the executor. Keep it short: a worker
+	// calls it between two tasks. A panic or runtime.Goexit in it is logged.
+	OnDone func(context.Context, Event)
 }
 
 // Fixed describes n workers with an unbounded queue.

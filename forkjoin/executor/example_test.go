@@ -199,3 +199,48 @@ func ExampleExecutor_ShutdownNow() {
 	// moving backup
 	// backing up
 }
+
+func ExampleInvokeAll() {
+	e, _ := executor.New(executor.Fixed(2))
+	defer e.Close()
+	words := func(text string) func(context.Context) (int, error) {
+		return func(context.Context) (int, error) { return len(strings.Fields(text)), nil }
+	}
+	fmt.Println(executor.InvokeAll(context.Background(), e, words("one for sorrow"), words("joy")))
+	// Output: [3 1] <nil>
+}
+
+func ExampleInvokeAny() {
+	e, _ := executor.New(executor.Fixed(2))
+	defer e.Close()
+	stuck := func(ctx context.Context) (string, error) {
+		<-ctx.Done() // the mirror's success cancels it
+		return "", ctx.Err()
+	}
+	mirror := func(context.Context) (string, error) { return "from the mirror", nil }
+	fmt.Println(executor.InvokeAny(context.Background(), e, stuck, mirror))
+	// Output: from the mirror <nil>
+}
+
+func ExampleEvent() {
+	cfg := executor.Single()
+	cfg.OnDone = func(_ context.Context, ev executor.Event) {
+		fmt.Println(ev.Name, ev.Started, ev.Err) // a metric would take ev.Waited and ev.Ran
+	}
+	e, _ := executor.New(cfg)
+	defer e.Close()
+	executor.Submit(context.Background(), e, func(context.Context) (int, error) {
+		return 0, errors.New("no route")
+	}, executor.WithName("send"))
+	// Output: send true no route
+}
+
+func ExampleConfig_coreTimeout() {
+	// Up to 8 workers and a queue, but no worker after a quiet minute.
+	cfg := executor.Fixed(8)
+	cfg.CoreTimeout, cfg.KeepAlive = true, time.Minute
+	e, _ := executor.New(cfg)
+	defer e.Close()
+	e.Execute(context.Background(), func(context.Context) { fmt.Println("on a new worker") })
+	// Output: on a new worker
+}

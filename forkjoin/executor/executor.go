@@ -63,7 +63,7 @@ type Executor struct {
 
 	// Copies of guarded state, for idle workers. unlock keeps them current.
 	pending atomic.Bool // handed is not empty
-	surplus atomic.Bool // workers > core
+	surplus atomic.Bool // workers > kept()
 	_       cpu.CacheLinePad
 
 	// One lock covers admission and retirement, so that a worker cannot retire
@@ -82,15 +82,20 @@ type Executor struct {
 	settled []*engine.Node
 
 	settling int // calls of unlock that are doing so, which termination waits for
+	heralds  int // workers that have a call of OnDone to finish, likewise
 
 	delayed  backlog          // by when they are due
 	timer    *time.Timer      // nil until the first delay
 	local    int              // tasks in workers' deques
-	aside    list.List[*task] // those, and stages whose input has not settled
+	inDeques list.List[*task] // those, oldest first
+	stages   list.List[*task] // those whose input has not settled
 	blocked  list.List[*task] // submitters waiting for room
 	series   list.List[*task] // periodic tasks
 	live     list.List[*scope]
 	waits    Histogram
+	clock    clock
+	mail     mail
+	guests   guests
 	spawnErr error // why the last worker could not start, if it could not
 }
 
@@ -116,6 +121,7 @@ func New(cfg Config) (*Executor, error) {
 	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
 	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
 	e.delayed.ranked = true
+	e.guests, e.mail.courier = guests{}, e.courier
 	e.base = e.newScope(context.Background())
 
 	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), (*host)(e))
@@ -163,7 +169,13 @@ func (e *Executor) Resize(core, max int) error {
 	return nil
 }
 
-func (e *Executor) now() time.Duration { return time.Since(e.epoch) }
+// kept returns how many workers stay however long they are idle. e.mu is held.
+func (e *Executor) kept() int {
+	if e.cfg.CoreTimeout {
+		return 0
+	}
+	return e.core
+}
 
 // backoffRounds is the longest pause between two tries at the lock, in rounds
 // of polling. Staying away lets the holder go on for many tasks with the state
@@ -202,7 +214,7 @@ func (e *Executor) unlock() {
 	if settled != nil {
 		e.settling++
 	}
-	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling == 0
+	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.heralds+e.mail.couriers+len(e.guests) == 0
 	if end {
 		e.state, e.workers = terminated, 0
 		if e.timer != nil {
@@ -232,7 +244,7 @@ func (e *Executor) publish() {
 	if pending := e.handed.live > 0; e.pending.Load() != pending {
 		e.pending.Store(pending)
 	}
-	if surplus := e.workers > e.core; e.surplus.Load() != surplus {
+	if surplus := e.workers > e.kept(); e.surplus.Load() != surplus {
 		e.surplus.Store(surplus)
 	}
 }

@@ -1,23 +1,23 @@
 package executor
 
 // chunkSize trades the memory of an empty queue against allocations in a
-// growing one. With its links, a chunk just fills a 6 KB allocation.
+// growing one. With its links, a chunk of tasks just fills a 6 KB allocation.
 const chunkSize = 254
 
 // A fifo is a double-ended queue made of chunks, so that it never copies and
 // gives memory back as it drains.
-type fifo struct {
-	front, back *chunk
+type fifo[T any] struct {
+	front, back *chunk[T]
 	head, tail  int // the entries are front.entries[head:] ... back.entries[:tail]
-	spare       *chunk
+	spare       *chunk[T]
 }
 
-type chunk struct {
-	prev, next *chunk
-	entries    [chunkSize]entry
+type chunk[T any] struct {
+	prev, next *chunk[T]
+	entries    [chunkSize]T
 }
 
-func (q *fifo) push(en entry) {
+func (q *fifo[T]) push(en T) {
 	if q.back == nil || q.tail == chunkSize {
 		q.extend()
 	}
@@ -25,10 +25,10 @@ func (q *fifo) push(en entry) {
 	q.tail++
 }
 
-func (q *fifo) extend() {
+func (q *fifo[T]) extend() {
 	c := q.spare
 	if q.spare = nil; c == nil {
-		c = new(chunk)
+		c = new(chunk[T])
 	}
 	if c.prev = q.back; c.prev == nil {
 		q.front = c
@@ -39,10 +39,10 @@ func (q *fifo) extend() {
 }
 
 // peek returns the oldest entry. The queue must not be empty.
-func (q *fifo) peek() *entry { return &q.front.entries[q.head] }
+func (q *fifo[T]) peek() *T { return &q.front.entries[q.head] }
 
 // popFront removes the oldest entry. The queue must not be empty.
-func (q *fifo) popFront() (en entry) {
+func (q *fifo[T]) popFront() (en T) {
 	c := q.front
 	en, c.entries[q.head] = c.entries[q.head], en
 	if q.head++; c == q.back && q.head == q.tail {
@@ -55,7 +55,7 @@ func (q *fifo) popFront() (en entry) {
 }
 
 // popBack removes the newest entry. The queue must not be empty.
-func (q *fifo) popBack() (en entry) {
+func (q *fifo[T]) popBack() (en T) {
 	c := q.back
 	q.tail--
 	en, c.entries[q.tail] = c.entries[q.tail], en

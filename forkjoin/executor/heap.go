@@ -2,82 +2,89 @@ package executor
 
 import "slices"
 
-// A heap is a binary min-heap of entries, by rank and then by arrival. It does
-// not use container/heap, which would allocate for every entry.
+// A heap holds entries so that both the oldest and the lowest in rank are cheap
+// to find. An entry that leaves either way leaves a hole, which the other way
+// skips, until compact. It does not use container/heap, which would allocate
+// for every entry.
 type heap struct {
-	items   []ranked
-	arrived uint64
+	items []ranked // in order of arrival
+	head  int      // the items before this are gone
+	keys  []key    // a binary min-heap
 }
 
 type ranked struct {
 	entry
-	rank    int64
-	arrival uint64
+	rank int64
 }
 
-func (h *heap) less(i, j int) bool {
-	a, b := &h.items[i], &h.items[j]
-	return a.rank < b.rank || a.rank == b.rank && a.arrival < b.arrival
+type key struct {
+	rank  int64
+	index int // in items
 }
+
+func (a key) less(b key) bool { return a.rank < b.rank || a.rank == b.rank && a.index < b.index }
 
 func (h *heap) push(en entry, rank int64) {
-	h.arrived++
-	h.items = append(h.items, ranked{en, rank, h.arrived})
-	h.up(len(h.items) - 1)
+	h.keys = append(h.keys, key{rank, len(h.items)})
+	h.items = append(h.items, ranked{en, rank})
+	h.up(len(h.keys) - 1)
 }
 
-// remove takes out the entry at index i; 0 is the least.
-func (h *heap) remove(i int) entry {
-	en, last := h.items[i].entry, len(h.items)-1
-	h.items[i] = h.items[last]
-	h.items[last] = ranked{}
-	if h.items = h.items[:last]; i < last {
-		h.down(i)
-		h.up(i)
+// least returns the oldest item of the lowest rank. There must be one.
+func (h *heap) least() *ranked {
+	for h.items[h.keys[0].index].gone() {
+		last := len(h.keys) - 1
+		h.keys[0], h.keys = h.keys[last], h.keys[:last]
+		h.down(0)
 	}
-	h.shrink()
+	return &h.items[h.keys[0].index]
+}
+
+// oldest returns the item that arrived first. There must be one.
+func (h *heap) oldest() *ranked {
+	for h.items[h.head].gone() {
+		h.head++
+	}
+	return &h.items[h.head]
+}
+
+// take returns the item's entry, and leaves a hole.
+func (r *ranked) take() (en entry) {
+	en, r.entry = r.entry, en
 	return en
 }
 
-// oldest returns the index of the entry that arrived first.
-func (h *heap) oldest() (index int) {
-	for i := range h.items {
-		if h.items[i].arrival < h.items[index].arrival {
-			index = i
-		}
-	}
-	return index
-}
-
-// compact drops the entries that are gone.
+// compact drops the items that are gone.
 func (h *heap) compact() {
 	h.items = slices.DeleteFunc(h.items, func(r ranked) bool { return r.gone() })
-	for i := len(h.items)/2 - 1; i >= 0; i-- {
-		h.down(i)
+	h.head, h.keys = 0, h.keys[:0]
+	if n := len(h.items); cap(h.items) > chunkSize && n < cap(h.items)/4 {
+		h.items, h.keys = append(make([]ranked, 0, 2*n), h.items...), make([]key, 0, 2*n)
 	}
-	h.shrink()
-}
-
-func (h *heap) shrink() {
-	if cap(h.items) > chunkSize && len(h.items) < cap(h.items)/4 {
-		h.items = append(make([]ranked, 0, 2*len(h.items)), h.items...)
+	for i := range h.items {
+		h.keys = append(h.keys, key{h.items[i].rank, i})
+	}
+	for i := len(h.keys)/2 - 1; i >= 0; i-- {
+		h.down(i)
 	}
 }
 
 func (h *heap) up(i int) {
-	for parent := (i - 1) / 2; i > 0 && h.less(i, parent); i, parent = parent, (parent-1)/2 {
-		h.items[i], h.items[parent] = h.items[parent], h.items[i]
+	keys := h.keys
+	for parent := (i - 1) / 2; i > 0 && keys[i].less(keys[parent]); i, parent = parent, (parent-1)/2 {
+		keys[i], keys[parent] = keys[parent], keys[i]
 	}
 }
 
 func (h *heap) down(i int) {
-	for child := 2*i + 1; child < len(h.items); i, child = child, 2*child+1 {
-		if child+1 < len(h.items) && h.less(child+1, child) {
+	keys := h.keys
+	for child := 2*i + 1; child < len(keys); i, child = child, 2*child+1 {
+		if child+1 < len(keys) && keys[child+1].less(keys[child]) {
 			child++
 		}
-		if !h.less(child, i) {
+		if !keys[child].less(keys[i]) {
 			return
 		}
-		h.items[i], h.items[child] = h.items[child], h.items[i]
+		keys[i], keys[child] = keys[child], keys[i]
 	}
 }

@@ -88,6 +88,7 @@ func (r *Rejection) apply(ctx context.Context) (err error) {
 			e.discard(t)
 		default:
 			e.counts.rejected++
+			e.observe(t.since) // Block may have held it
 			e.settle(e.drop(t, err))
 		}
 	}()
@@ -99,7 +100,7 @@ func (r *Rejection) apply(ctx context.Context) (err error) {
 // discard accepts t only to drop it. e.mu is held.
 func (e *Executor) discard(t *task) {
 	e.counts.accepted++
-	e.counts.discarded++
+	e.skip(t.entry(), ErrDiscarded)
 	e.settle(e.drop(t, ErrDiscarded))
 }
 
@@ -152,11 +153,12 @@ func DiscardOldest(ctx context.Context, r *Rejection) error {
 			e.discard(t)
 			return nil
 		}
-		switch old := e.queue.pop(true).task; {
+		en := e.queue.pop(true)
+		switch old := en.task; {
 		case old == nil:
-			e.counts.discarded++
+			e.skip(en, ErrDiscarded)
 		case old.series != nil:
-			e.counts.discarded++
+			e.skip(en, ErrDiscarded)
 			e.move(old, running)
 			old.series.begin(e.now())
 			e.repeat(old, nil)
@@ -168,10 +170,10 @@ func DiscardOldest(ctx context.Context, r *Rejection) error {
 }
 
 // CallerRuns runs the task on the submitter, which slows it down to the
-// executor's pace. The task's error or panic goes to its future, as usual.
-// An Ordered executor refuses the task instead.
+// executor's pace. The task's error or panic goes to its future, as usual,
+// and termination waits for it. An Ordered executor refuses the task instead.
 func CallerRuns(ctx context.Context, r *Rejection) error {
-	run := false
+	run, id := false, goroutineID()
 	err := r.handle(func(e *Executor, t *task) error {
 		if e.cfg.Ordered {
 			return fmt.Errorf("%w, and is Ordered, so its caller may not run it", Abort(ctx, r))
@@ -181,17 +183,22 @@ func CallerRuns(ctx context.Context, r *Rejection) error {
 		}
 		e.counts.accepted++
 		e.move(t, running)
+		if t.since == 0 {
+			t.since = e.sample()
+		}
+		t.began = e.observe(t.since)
+		e.guests.enter(id)
 		run = true
 		return nil
 	})
 	if run {
-		r.task.runHere()
+		r.task.runHere(id)
 	}
 	return err
 }
 
-// runHere runs t on a goroutine that is not acting as one of the workers.
-func (t *task) runHere() {
+// runHere runs t on the calling goroutine, a guest with the given id.
+func (t *task) runHere(id int64) {
 	e, ctx := t.e, t.ctx
 	var err error
 	returned := false
@@ -200,9 +207,12 @@ func (t *task) runHere() {
 			err = engine.NewPanicError(recover())
 		}
 		engine.RestoreLabels(ctx)
+		n := e.ran(t.entry(), t.began, err)
 		t.report(err)
 		e.lock()
 		defer e.unlock()
+		e.guests.leave(id)
+		e.post(n)
 		e.complete(t, err)
 		if t.node != nil && t.node.Seize(err) {
 			e.settle(t.node)

@@ -164,14 +164,16 @@ func TestPolicyCanBlockForAWhileAndThenRunTheTask(t *testing.T) {
 }
 
 func TestPolicySeesTheFactsWithNoLockHeld(t *testing.T) {
-	var e *executor.Executor
-	e, _, _ = full(t, func(ctx context.Context, r *executor.Rejection) error {
-		assert.Equal(t, []string{"mail", "send"}, []string{r.Executor(), r.Task()})
-		assert.Equal(t, e.Stats(), r.Stats())
-		assert.Equal(t, "caller's", ctx.Value(key{}))
-		return errBoom
+	synctest.Test(t, func(t *testing.T) { // so that OldestQueued stands still
+		var e *executor.Executor
+		e, _, _ = full(t, func(ctx context.Context, r *executor.Rejection) error {
+			assert.Equal(t, []string{"mail", "send"}, []string{r.Executor(), r.Task()})
+			assert.Equal(t, e.Stats(), r.Stats())
+			assert.Equal(t, "caller's", ctx.Value(key{}))
+			return errBoom
+		})
+		assert.Same(t, errBoom, e.Execute(context.WithValue(bg, key{}, "caller's"), nothing, executor.WithName("send")))
 	})
-	assert.Same(t, errBoom, e.Execute(context.WithValue(bg, key{}, "caller's"), nothing, executor.WithName("send")))
 }
 
 type key struct{}

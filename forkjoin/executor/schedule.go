@@ -90,7 +90,7 @@ func (e *Executor) delay(t *task, due time.Duration) {
 		t.series.due = due
 	}
 	e.counts.accepted++
-	t.place = delayed
+	t.place, t.since = delayed, 0
 	t.scope.add(t)
 	e.delayed.push(entry{task: t}, int64(due))
 	if e.delayed.first() == int64(due) {
@@ -121,7 +121,7 @@ func (e *Executor) repeat(t *task, err error) {
 		err = engine.ContextError(t.scope.ctx) // adds the cause
 	}
 	if err != nil || !t.node.Pending() {
-		t.retire()
+		t.retire(err)
 		if t.node.Seize(err) {
 			e.settle(t.node)
 		}

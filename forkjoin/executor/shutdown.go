@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"slices"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
@@ -21,12 +22,7 @@ func (e *Executor) shutDown() {
 		return
 	}
 	e.state = shutDown
-	var ended []*task
-	for t := range e.aside.All() {
-		if t.place == upstream {
-			ended = append(ended, t)
-		}
-	}
+	ended := slices.Collect(e.stages.All())
 	for t := range e.series.All() {
 		if t.place < running { // a running one will find the executor shut down
 			ended = append(ended, t)
@@ -70,7 +66,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	drop := func(en entry) {
 		t := en.task
 		if t == nil {
-			e.counts.cancelled++
+			e.skip(en, ErrShutdown)
 			dropped = append(dropped, Unstarted{Context: context.Background(), Func: detach(en.fn)})
 			return
 		}
@@ -86,7 +82,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 			drop(b.pop(false))
 		}
 	}
-	for l := e.aside.Front(); l != nil; l = e.aside.Front() {
+	for l := e.inDeques.Front(); l != nil; l = e.inDeques.Front() {
 		drop(entry{task: l.Value})
 	}
 	for e.delayed.live > 0 {
@@ -102,12 +98,15 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	return dropped
 }
 
-// AwaitTermination waits until the executor is shut down, its tasks have
-// finished and its workers have stopped, or until ctx ends. Called from one of
-// its own tasks, it returns a [*forkjoin.DeadlockError].
+// AwaitTermination waits until the executor is shut down, its tasks and
+// calls of OnDone have finished and its workers have stopped, or until ctx ends.
+// Called from one of its own tasks or from OnDone, it returns a [*forkjoin.DeadlockError].
 func (e *Executor) AwaitTermination(ctx context.Context) error {
 	if ctx == nil {
 		return engine.ErrNilContext
+	}
+	if e.calledByGuest() {
+		return e.selfWait("OnDone, or a task under CallerRuns")
 	}
 	return e.group.AwaitStop(ctx)
 }

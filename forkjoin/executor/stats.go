@@ -26,9 +26,18 @@ type Stats struct {
 	Discarded int64 // never ran: dropped by a policy
 	Rejected  int64 // not accepted: refused by the policy, or after shutdown
 
-	// QueueWait is how long tasks waited for a worker. It samples the first
-	// 128 tasks, and one in 31 after that.
+	// QueueWait is how long tasks waited for a worker, with any time for which
+	// Block held them. A wait counts when it ends, whether the task starts, is
+	// dropped, or is given up by Block. Unless OnDone is set, it samples the
+	// first 128 tasks, and one in 31 after that.
 	QueueWait Histogram
+
+	Blocked int64 // submitters held by Block
+
+	// OldestQueued is how long the oldest queued task has waited. Unless OnDone
+	// is set, it is good to a millisecond, and the few tasks that join a queue
+	// just after a rush may be taken to have come with the rush.
+	OldestQueued time.Duration
 }
 
 // Stats returns the executor's current statistics.
@@ -46,7 +55,7 @@ func (e *Executor) stats() Stats {
 		Active: int64(active), Queued: int64(e.waiting() + e.busy - active), Delayed: int64(e.delayed.live),
 		Accepted: c.accepted, Completed: c.completed, Failed: c.failed,
 		Cancelled: c.cancelled, Discarded: c.discarded, Rejected: c.rejected,
-		QueueWait: e.waits,
+		QueueWait: e.waits, Blocked: int64(c.blocked), OldestQueued: e.oldestQueued(),
 	}
 }
 
@@ -64,7 +73,7 @@ func (h *host) Load() engine.Load {
 
 type counts struct {
 	accepted, completed, failed, cancelled, discarded, rejected int64
-	peak                                                        int
+	peak, blocked                                               int
 }
 
 func (c *counts) ran(err error) {

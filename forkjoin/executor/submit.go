@@ -81,7 +81,7 @@ func (j *plainJob) run(ctx context.Context) error {
 }
 
 func (j *plainJob) detach() func(context.Context) error { return detach(j.fn) }
-func (j *plainJob) release()                            { j.fn = nil }
+func (j *plainJob) release(error)                       { j.fn = nil }
 
 func detach(fn func(context.Context)) func(context.Context) error {
 	return func(ctx context.Context) error {
@@ -118,7 +118,7 @@ func (j *valueJob[T]) detach() func(context.Context) error {
 	}
 }
 
-func (j *valueJob[T]) release() { j.fn = nil }
+func (j *valueJob[T]) release(error) { j.fn = nil }
 
 // future returns the results of a submission that ended with err.
 func (j *valueJob[T]) future(err error) (*forkjoin.Future[T], error) {

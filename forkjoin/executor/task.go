@@ -15,14 +15,14 @@ type place uint8
 const (
 	// Not accepted yet.
 	offered  place = iota // with its submitter, or the policy
-	upstream              // a stage whose input has not settled; in aside
+	upstream              // a stage whose input has not settled; in stages
 	blocked               // its submitter waits for room
 
 	// Accepted.
 	delayed
 	queued
 	handed
-	local  // in a worker's deque, and in aside
+	local  // in a worker's deque, and in inDeques
 	popped // just taken from a backlog, by the holder of the lock
 
 	running
@@ -36,8 +36,9 @@ type job interface {
 	// detach returns the function on its own.
 	detach() func(context.Context) error
 
-	// release drops the function, which a future would keep alive.
-	release()
+	// release drops the function, which a future would keep alive. It is called
+	// with the task's outcome, and with e.mu held.
+	release(error)
 }
 
 // A task is everything known of a submission. It is the body of its node.
@@ -58,11 +59,12 @@ type task struct {
 	ctx     context.Context
 	scope   *scope
 	job     job
-	since   time.Duration // as in entry, for a local task
+	since   stamp
+	began   time.Duration // when it started, if since is sampled
 	worker  *worker       // whose outermost task it is, while it runs
 	gate    *gate         // while blocked
 	inScope list.Link[*task]
-	inList  list.Link[*task] // in e.aside, e.blocked or e.series
+	inList  list.Link[*task] // in e.stages, e.inDeques, e.blocked or e.series
 }
 
 // prepare fills in t, or returns why it cannot be submitted. If node is not
@@ -95,6 +97,8 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	return nil
 }
 
+func (t *task) entry() entry { return entry{task: t, since: t.since} }
+
 // Call runs the task on a worker.
 func (t *task) Call(et *engine.Task) error {
 	et.SetLabels(t.e.group.Labels(t.ctx))
@@ -121,6 +125,7 @@ func (t *task) Take() bool {
 		return false
 	}
 	e.move(t, running)
+	t.began = e.observe(t.since)
 	t.node.Seize(nil)
 	e.rebalance()
 	return true
@@ -146,15 +151,18 @@ func (t *task) Withdraw(err error) bool {
 // the future settles, so that whoever waits for one task and submits the next
 // finds it idle.
 func (t *task) Finish(err error) bool {
-	t.report(err)
 	e := t.e
+	n := e.ran(t.entry(), t.began, err)
+	t.report(err)
 	e.lock()
 	defer e.unlock()
 	e.complete(t, err)
 	if w := t.worker; w != nil {
 		t.worker = nil
-		w.free()
+		w.finish(n)
 		e.rebalance()
+	} else {
+		e.post(n)
 	}
 	return true
 }
@@ -182,7 +190,7 @@ func (e *Executor) complete(t *task, err error) {
 	if t.series != nil {
 		e.repeat(t, err)
 	} else {
-		t.retire()
+		t.retire(err)
 	}
 }
 
@@ -196,7 +204,7 @@ func (e *Executor) move(t *task, to place) {
 	}
 	switch from {
 	case upstream:
-		e.aside.Remove(&t.inList)
+		e.stages.Remove(&t.inList)
 	case delayed:
 		e.delayed.abandon()
 	case queued:
@@ -204,7 +212,7 @@ func (e *Executor) move(t *task, to place) {
 	case handed:
 		e.handed.abandon()
 	case local:
-		e.aside.Remove(&t.inList)
+		e.inDeques.Remove(&t.inList)
 		e.local--
 	}
 }
@@ -213,14 +221,10 @@ func (e *Executor) move(t *task, to place) {
 // for the caller to settle. e.mu is held.
 func (e *Executor) drop(t *task, err error) *engine.Node {
 	if t.place >= delayed {
-		if err == ErrDiscarded {
-			e.counts.discarded++
-		} else {
-			e.counts.cancelled++
-		}
+		e.skip(t.entry(), err)
 	}
 	e.move(t, done)
-	t.retire()
+	t.retire(err)
 	if t.node == nil || !t.node.Seize(err) {
 		return nil
 	}
@@ -228,10 +232,10 @@ func (e *Executor) drop(t *task, err error) *engine.Node {
 }
 
 // retire lets go of everything that a finished task refers to. e.mu is held.
-func (t *task) retire() {
+func (t *task) retire(err error) {
 	if t.series != nil {
 		t.e.series.Remove(&t.inList)
 	}
-	t.job.release()
+	t.job.release(err)
 	t.place, t.ctx, t.job, t.scope = done, nil, nil, nil
 }

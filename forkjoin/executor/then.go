@@ -36,7 +36,7 @@ func (e *Executor) follow(t *task, input *engine.Node) error {
 	err := e.admissible(t)
 	if err == nil {
 		t.stage, t.place = true, upstream
-		e.aside.PushBack(&t.inList)
+		e.stages.PushBack(&t.inList)
 		t.scope.add(t)
 	}
 	e.refuse(t, err)

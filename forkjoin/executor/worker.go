@@ -19,6 +19,11 @@ func (h *host) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[
 	w.Init(&h.group, sched)
 	w.node.Host(&h.group, (*bare)(w), 0, "", nil)
 	w.node.Seize(nil)
+	if h.cfg.OnDone != nil {
+		w.herald = &herald{e: w.e}
+		w.herald.node.Host(&h.group, w.herald, engine.PC(h.cfg.OnDone), "", nil)
+		w.herald.node.Seize(nil)
+	}
 	return w
 }
 
@@ -57,11 +62,15 @@ type worker struct {
 
 	// A task with no node of its own runs on this one. It is counted as
 	// finished when the worker next takes the lock, which halves the locking.
-	node engine.Node
-	bare entry
-	ran  bool
-	err  error
-	more bool // nextPlain is worth trying after it
+	node  engine.Node
+	bare  entry
+	ran   bool
+	err   error
+	more  bool // nextPlain is worth trying after it
+	began time.Duration
+
+	herald    *herald // nil if there is no OnDone
+	heralding bool    // counted in e.heralds
 }
 
 // free counts the worker as having no task. e.mu is held.
@@ -78,6 +87,27 @@ func (w *worker) free() {
 		w.busy = false
 		w.e.busy--
 	}
+	if w.heralding {
+		w.heralding = false
+		w.e.heralds--
+	}
+}
+
+// finish frees the worker from a task that ran on its own node, and leaves it n
+// to announce. e.mu is held.
+func (w *worker) finish(n notice) {
+	e := w.e
+	if w.herald == nil {
+		w.free()
+		return
+	}
+	// The next task should neither be refused because of OnDone, nor wait for
+	// it if a new worker could start.
+	if e.capacity > 0 || e.workers >= e.max {
+		w.free()
+	}
+	w.herald.notice, w.heralding = n, true
+	e.heralds++
 }
 
 // Poll claims the next task, or retires the worker if there are too many.
@@ -113,14 +143,16 @@ func (w *worker) begin(en entry) {
 		}
 		e.move(t, running)
 	}
-	e.observe(en.since)
+	if w.began = e.observe(en.since); t != nil {
+		t.began = w.began
+	}
 	w.busy = true
 	e.busy++
 	switch {
 	case t == nil:
 		w.bare, w.next = en, &w.node
 		w.node.Reuse(engine.PC(en.fn), nil)
-		w.more = e.queue.live > 0 && !e.queue.lifo && !e.queue.ranked
+		w.more = e.queue.live > 0 && !e.queue.lifo && !e.queue.ranked && w.herald == nil
 	case t.node == nil || t.series != nil:
 		w.bare, w.next = en, &w.node
 		w.node.Reuse(t.pc, t.node)
@@ -140,6 +172,9 @@ func (w *worker) Run(n *engine.Node) {
 	}
 	if n := w.next; n != nil {
 		w.next = nil
+		if w.herald != nil {
+			defer w.announce() // even after Goexit
+		}
 		w.Serve(n)
 	}
 }
@@ -150,7 +185,7 @@ func (w *worker) claim(t *task) {
 	e.lock()
 	defer e.unlock()
 	w.free()
-	en := entry{task: t, since: t.since}
+	en := t.entry()
 	switch {
 	case t.place != local:
 	case e.workers > e.max:
@@ -175,7 +210,7 @@ func (w *worker) Idle() time.Duration {
 func (w *worker) Expire() {
 	e := w.e
 	e.lock()
-	w.retire(e.workers > e.core && e.idle() > 0)
+	w.retire(e.workers > e.kept() && e.idle() > e.local)
 }
 
 // retire releases e.mu, having first retired the worker if ok is set.

@@ -1,0 +1,157 @@
+package executor
+
+import (
+	"context"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// An Event tells [Config.OnDone] what became of an accepted task.
+type Event struct {
+	Name    string // from WithName
+	Started bool
+
+	// Waited begins when the task is queued, or when Block begins to hold its
+	// submitter, and ends when it starts or is dropped. A delay is no part of it.
+	Waited, Ran time.Duration
+
+	// Err is the task's error, its *forkjoin.PanicError, or why it never started.
+	Err error
+}
+
+// A worker calls OnDone for the task that it has just served, so a slow OnDone
+// slows the executor down and builds no backlog. Any other task ends on a
+// goroutine that is in the middle of something else, which OnDone must not block,
+// re-enter or end with Goexit. Its notice is posted, for a courier to deliver.
+
+// A notice is a call of OnDone that is yet to be made.
+type notice struct {
+	ctx context.Context
+	Event
+}
+
+// notice describes en, whose wait ended at the given time, as not started.
+func (en entry) notice(waitEnd time.Duration, err error) notice {
+	n := notice{context.Background(), Event{Err: err}}
+	if en.since != 0 {
+		n.Waited = waitEnd - en.since.time()
+	}
+	if t := en.task; t != nil {
+		n.ctx, n.Name = t.ctx, t.name
+	}
+	return n
+}
+
+// ran describes en, which began at the given time and has just ended with err.
+// It is the zero notice if there is no OnDone.
+func (e *Executor) ran(en entry, began time.Duration, err error) notice {
+	if e.cfg.OnDone == nil {
+		return notice{}
+	}
+	n := en.notice(began, err)
+	n.Started, n.Ran = true, e.now()-began
+	return n
+}
+
+// skip counts an accepted task that will never start. e.mu is held.
+func (e *Executor) skip(en entry, err error) {
+	if err == ErrDiscarded {
+		e.counts.discarded++
+	} else {
+		e.counts.cancelled++
+	}
+	e.post(en.notice(e.observe(en.since), err))
+}
+
+// deliver calls OnDone, and logs a panic or Goexit in it.
+func (e *Executor) deliver(n notice) {
+	returned := false
+	defer func() {
+		if !returned {
+			e.group.Logger().Error("magpie: OnDone panicked",
+				"executor", e.group.Name(), "task", n.Name, "error", engine.NewPanicError(recover()))
+		}
+	}()
+	e.cfg.OnDone(n.ctx, n.Event)
+	returned = true
+}
+
+// courierLoad is how many waiting notices call for one more courier. Adding
+// couriers keeps the mail short when OnDone is slower than tasks are dropped.
+const courierLoad = 1024
+
+// mail holds the posted notices. It is guarded by e.mu.
+type mail struct {
+	notices  fifo[notice]
+	waiting  int
+	couriers int
+	courier  func() // e.courier, bound once so that starting it allocates nothing
+}
+
+// post has a courier deliver n, if there is an OnDone. e.mu is held.
+func (e *Executor) post(n notice) {
+	if e.cfg.OnDone == nil {
+		return
+	}
+	m := &e.mail
+	m.notices.push(n)
+	if m.waiting++; m.waiting > m.couriers*courierLoad {
+		m.couriers++
+		go m.courier()
+	}
+}
+
+// courier delivers notices until none is left.
+func (e *Executor) courier() {
+	m, id := &e.mail, goroutineID()
+	e.lock()
+	e.guests.enter(id)
+	e.unlock()
+	defer func() {
+		e.lock()
+		defer e.unlock()
+		e.guests.leave(id)
+		if m.waiting > 0 { // posted since the last look, or left by Goexit
+			go m.courier()
+		} else {
+			m.couriers--
+		}
+	}()
+	for {
+		e.lock()
+		if m.waiting == 0 {
+			e.unlock()
+			return
+		}
+		m.waiting--
+		n := m.notices.popFront()
+		e.unlock()
+		e.deliver(n)
+	}
+}
+
+// A herald is the job in which a worker calls OnDone. Since it is a job, OnDone
+// waits as a task does: it runs what it waits for, and hears of a deadlock.
+type herald struct {
+	inert
+	e      *Executor
+	node   engine.Node
+	notice notice // zero unless a call is due
+}
+
+func (h *herald) Call(*engine.Task) error {
+	n := h.notice
+	h.notice = notice{}
+	h.e.deliver(n)
+	return nil
+}
+
+// announce calls OnDone for the task that w has just served.
+func (w *worker) announce() {
+	h := w.herald
+	if w.ran {
+		h.notice = w.e.ran(w.bare, w.began, w.err)
+	}
+	w.Serve(&h.node)
+}
