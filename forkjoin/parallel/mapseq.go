@@ -3,11 +3,6 @@ package parallel
 import (
 	"context"
 	"iter"
-	"math"
-	"sync"
-	"sync/atomic"
-
-	"github.com/magpie/magpie/forkjoin"
 )
 
 // The elements that MapSeq may hold for each worker. It starts with the least,
@@ -31,6 +26,7 @@ const (
 // may be endless. It reads seq and yields on the consumer's goroutine, with no
 // thread lock of its own held, so it works with [iter.Pull]. It follows that no
 // result is yielded while seq is blocked: seq must not wait for the consumer.
+// [Pipe] has no such rule.
 //
 // A consumer may never come back, so an iteration does not keep its pool open.
 // If the pool closes, one that is not inside a run of that pool ends with
@@ -53,30 +49,30 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 	if fn == nil {
 		return nilFunc("MapSeq", "fn")
 	}
-	st := &stream[E, R]{fn: fn}
-	st.failedAt.Store(math.MaxInt64)
-	if err := run(ctx, fn, func(sc scope) { st.width, st.measured = int64(sc.width()), sc.measured() }); err != nil {
+	st, err := openStream(ctx, fn, func(_ context.Context, x E) (R, error) { return fn(x) })
+	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer func() {
-		cancel()
-		st.abandon()
-	}()
+	q := &readAhead[E, R]{stream: st}
+	defer func() { st.close(q.batches) }()
+	pass := func(r R) bool {
+		q.yielded++
+		return yield(r, nil)
+	}
 
 	for x := range seq {
-		st.add(ctx, x)
-		for st.due() {
-			if more, err := st.emit(ctx, yield); !more {
+		q.add(x)
+		for q.due() {
+			if more, err := q.emitOldest(pass); !more {
 				return err
 			}
 		}
-		if ctx.Err() != nil {
+		if st.ctx.Err() != nil {
 			break
 		}
 	}
-	for len(st.batches) > 0 {
-		if more, err := st.emit(ctx, yield); !more {
+	for len(q.batches) > 0 {
+		if more, err := q.emitOldest(pass); !more {
 			return err
 		}
 	}
@@ -84,147 +80,46 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 	return contextError(ctx)
 }
 
-// A stream is one iteration of MapSeq. Elements are numbered from 0.
-type stream[E, R any] struct {
-	fn       func(E) (R, error)
-	width    int64
-	measured bool
-
-	// The consumer's own.
-	read, yielded int64
-	batches       []*batch[E, R] // not yet yielded, oldest first
-
-	mu       sync.Mutex   // guards err, writing failedAt, and batches' started and in
-	failedAt atomic.Int64 // the least element for which fn has failed
-	err      error        // its error
+// A readAhead is one iteration of MapSeq, whose goroutine is both the producer
+// and the consumer of its stream.
+type readAhead[E, R any] struct {
+	*stream[E, R]
+	yielded int64
+	batches []*batch[E, R] // not yet yielded, oldest first
 }
 
-// A batch is consecutive elements that share a detached run. It is submitted
-// with one element and takes more until it starts. So no element waits for a
-// slow source, and a fast one pays for few runs.
-type batch[E, R any] struct {
-	first   int64
-	started bool
-	in      []E // fixed once started
-	out     *forkjoin.Future[[]R]
+// room returns the number of elements that may be read but not yielded.
+func (q *readAhead[E, R]) room() int {
+	return q.window(minAhead*q.width + int(min(q.yielded, int64((maxAhead-minAhead)*q.width))))
 }
 
-// window returns the number of elements that may be read but not yielded.
-func (st *stream[E, R]) window() int64 {
-	return min(minAhead*st.width+st.yielded, maxAhead*st.width)
-}
-
-// add starts fn on the next element.
-func (st *stream[E, R]) add(ctx context.Context, x E) {
-	if !st.extend(x) {
-		b := &batch[E, R]{first: st.read, in: []E{x}}
-		b.out = forkjoin.Async(ctx, nil, func(t *forkjoin.Task) ([]R, error) { return st.process(t, b) })
-		st.batches = append(st.batches, b)
-	}
-	st.read++
-}
-
-// extend adds x to the newest batch if it can. A batch is kept to a part of the
-// window, so that workers have others to go on with while it is yielded. In a
-// measured run, x must be seen to follow the time that the source took over it.
-func (st *stream[E, R]) extend(x E) bool {
-	if len(st.batches) == 0 || st.measured {
-		return false
-	}
-	b := st.batches[len(st.batches)-1]
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if b.started || int64(len(b.in)) >= st.window()/4 {
-		return false
-	}
-	b.in = append(b.in, x)
-	return true
-}
-
-// process is the root of b's run. A failure of fn does not fail the run,
-// because the elements before it still owe their results.
-func (st *stream[E, R]) process(t *forkjoin.Task, b *batch[E, R]) ([]R, error) {
-	st.mu.Lock()
-	b.started = true
-	st.mu.Unlock()
-
-	out := make([]R, len(b.in))
-	each(scope{t: t}, len(b.in), func(i int) error {
-		if at := b.first + int64(i); at < st.failedAt.Load() {
-			var err error
-			if out[i], err = st.call(b.in[i]); err != nil {
-				st.fail(at, err)
-			}
-		}
-		return nil
-	})
-	return out, t.Err()
-}
-
-func (st *stream[E, R]) call(x E) (r R, err error) {
-	err = protect(func() (err error) {
-		r, err = st.fn(x)
-		return err
-	})
-	return r, err
-}
-
-func (st *stream[E, R]) fail(at int64, err error) {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if at < st.failedAt.Load() {
-		st.failedAt.Store(at)
-		st.err = err
+// add starts fn on the next element. It joins the newest batch if it can, so no
+// element waits for a slow source, and a fast one pays for few runs. A batch is
+// kept to a part of the room, so that workers have others to go on with while it
+// is yielded.
+func (q *readAhead[E, R]) add(x E) {
+	if n := len(q.batches); n == 0 || !q.extend(q.batches[n-1], x, q.room()/4) {
+		q.batches = append(q.batches, q.start(x))
 	}
 }
 
 // due reports whether the oldest batch should be yielded before more is read.
-func (st *stream[E, R]) due() bool {
-	if len(st.batches) == 0 {
+func (q *readAhead[E, R]) due() bool {
+	if len(q.batches) == 0 {
 		return false
 	}
 	select {
-	case <-st.batches[0].out.Done():
+	case <-q.batches[0].done.Done():
 		return true
 	default:
-		return st.read-st.yielded >= st.window() || st.failedAt.Load() < st.read
+		return q.read-q.yielded >= int64(q.room()) || q.failed()
 	}
 }
 
-// emit waits for the oldest batch and yields its results. It reports whether
-// the sequence goes on and, if not, the error to end it with.
-func (st *stream[E, R]) emit(ctx context.Context, yield func(R, error) bool) (more bool, err error) {
-	out, err := st.batches[0].out.Get(ctx)
-	if err != nil {
-		return false, err
+func (q *readAhead[E, R]) emitOldest(yield func(R) bool) (more bool, err error) {
+	if more, err = q.emit(q.batches[0], yield); more {
+		q.batches[0] = nil
+		q.batches = q.batches[1:]
 	}
-	st.batches[0] = nil
-	st.batches = st.batches[1:]
-	for _, r := range out {
-		if st.yielded == st.failedAt.Load() {
-			st.mu.Lock()
-			defer st.mu.Unlock()
-			return false, st.err
-		}
-		if err := contextError(ctx); err != nil || !yield(r, nil) {
-			return false, err
-		}
-		st.yielded++
-	}
-	return true, nil
-}
-
-// abandon waits for the remaining batches, whose context has been cancelled.
-// It carries on if a task that it runs meanwhile calls runtime.Goexit.
-func (st *stream[E, R]) abandon() {
-	defer func() {
-		if len(st.batches) > 0 {
-			st.abandon()
-		}
-	}()
-	for ; len(st.batches) > 0; st.batches = st.batches[1:] {
-		if b := st.batches[0]; !b.out.Cancel() {
-			b.out.Get(context.Background()) // nobody wants its result
-		}
-	}
+	return more, err
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"runtime/trace"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/osthread"
 )
@@ -36,9 +37,9 @@ func (t *Task) Worker() int {
 // Workers returns the size of the task's pool.
 func (t *Task) Workers() int { return t.w.pool.workers }
 
-// Demand reports whether a split now would give a thief something to take
-// that it lacks.
-func (t *Task) Demand() bool { return t.w.pool.workers > 1 && t.w.sched.Len() == 0 }
+// PoolID returns a number that no other live pool has. It does not keep the
+// task's pool alive.
+func (t *Task) PoolID() uintptr { return uintptr(unsafe.Pointer(t.w.pool)) }
 
 // ShouldSplit reports whether another worker could use a branch now.
 func (t *Task) ShouldSplit() bool { return t.run.measured || t.w.sched.Wanted() }

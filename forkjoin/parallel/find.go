@@ -1,0 +1,61 @@
+package parallel
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// Find calls try for each i from 0 to n-1, in parallel, until one reports that
+// it has found something. It starts the tries in index order, so put the most
+// promising first. Short of a limit, no try waits behind a running one while a
+// worker is idle.
+//
+// The first success or error to occur is the result, whatever its index; for
+// the least index, use [IndexFunc]. It cancels the context of the other tries,
+// and Find returns once they have. If every try reports false, so does Find.
+// Its memory does not grow with n.
+func Find[R any](ctx context.Context, n int, try func(ctx context.Context, i int) (R, bool, error)) (R, bool, error) {
+	var zero R
+	if err := checkLoop("Find", n, "try", try == nil); err != nil {
+		return zero, false, err
+	}
+	owner := new(byte)
+	err := run(ctx, try, func(sc scope) {
+		ctx := unlimited(sc.t.Context())
+		eachInOrder(sc, n, func(i int) error {
+			r, ok, err := try(ctx, i)
+			if ok && err == nil {
+				return &found[R]{owner, r}
+			}
+			return err
+		})
+	})
+	if f, ok := err.(*found[R]); ok && f.owner == owner {
+		return f.result, true, nil
+	}
+	return zero, false, err
+}
+
+// A found is a success dressed as an error. Failing the run with it stops the
+// other tries, and settles its race with their errors.
+type found[R any] struct {
+	owner  *byte // a nested Find may meet this as its context's cause
+	result R
+}
+
+func (*found[R]) Error() string { return "parallel.Find: another try has succeeded" }
+
+// eachInOrder is each, with the iterations handed out in order from one counter.
+func eachInOrder(sc scope, n int, body func(i int) error) {
+	if sc.observed() {
+		// The branches may share no counter. Windows keep them nearly in order.
+		for start, length := range windows(sc, n) {
+			each(sc, length, func(i int) error { return body(start + i) })
+		}
+		return
+	}
+	// The loop only finds the members: each of its n iterations is a turn to take
+	// the next index.
+	var next atomic.Int64
+	each(sc, n, func(int) error { return body(int(next.Add(1) - 1)) })
+}

@@ -1,0 +1,178 @@
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"sync"
+
+	"github.com/magpie/magpie/forkjoin"
+)
+
+// pipeAhead is the elements that Pipe may hold for each worker. It trades memory
+// against how long workers can go on behind a slow element or a slow sink.
+const pipeAhead = 16
+
+// Pipe reads src on a goroutine of its own, runs fn on the pool, and calls sink
+// with the results, in order, on the caller's goroutine. All three go on at once,
+// and a result reaches sink without waiting for src to yield again.
+//
+// Pipe holds at most 16 elements for each worker, or 2n under a limit of n, so
+// src may be endless. Each element is a task, which costs a microsecond or two;
+// if fn is cheaper than that, have src yield slices.
+//
+// An error or a panic, in any of the three, is returned after the results of the
+// earlier elements have reached sink. The end of ctx is returned at once. Pipe
+// then cancels fn's context and waits for fn, but not for a blocked src, whose
+// next yield returns false.
+//
+// As with [MapSeq], closing the pool ends a Pipe that is not inside one of its
+// runs with [forkjoin.ErrClosed].
+func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(context.Context, E) (R, error), sink func(R) error) error {
+	switch {
+	case src == nil:
+		return nilFunc("Pipe", "src")
+	case fn == nil:
+		return nilFunc("Pipe", "fn")
+	case sink == nil:
+		return nilFunc("Pipe", "sink")
+	}
+	st, err := openStream(ctx, fn, fn)
+	if err != nil {
+		return err
+	}
+	p := &pipe[E, R]{stream: st, room: st.window(pipeAhead * st.width), news: make(chan struct{}, 1)}
+	p.space.L = &p.mu
+	defer p.stop()
+	go p.produce(src)
+	return protect(func() error { return p.consume(sink) })
+}
+
+// A pipe is one call of Pipe. Each of its batches is one element, so that no
+// result waits for a later one.
+type pipe[E, R any] struct {
+	*stream[E, R]
+	room int
+	news chan struct{} // holds a token if batches or ended may have changed
+
+	mu      sync.Mutex     // guards the rest
+	space   sync.Cond      // signals that batches has shrunk, or stopped is set
+	batches []*batch[E, R] // not yet through the sink, oldest first
+	stopped bool           // the consumer has gone
+	ended   bool           // src has returned
+	srcErr  error
+}
+
+// produce starts fn on each element of src.
+func (p *pipe[E, R]) produce(src iter.Seq2[E, error]) {
+	var err error
+	exiting := true
+	defer func() {
+		if exiting {
+			err = panicError(nil)
+		}
+		p.end(err)
+	}()
+	err = protect(func() error {
+		for x, err := range src {
+			if err != nil {
+				// Now, since src may block before it returns.
+				p.end(err)
+				break
+			}
+			if !p.put(x) {
+				break
+			}
+		}
+		return nil
+	})
+	exiting = false
+}
+
+// put starts fn on x, waits until there is room for another element, and reports
+// whether one is wanted.
+func (p *pipe[E, R]) put(x E) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return false
+	}
+	p.batches = append(p.batches, p.start(x))
+	p.tell()
+	for len(p.batches) >= p.room && !p.stopped {
+		p.space.Wait()
+	}
+	return !p.stopped && !p.failed()
+}
+
+// end records the end of src. The first error wins.
+func (p *pipe[E, R]) end(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.ended {
+		p.ended, p.srcErr = true, err
+		p.tell()
+	}
+}
+
+func (p *pipe[E, R]) tell() {
+	select {
+	case p.news <- struct{}{}:
+	default:
+	}
+}
+
+// consume passes the results to sink.
+func (p *pipe[E, R]) consume(sink func(R) error) error {
+	var sinkErr error
+	pass := func(r R) bool {
+		sinkErr = sink(r)
+		return sinkErr == nil
+	}
+	for {
+		b, err := p.oldest()
+		if b == nil {
+			return err
+		}
+		if more, err := p.emit(b, pass); !more {
+			return cmp.Or(err, sinkErr)
+		}
+		p.mu.Lock()
+		p.batches[0] = nil
+		p.batches = p.batches[1:]
+		p.mu.Unlock()
+		p.space.Signal()
+	}
+}
+
+// oldest waits for a batch. If there will be none, it returns Pipe's result.
+func (p *pipe[E, R]) oldest() (*batch[E, R], error) {
+	for {
+		p.mu.Lock()
+		batches, ended, err := p.batches, p.ended, p.srcErr
+		p.mu.Unlock()
+		if len(batches) > 0 {
+			return batches[0], nil
+		}
+		// The source may have ended early because the context did.
+		if err = cmp.Or(err, contextError(p.ctx)); ended || err != nil {
+			return nil, err
+		}
+		forkjoin.Blocking(func() {
+			select {
+			case <-p.news:
+			case <-p.ctx.Done():
+			}
+		})
+	}
+}
+
+// stop ends the call, however the consumer left.
+func (p *pipe[E, R]) stop() {
+	p.mu.Lock()
+	rest := p.batches
+	p.batches, p.stopped = nil, true
+	p.mu.Unlock()
+	p.space.Signal()
+	p.close(rest)
+}

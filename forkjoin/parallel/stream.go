@@ -1,0 +1,185 @@
+package parallel
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/magpie/magpie/forkjoin"
+)
+
+// A stream applies fn to elements as they come, for MapSeq and Pipe. A producer
+// starts batches of them, and a consumer waits for those in order. Elements are
+// numbered from 0.
+type stream[E, R any] struct {
+	// Fixed.
+	ctx      context.Context // the caller's without its limit; ended by close
+	cancel   context.CancelFunc
+	fn       func(context.Context, E) (R, error)
+	width    int
+	limit    int // 0 if there is none
+	observed bool
+
+	// The producer's own.
+	read  int64
+	lanes []*forkjoin.Future[struct{}] // under a limit, the last batch in each
+
+	mu       sync.Mutex   // guards err, and writing failedAt
+	failedAt atomic.Int64 // the least element for which fn has failed
+	err      error        // its error
+}
+
+// A batch is consecutive elements that share a detached run. It is submitted
+// with one element, and may take more until it starts.
+type batch[E, R any] struct {
+	first int64
+	done  *forkjoin.Future[struct{}]
+
+	mu      sync.Mutex // guards started and items, until it has started
+	started bool
+	items   []item[E, R]
+	one     [1]item[E, R] // the first backing of items
+}
+
+type item[E, R any] struct {
+	in  E
+	out R
+}
+
+// openStream returns a stream on the pool of ctx. close must follow.
+func openStream[E, R any](ctx context.Context, user any, fn func(context.Context, E) (R, error)) (*stream[E, R], error) {
+	st := &stream[E, R]{fn: fn, limit: limitOf(ctx)}
+	if err := run(ctx, user, func(sc scope) { st.width, st.observed = sc.width(), sc.observed() }); err != nil {
+		return nil, err
+	}
+	st.ctx, st.cancel = context.WithCancel(unlimited(ctx))
+	st.failedAt.Store(math.MaxInt64)
+	return st, nil
+}
+
+// window returns how many elements the stream may hold, given how many it would
+// without a limit.
+func (st *stream[E, R]) window(n int) int {
+	if st.limit > 0 && st.limit <= n/2 {
+		return 2 * st.limit
+	}
+	return n
+}
+
+// failed reports whether fn has failed for some element.
+func (st *stream[E, R]) failed() bool { return st.failedAt.Load() != math.MaxInt64 }
+
+// start starts a batch with the next element.
+//
+// Under a limit of n, the batches are single elements in n lanes, and each
+// follows the one before it in its lane. So no worker waits for a place.
+func (st *stream[E, R]) start(x E) *batch[E, R] {
+	b := &batch[E, R]{first: st.read}
+	b.one[0].in, b.items = x, b.one[:]
+	if st.read++; st.limit > 0 && len(st.lanes) == st.limit {
+		b.done = forkjoin.Then(st.ctx, st.lanes[0], func(context.Context, struct{}) (_ struct{}, _ error) {
+			st.apply(b, 0)
+			return
+		})
+		st.lanes = st.lanes[1:]
+	} else {
+		b.done = forkjoin.Async(st.ctx, nil, func(t *forkjoin.Task) (struct{}, error) {
+			st.process(t, b)
+			return struct{}{}, t.Err()
+		})
+	}
+	if st.limit > 0 {
+		st.lanes = append(st.lanes, b.done)
+	}
+	return b
+}
+
+// extend adds the next element to b, the newest batch, if that has not started
+// and has fewer than most. In an observed run, an element must be seen to follow
+// just what the source did before it, so each is a batch.
+func (st *stream[E, R]) extend(b *batch[E, R], x E, most int) bool {
+	if st.limit > 0 || st.observed {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.started || len(b.items) >= most {
+		return false
+	}
+	b.items = append(b.items, item[E, R]{in: x})
+	st.read++
+	return true
+}
+
+// process is the root of b's run.
+func (st *stream[E, R]) process(t *forkjoin.Task, b *batch[E, R]) {
+	b.mu.Lock()
+	b.started = true
+	b.mu.Unlock()
+	if len(b.items) == 1 {
+		st.apply(b, 0)
+		return
+	}
+	each(scope{t: t}, len(b.items), func(i int) error {
+		st.apply(b, i)
+		return nil
+	})
+}
+
+// apply calls fn on item i of b. A failure does not fail the run, because the
+// elements before it still owe their results.
+func (st *stream[E, R]) apply(b *batch[E, R], i int) {
+	it, at := &b.items[i], b.first+int64(i)
+	if at > st.failedAt.Load() {
+		return
+	}
+	err := protect(func() (err error) {
+		it.out, err = st.fn(st.ctx, it.in)
+		return err
+	})
+	if err == nil {
+		return
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if at < st.failedAt.Load() {
+		st.failedAt.Store(at)
+		st.err = err
+	}
+}
+
+// emit waits for b, the oldest batch, and passes its results to yield. It reports
+// whether the stream goes on and, if not, the error to end it with.
+func (st *stream[E, R]) emit(b *batch[E, R], yield func(R) bool) (more bool, err error) {
+	if _, err := b.done.Get(st.ctx); err != nil {
+		return false, err
+	}
+	for i := range b.items {
+		if b.first+int64(i) == st.failedAt.Load() {
+			st.mu.Lock()
+			defer st.mu.Unlock()
+			return false, st.err
+		}
+		if err := contextError(st.ctx); err != nil || !yield(b.items[i].out) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// close stops the stream, and waits for the batches that were not emitted. It
+// carries on if a task that it runs meanwhile calls runtime.Goexit.
+func (st *stream[E, R]) close(rest []*batch[E, R]) {
+	st.cancel()
+	defer func() {
+		if len(rest) > 0 {
+			st.close(rest)
+		}
+	}()
+	for ; len(rest) > 0; rest = rest[1:] {
+		if f := rest[0].done; !f.Cancel() {
+			f.Get(context.Background()) // nobody wants its result
+		}
+	}
+}
