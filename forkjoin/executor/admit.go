@@ -56,7 +56,7 @@ func (e *Executor) admissible(t *task) error {
 func (e *Executor) assign(en entry, force bool) bool {
 	t := en.task
 	hand := e.workers < max(e.core, 1) && e.spawn() || e.idle() > 0
-	if !hand && e.queue.live >= e.capacity {
+	if !hand && e.queue.live >= e.capacity && !e.mayDefer(t) {
 		if !force && (t == nil || t.place != blocked) { // those lose nothing by waiting
 			e.expire()
 		}
@@ -135,9 +135,9 @@ func (e *Executor) rebalance() {
 	}
 }
 
-// feed hands queued tasks to idle workers, and to core workers yet to start.
+// feed hands queued tasks to idle workers, and to new ones where that is allowed.
 func (e *Executor) feed() {
-	for e.queue.live > 0 && (e.idle() > 0 || e.workers < e.core && e.spawn()) {
+	for e.queue.live > 0 && (e.idle() > 0 || e.wantsWorker() && e.spawn()) {
 		e.hand(e.queue.pop(false))
 	}
 }

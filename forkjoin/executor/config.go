@@ -50,9 +50,10 @@ type Config struct {
 // Fixed describes n workers with an unbounded queue.
 func Fixed(n int) Config { return Config{Core: n, Max: n} }
 
-// Cached describes an executor with no queue, which starts a worker whenever
-// none is idle and retires it after 60 idle seconds. It grows as far as the
-// thread budget allows, or without limit if its Threads are Unlocked.
+// Cached describes an executor with no queue, which starts a worker when all the
+// others are running tasks and retires it after 60 idle seconds. It grows as far
+// as the thread budget allows, or without limit if its Threads are Unlocked.
+// A program that lowers debug.SetMaxThreads must lower that budget too.
 func Cached() Config {
 	return Config{Max: math.MaxInt, KeepAlive: 60 * time.Second, Queue: Handoff()}
 }
@@ -121,6 +122,8 @@ func Unbounded() Queue { return Queue{} }
 func Bounded(n int) Queue { return Queue{boundedKind, n} }
 
 // Handoff holds nothing: a task is accepted only if a worker is idle or can start.
+// Before it starts one beyond Core, a submission waits briefly for any that is
+// starting or finishing, so a burst of short tasks needs only a few workers.
 func Handoff() Queue { return Queue{kind: handoffKind} }
 
 // LIFO is last in, first out, and holds n tasks, or any number if n is 0.
@@ -132,7 +135,8 @@ func Priority(n int) Queue { return Queue{priorityKind, n} }
 
 // Stealing is unbounded and has no order. A task's own submissions go on its
 // worker's deque, where that worker takes the newest and idle ones steal the
-// oldest. With Unlocked threads they join the shared queue instead, since
+// oldest. Now and then the oldest gets a turn even if none is idle, so no task
+// starves. With Unlocked threads they join the shared queue instead, since
 // telling which worker is submitting would cost more than the deque saves.
 func Stealing() Queue { return Queue{kind: stealingKind} }
 

@@ -57,6 +57,7 @@ type Executor struct {
 	epoch    time.Time // times are durations since this
 	group    engine.Group
 	sched    *scheduler.Scheduler[engine.Node]
+	pacer    *pacer // nil unless the queue is Handoff
 	base     *scope // of the contexts that never end
 	scopes   scopes
 	_        cpu.CacheLinePad
@@ -88,6 +89,7 @@ type Executor struct {
 	timer    *time.Timer      // nil until the first delay
 	local    int              // tasks in workers' deques
 	inDeques list.List[*task] // those, oldest first
+	passed   int              // tasks begun since one of those was last given a turn
 	stages   list.List[*task] // those whose input has not settled
 	blocked  list.List[*task] // submitters waiting for room
 	series   list.List[*task] // periodic tasks
@@ -121,6 +123,9 @@ func New(cfg Config) (*Executor, error) {
 	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
 	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
 	e.delayed.ranked = true
+	if e.capacity == 0 {
+		e.pacer = newPacer()
+	}
 	e.guests, e.mail.courier = guests{}, e.courier
 	e.base = e.newScope(context.Background())
 
@@ -246,6 +251,9 @@ func (e *Executor) publish() {
 	}
 	if surplus := e.workers > e.kept(); e.surplus.Load() != surplus {
 		e.surplus.Store(surplus)
+	}
+	if e.pacer != nil {
+		e.wakePacer()
 	}
 }
 

@@ -18,7 +18,7 @@ func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts .
 		return errNilExecutor
 	}
 	w := e.submitter()
-	if fn != nil && len(opts) == 0 && w == nil && (ctx == context.Background() || ctx == e.base.ctx) && e.executePlain(fn) {
+	if fn != nil && len(opts) == 0 && w == nil && (ctx == context.Background() || ctx == e.base.ctx) && e.executeBare(ctx, fn) {
 		return nil
 	}
 	j := &plainJob{fn: fn}
@@ -31,6 +31,17 @@ func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts .
 	}
 	j.task.silent = true
 	return e.submit(ctx, &j.task, w)
+}
+
+// executeBare reports whether it could accept fn, which needs no task, without
+// the policy.
+func (e *Executor) executeBare(ctx context.Context, fn func(context.Context)) bool {
+	if e.pacer == nil {
+		return e.executePlain(fn)
+	}
+	e.lockToAdmit(ctx)
+	defer e.unlock()
+	return e.admit(entry{fn: fn}, false) == nil
 }
 
 // Submit is [Executor.Execute] for a function with a result. If it returns an
@@ -54,7 +65,7 @@ func (e *Executor) submitter() *engine.Worker {
 
 // submit admits t, to the deque of w if that is not nil, or applies the policy.
 func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) error {
-	e.lock()
+	e.lockToAdmit(ctx)
 	var err error
 	if w != nil && e.workers >= e.core {
 		err = e.admitLocal(t, w)

@@ -126,7 +126,7 @@ func (w *worker) Poll() *engine.Node {
 		}
 		w.begin(from.pop(false))
 	}
-	if e.blocked.Front() != nil || e.queue.live > 0 && e.idle() > 0 {
+	if e.blocked.Front() != nil || e.queue.live > 0 && (e.idle() > 0 || e.wantsWorker()) {
 		e.rebalance()
 	}
 	e.unlock()
@@ -148,11 +148,12 @@ func (w *worker) begin(en entry) {
 	}
 	w.busy = true
 	e.busy++
+	e.passOver()
 	switch {
 	case t == nil:
 		w.bare, w.next = en, &w.node
 		w.node.Reuse(engine.PC(en.fn), nil)
-		w.more = e.queue.live > 0 && !e.queue.lifo && !e.queue.ranked && w.herald == nil
+		w.more = e.queue.live > 0 && (e.cfg.Queue.kind == unboundedKind || e.cfg.Queue.kind == boundedKind) && w.herald == nil
 	case t.node == nil || t.series != nil:
 		w.bare, w.next = en, &w.node
 		w.node.Reuse(t.pc, t.node)
@@ -185,17 +186,39 @@ func (w *worker) claim(t *task) {
 	e.lock()
 	defer e.unlock()
 	w.free()
-	en := t.entry()
 	switch {
 	case t.place != local:
 	case e.workers > e.max:
-		e.move(t, queued)
-		t.scope.add(t)
-		e.enqueue(en)
+		e.share(t)
 	default:
-		w.begin(en)
+		w.begin(t.entry())
 	}
 	e.rebalance()
+}
+
+// fairEvery is how many tasks may begin before the oldest in any deque gets a
+// turn. Fewer would widen a recursion, and so lengthen the deques.
+const fairEvery = 128
+
+// passOver is called as a task begins. An owner takes its newest task, and only
+// an idle worker steals, so under steady load the oldest would wait for ever.
+// Now and then it moves to the shared queue, at which every worker looks in
+// turn. e.mu is held.
+func (e *Executor) passOver() {
+	oldest := e.inDeques.Front()
+	if oldest == nil {
+		e.passed = 0
+	} else if e.passed++; e.passed == fairEvery {
+		e.passed = 0
+		e.share(oldest.Value)
+	}
+}
+
+// share moves t from a deque to the shared queue. e.mu is held.
+func (e *Executor) share(t *task) {
+	e.move(t, queued)
+	t.scope.add(t)
+	e.enqueue(t.entry())
 }
 
 func (w *worker) Idle() time.Duration {
