@@ -31,27 +31,29 @@ type notice struct {
 	Event
 }
 
-// notice describes en, whose wait ended at the given time, as not started.
-func (en entry) notice(waitEnd time.Duration, err error) notice {
-	n := notice{context.Background(), Event{Err: err}}
+// describe fills in the zero notice n for en, whose wait ended at the given time.
+// Notices go by pointer, since copying one costs as much as reading the clock.
+func (n *notice) describe(en *entry, waitEnd time.Duration, err error) {
+	n.ctx, n.Err = context.Background(), err
 	if en.since != 0 {
 		n.Waited = waitEnd - en.since.time()
 	}
 	if t := en.task; t != nil {
 		n.ctx, n.Name = t.ctx, t.name
 	}
-	return n
 }
 
-// ran describes en, which began at the given time and has just ended with err.
-// It is the zero notice if there is no OnDone.
-func (e *Executor) ran(en entry, began time.Duration, err error) notice {
-	if e.cfg.OnDone == nil {
-		return notice{}
-	}
-	n := en.notice(began, err)
+// ran fills in n for en, which began at the given time and has just ended with err.
+func (e *Executor) ran(n *notice, en *entry, began time.Duration, err error) {
 	n.Started, n.Ran = true, e.now()-began
-	return n
+	n.describe(en, began, err)
+}
+
+// ended fills in n for t, which has just ended with err, if there is an OnDone.
+func (t *task) ended(n *notice, err error) {
+	if t.e.cfg.OnDone != nil {
+		t.e.ran(n, &entry{task: t, since: t.since}, t.began, err)
+	}
 }
 
 // skip counts an accepted task that will never start. e.mu is held.
@@ -61,17 +63,20 @@ func (e *Executor) skip(en entry, err error) {
 	} else {
 		e.counts.cancelled++
 	}
-	e.post(en.notice(e.observe(en.since), err))
+	var n notice
+	n.describe(&en, e.observe(en.since), err)
+	e.post(&n)
 }
 
-// deliver calls OnDone, and logs a panic or Goexit in it.
-func (e *Executor) deliver(n notice) {
+// deliver calls OnDone, logs a panic or Goexit in it, and clears n.
+func (e *Executor) deliver(n *notice) {
 	returned := false
 	defer func() {
 		if !returned {
 			e.group.Logger().Error("magpie: OnDone panicked",
 				"executor", e.group.Name(), "task", n.Name, "error", engine.NewPanicError(recover()))
 		}
+		*n = notice{}
 	}()
 	e.cfg.OnDone(n.ctx, n.Event)
 	returned = true
@@ -90,12 +95,12 @@ type mail struct {
 }
 
 // post has a courier deliver n, if there is an OnDone. e.mu is held.
-func (e *Executor) post(n notice) {
+func (e *Executor) post(n *notice) {
 	if e.cfg.OnDone == nil {
 		return
 	}
 	m := &e.mail
-	m.notices.push(n)
+	m.notices.push(*n)
 	if m.waiting++; m.waiting > m.couriers*courierLoad {
 		m.couriers++
 		go m.courier()
@@ -127,7 +132,7 @@ func (e *Executor) courier() {
 		m.waiting--
 		n := m.notices.popFront()
 		e.unlock()
-		e.deliver(n)
+		e.deliver(&n)
 	}
 }
 
@@ -141,9 +146,7 @@ type herald struct {
 }
 
 func (h *herald) Call(*engine.Task) error {
-	n := h.notice
-	h.notice = notice{}
-	h.e.deliver(n)
+	h.e.deliver(&h.notice)
 	return nil
 }
 
@@ -151,7 +154,7 @@ func (h *herald) Call(*engine.Task) error {
 func (w *worker) announce() {
 	h := w.herald
 	if w.ran {
-		h.notice = w.e.ran(w.bare, w.began, w.err)
+		w.e.ran(&h.notice, &w.bare, w.began, w.err)
 	}
 	w.Serve(&h.node)
 }

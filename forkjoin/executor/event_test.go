@@ -249,11 +249,14 @@ func TestSlowOnDoneKeepsUpWithDrops(t *testing.T) {
 	})
 }
 
+var submissions = map[string]func(*executor.Executor){
+	"Execute": func(e *executor.Executor) { _ = e.Execute(bg, nothing) },
+	"named":   func(e *executor.Executor) { _ = e.Execute(bg, nothing, executor.WithName("it")) },
+	"Submit":  func(e *executor.Executor) { _, _ = executor.Submit(bg, e, value(0)) },
+}
+
 func TestOnDoneAddsNoAllocation(t *testing.T) {
-	for name, add := range map[string]func(*executor.Executor){
-		"Execute": func(e *executor.Executor) { _ = e.Execute(bg, nothing) },
-		"Submit":  func(e *executor.Executor) { _, _ = executor.Submit(bg, e, value(0)) },
-	} {
+	for name, add := range submissions {
 		allocs := func(onDone func(context.Context, executor.Event)) float64 {
 			e := start(t, executor.Config{Core: 1, OnDone: onDone})
 			defer e.Close()
@@ -263,24 +266,21 @@ func TestOnDoneAddsNoAllocation(t *testing.T) {
 	}
 }
 
+// BenchmarkOnDone shows what OnDone adds to a task, in bursts on one worker.
 func BenchmarkOnDone(b *testing.B) {
-	for name, onDone := range map[string]func(context.Context, executor.Event){
-		"nil": nil, "set": func(context.Context, executor.Event) {},
-	} {
-		b.Run(name, func(b *testing.B) {
-			e, err := executor.New(executor.Config{Core: 1, OnDone: onDone})
-			require.NoError(b, err)
-			defer e.Close()
-			b.ReportAllocs()
-			done := make(chan struct{})
-			signal := func(context.Context) { done <- struct{}{} }
-			for i := range b.N {
-				if i%10_000 == 0 {
-					_ = e.Execute(bg, signal)
-					<-done
+	for name, add := range submissions {
+		for _, hook := range []func(context.Context, executor.Event){nil, func(context.Context, executor.Event) {}} {
+			b.Run(fmt.Sprint(name, "/set=", hook != nil), func(b *testing.B) {
+				e, err := executor.New(executor.Config{Core: 1, OnDone: hook})
+				require.NoError(b, err)
+				defer e.Close()
+				b.ReportAllocs()
+				for i := range b.N {
+					if add(e); i%5000 == 0 {
+						_, _ = call(bg, e, value(0))
+					}
 				}
-				_ = e.Execute(bg, nothing)
-			}
-		})
+			})
+		}
 	}
 }

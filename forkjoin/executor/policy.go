@@ -207,12 +207,13 @@ func (t *task) runHere(id int64) {
 			err = engine.NewPanicError(recover())
 		}
 		engine.RestoreLabels(ctx)
-		n := e.ran(t.entry(), t.began, err)
+		var n notice
+		t.ended(&n, err)
 		t.report(err)
 		e.lock()
 		defer e.unlock()
 		e.guests.leave(id)
-		e.post(n)
+		e.post(&n)
 		e.complete(t, err)
 		if t.node != nil && t.node.Seize(err) {
 			e.settle(t.node)

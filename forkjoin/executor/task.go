@@ -151,15 +151,18 @@ func (t *task) Withdraw(err error) bool {
 // the future settles, so that whoever waits for one task and submits the next
 // finds it idle.
 func (t *task) Finish(err error) bool {
-	e := t.e
-	n := e.ran(t.entry(), t.began, err)
+	e, w, n := t.e, t.worker, new(notice)
+	if w != nil && w.herald != nil {
+		n = &w.herald.notice
+	}
+	t.ended(n, err)
 	t.report(err)
 	e.lock()
 	defer e.unlock()
 	e.complete(t, err)
-	if w := t.worker; w != nil {
+	if w != nil {
 		t.worker = nil
-		w.finish(n)
+		w.finish()
 		e.rebalance()
 	} else {
 		e.post(n)

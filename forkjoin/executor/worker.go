@@ -93,9 +93,9 @@ func (w *worker) free() {
 	}
 }
 
-// finish frees the worker from a task that ran on its own node, and leaves it n
-// to announce. e.mu is held.
-func (w *worker) finish(n notice) {
+// finish frees the worker from a task that ran on its own node, which it may have
+// yet to announce. e.mu is held.
+func (w *worker) finish() {
 	e := w.e
 	if w.herald == nil {
 		w.free()
@@ -106,7 +106,7 @@ func (w *worker) finish(n notice) {
 	if e.capacity > 0 || e.workers >= e.max {
 		w.free()
 	}
-	w.herald.notice, w.heralding = n, true
+	w.heralding = true
 	e.heralds++
 }
 
