@@ -3,7 +3,6 @@ package profile_test
 import (
 	"bytes"
 	"context"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -94,17 +93,3 @@ func must[T any](v T, err error) T {
 }
 
 func get[T any](f *forkjoin.Future[T]) T { return must(f.Get(context.Background())) }
-
-// goTool returns the output of one of the go command's tools. It uses go run
-// because go tool ignores build flags in GOFLAGS, and would then compile the
-// standard library afresh.
-func goTool(t *testing.T, tool string, args ...string) string {
-	t.Helper()
-	path, err := exec.LookPath("go")
-	if err != nil || testing.Short() {
-		t.Skip("needs the go command, and time for it to build the tool")
-	}
-	out, err := exec.Command(path, append([]string{"run", "cmd/" + tool}, args...)...).CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	return string(out)
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
 	"github.com/magpie/magpie/forkjoin/profile"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -136,7 +137,7 @@ func TestGoToolPprofOpensTheProfile(t *testing.T) {
 	require.NoError(t, exactly(t, 2, job).WriteProfile(f))
 	require.NoError(t, f.Close())
 
-	out := goTool(t, "pprof", "-top", "-sample_index=span", f.Name())
+	out := testenv.GoTool(t, "pprof", "-top", "-sample_index=span", f.Name())
 	assert.Regexp(t, `^Type: span\n(.*\n)+.*cum%\n +120ms +60.00% .*\.finish\n`, out)
 }
 

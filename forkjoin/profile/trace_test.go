@@ -36,7 +36,7 @@ func TestATraceShowsRunsAndNamedTasks(t *testing.T) {
 	trace.Stop()
 	require.NoError(t, f.Close())
 
-	events := goTool(t, "trace", "-d=parsed", f.Name())
+	events := testenv.GoTool(t, "trace", "-d=parsed", f.Name())
 	run := regexp.MustCompile(`TaskBegin .* ID=(\d+) .*Type="magpie.Run"`).FindStringSubmatch(events)
 	require.NotNil(t, run, "no task for the run")
 	has := func(pattern string) { assert.True(t, regexp.MustCompile(pattern).MatchString(events), pattern) }
