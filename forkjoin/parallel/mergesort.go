@@ -1,7 +1,6 @@
 package parallel
 
 import (
-	"context"
 	"slices"
 	"sync"
 )
@@ -21,8 +20,11 @@ type mergesorter[E any] struct {
 	grain  int
 	sorted int // s[:sorted] was in order to begin with
 
-	once sync.Once
-	buf  []E // as long as s; made by the first merge that needs it
+	// The buffer is as long as s, and is made by the first merge that needs it.
+	// A checked sort makes it first, since once would order the branches.
+	buf      []E
+	once     sync.Once
+	checking bool
 
 	// Made once, since each value of a generic function is an allocation.
 	copy        func(dst, src []E)
@@ -32,16 +34,17 @@ type mergesorter[E any] struct {
 
 type mergeArgs[E any] struct{ dst, a, b []E }
 
-func mergesort[E any](ctx context.Context, s []E, cmp func(a, b E) int, grain int) error {
-	return startSort(ctx, len(s), grain, func(sc scope) {
-		m := &mergesorter[E]{s: s, cmp: cmp, grain: grain, copy: func(dst, src []E) { copy(dst, src) }}
-		m.sorted = sortedPrefix(sc, s, m.cmp)
-		if sc.t != nil {
-			m.sortBranch = branchOf(func(sc scope, r [2]int) { m.sort(sc, r[0], r[1]) })
-			m.mergeBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
-		}
-		m.sort(sc, 0, len(s))
-	})
+func mergesort[E any](sc scope, s []E, cmp func(a, b E) int, grain int) {
+	m := &mergesorter[E]{s: s, cmp: cmp, grain: grain, copy: func(dst, src []E) { copy(dst, src) }}
+	m.sorted = sortedPrefix(sc, s, m.cmp.ascending)
+	if sc.t != nil {
+		m.sortBranch = branchOf(func(sc scope, r [2]int) { m.sort(sc, r[0], r[1]) })
+		m.mergeBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
+	}
+	if m.checking = sc.checking(); m.checking {
+		m.buf = make([]E, len(s))
+	}
+	m.sort(sc, 0, len(s))
 }
 
 // sort sorts s[lo:hi].
@@ -50,7 +53,7 @@ func (m *mergesorter[E]) sort(sc scope, lo, hi int) {
 		return
 	}
 	if hi-lo <= shortPiece {
-		m.insert(lo, max(m.sorted, lo+1), hi)
+		m.cmp.insert(m.s[lo:hi], max(m.sorted-lo, 1))
 		return
 	}
 	mid := lo + (hi-lo)/2
@@ -62,16 +65,6 @@ func (m *mergesorter[E]) sort(sc scope, lo, hi int) {
 	}
 	if !sc.stopped() {
 		m.join(sc, lo, mid, hi)
-	}
-}
-
-// insert extends the sorted run s[lo:mid] to s[lo:hi], by insertion.
-func (m *mergesorter[E]) insert(lo, mid, hi int) {
-	s, cmp := m.s[lo:hi], m.cmp
-	for next := mid - lo; next < len(s); next++ {
-		for i := next; i > 0 && cmp(s[i], s[i-1]) < 0; i-- {
-			s[i-1], s[i] = s[i], s[i-1]
-		}
 	}
 }
 
@@ -88,7 +81,7 @@ func (m *mergesorter[E]) join(sc scope, lo, mid, hi int) {
 	// A short overlap or a lone element needs no buffer.
 	switch {
 	case hi-lo <= shortPiece:
-		m.insert(lo, mid, hi)
+		m.cmp.insert(s[lo:hi], mid-lo)
 	case hi-mid == 1:
 		x := s[mid]
 		copy(s[lo+1:], s[lo:mid])
@@ -98,7 +91,9 @@ func (m *mergesorter[E]) join(sc scope, lo, mid, hi int) {
 		copy(s[lo:], s[mid:hi])
 		s[hi-1] = x
 	default:
-		m.once.Do(func() { m.buf = make([]E, len(s)) })
+		if !m.checking {
+			m.once.Do(func() { m.buf = make([]E, len(s)) })
+		}
 		m.merge(sc, m.buf[lo:hi], s[lo:mid], s[mid:hi])
 		if !sc.stopped() {
 			inHalves(sc, s[lo:hi], m.buf[lo:hi], m.copy)

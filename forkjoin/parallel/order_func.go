@@ -1,7 +1,5 @@
 package parallel
 
-import "slices"
-
 // funcOrder is the order that a comparison function gives.
 type funcOrder[E any] func(a, b E) int
 
@@ -51,14 +49,27 @@ func (cmp funcOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
 	}
 }
 
-// finish leaves to package slices whatever is too short to share.
-func (cmp funcOrder[E]) finish(s []E, grain int, _ bool) bool {
-	if len(s) > grain {
+func (cmp funcOrder[E]) finish(_ scope, s []E, _ bool) bool {
+	if len(s) > shortPiece {
 		return false
 	}
-	slices.SortFunc(s, cmp)
+	cmp.insert(s, 1)
 	return true
 }
+
+// insert extends the sorted run s[:sorted] to all of s, by stable insertion.
+func (cmp funcOrder[E]) insert(s []E, sorted int) {
+	for next := sorted; next < len(s); next++ {
+		for i := next; i > 0 && cmp(s[i], s[i-1]) < 0; i-- {
+			s[i-1], s[i] = s[i], s[i-1]
+		}
+	}
+}
+
+// The plan for a funcOrder is the same on any pool, since it decides the order
+// of equal elements.
+func (funcOrder[E]) width(scope) int    { return 64 }
+func (funcOrder[E]) shortestChunk() int { return 512 }
 
 // countUpTo returns how many elements of the sorted slice s do not exceed x.
 func countUpTo[E any](s []E, x E, cmp func(a, b E) int) int {

@@ -29,6 +29,8 @@ func (naturalOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
 	return front
 }
 
+func (naturalOrder[E]) width(sc scope) int { return sc.width() }
+
 // sweep extends a partition of s[:next], in which s[:front] is the front part,
 // to all of s, and returns the new front. It has no branch to mispredict: it
 // swaps every element with the first of the back part, and then adds the result

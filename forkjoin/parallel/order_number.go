@@ -3,7 +3,6 @@ package parallel
 import (
 	"math/bits"
 	"slices"
-	"sync"
 	"unsafe"
 )
 
@@ -27,7 +26,9 @@ const (
 	crowded = 24
 )
 
-func (numberOrder[E]) finish(s []E, _ int, repeated bool) bool {
+func (numberOrder[E]) shortestChunk() int { return 8 * numberGrain }
+
+func (numberOrder[E]) finish(sc scope, s []E, repeated bool) bool {
 	if len(s) <= shortPiece {
 		slices.Sort(s)
 		return true
@@ -35,8 +36,8 @@ func (numberOrder[E]) finish(s []E, _ int, repeated bool) bool {
 	if repeated || len(s) > maxDeal {
 		return false
 	}
-	d := dealers.Get().(*dealer)
-	defer dealers.Put(d)
+	d := dealers.get(sc)
+	defer dealers.put(sc, d)
 	switch s := any(s).(type) {
 	case []float32:
 		return dealFloats[int32](d, s)
@@ -75,7 +76,7 @@ type dealer struct {
 	counts []uint16 // by bucket
 }
 
-var dealers = sync.Pool{New: func() any { return new(dealer) }}
+var dealers stash[dealer]
 
 // deal sorts the integers s and returns true, unless more than limit of them
 // would share a bucket: such skewed values are better partitioned.
@@ -155,12 +156,4 @@ func settle[E number](s []E) {
 		s[j] = third
 	}
 	s[len(s)-2], s[len(s)-1] = second, first
-}
-
-// resize returns n elements of *buf, which it replaces if it is too short.
-func resize[E any](buf *[]E, n int) []E {
-	if len(*buf) < n {
-		*buf = make([]E, 1<<bits.Len(uint(n-1)))
-	}
-	return (*buf)[:n]
 }

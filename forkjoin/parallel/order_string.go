@@ -2,10 +2,8 @@ package parallel
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"slices"
-	"sync"
 )
 
 // stringOrder is the natural order of strings. Once a piece is short enough,
@@ -32,23 +30,26 @@ type tagger struct {
 	strings []string // empty between uses
 }
 
-var taggers = sync.Pool{New: func() any { return new(tagger) }}
+var taggers stash[tagger]
 
-var tagSorter = quicksorter[uint64]{order: numberOrder[uint64]{}, cmp: cmp.Compare[uint64], grain: numberGrain}
+// serialNumbers never splits, since its grain is longer than any piece.
+var serialNumbers = quicksorter[uint64]{order: numberOrder[uint64]{}, cmp: cmp.Compare[uint64], grain: maxDeal}
 
-func (stringOrder) finish(s []string, _ int, repeated bool) bool {
+func (stringOrder) shortestChunk() int { return 8 * compareGrain }
+
+func (stringOrder) finish(sc scope, s []string, repeated bool) bool {
 	if repeated || len(s) > maxTagged {
 		return false
 	}
-	g := taggers.Get().(*tagger)
-	defer taggers.Put(g)
-	g.sort(s, resize(&g.tags, len(s)), 0)
+	g := taggers.get(sc)
+	defer taggers.put(sc, g)
+	g.sort(sc, s, resize(&g.tags, len(s)), 0)
 	return true
 }
 
 // sort sorts s by the first bytes at which its strings differ, and then each
 // group that ties on those. It overwrites tags, which is as long as s.
-func (g *tagger) sort(s []string, tags []uint64, retags int) {
+func (g *tagger) sort(sc scope, s []string, tags []uint64, retags int) {
 	if len(s) <= shortPiece/2 || retags > maxRetags {
 		slices.Sort(s)
 		return
@@ -60,7 +61,7 @@ func (g *tagger) sort(s []string, tags []uint64, retags int) {
 	for i, x := range s {
 		tags[i] = leadingBytes(x[skip:])&^indexMask | uint64(i)
 	}
-	tagSorter.sort(scope{ctx: context.Background()}, tags, 1, 0)
+	serialNumbers.sort(sc, tags, 1, 0)
 
 	sorted := resize(&g.strings, len(s))
 	for i, tag := range tags {
@@ -74,7 +75,7 @@ func (g *tagger) sort(s []string, tags []uint64, retags int) {
 			hi++
 		}
 		if hi-lo > 1 {
-			g.sort(s[lo:hi], tags[lo:hi], retags+1)
+			g.sort(sc, s[lo:hi], tags[lo:hi], retags+1)
 		}
 	}
 }
@@ -85,17 +86,9 @@ func commonPrefix(s []string) (n int, allEqual bool) {
 	prefix, longest := s[0], 0
 	for _, x := range s {
 		longest = max(longest, len(x))
-		if len(x) >= len(prefix) && x[:len(prefix)] == prefix {
-			continue
+		if prefix = sharedPrefix(prefix, x); prefix == "" && longest > 0 {
+			break
 		}
-		i := 0
-		for i < len(x) && x[i] == prefix[i] {
-			i++
-		}
-		if i == 0 {
-			return 0, false
-		}
-		prefix = prefix[:i]
 	}
 	return len(prefix), len(prefix) == longest
 }

@@ -2,11 +2,11 @@ package parallel
 
 import "slices"
 
-// sortedPrefix is o.ascending, cut short if the scope stops.
-func sortedPrefix[E any](sc scope, s []E, o order[E]) int {
+// sortedPrefix is ascending(s), cut short if the scope stops.
+func sortedPrefix[E any](sc scope, s []E, ascending func([]E) int) int {
 	for lo := 0; ; lo += pollEvery {
 		hi := min(lo+pollEvery+1, len(s))
-		n := lo + o.ascending(s[lo:hi])
+		n := lo + ascending(s[lo:hi])
 		if n < hi || n == len(s) || sc.stopped() {
 			return n
 		}
@@ -36,7 +36,7 @@ func (q *quicksorter[E]) mend(sc scope, s []E) bool {
 	if q.looksReversed(s) {
 		slices.Reverse(s)
 	}
-	kept := sortedPrefix(sc, s, q.order)
+	kept := sortedPrefix(sc, s, q.order.ascending)
 	if kept == len(s) {
 		return true
 	}
@@ -52,7 +52,7 @@ func (q *quicksorter[E]) mend(sc scope, s []E) bool {
 		case sc.stopped():
 			return false
 		case kept == 0 || q.cmp(s[next], s[kept-1]) >= 0:
-			kept += copy(s[kept:], s[next:next+sortedPrefix(sc, s[next:], q.order)])
+			kept += copy(s[kept:], s[next:next+sortedPrefix(sc, s[next:], q.order.ascending)])
 		case len(strays) >= slack+next/16:
 			return false
 		default:
@@ -61,7 +61,7 @@ func (q *quicksorter[E]) mend(sc scope, s []E) bool {
 		}
 	}
 
-	q.sort(sc, strays, sc.width(), 0)
+	q.sort(sc, strays, q.order.width(sc), 0)
 	for n := len(strays); n > 0 && !sc.stopped(); n-- {
 		x := strays[n-1]
 		// Search back in growing steps, from the distance to be expected.

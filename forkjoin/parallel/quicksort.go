@@ -2,8 +2,6 @@ package parallel
 
 import (
 	"cmp"
-	"context"
-	"math/bits"
 	"slices"
 )
 
@@ -22,7 +20,14 @@ type order[E any] interface {
 	// finish sorts s and returns true, if it has a faster way than more
 	// partitioning. It always has if s is no longer than shortPiece. Repeated
 	// says that s seems to hold many copies of one value.
-	finish(s []E, grain int, repeated bool) bool
+	finish(sc scope, s []E, repeated bool) bool
+
+	// width returns the number of workers that a sort should plan for.
+	width(sc scope) int
+
+	// shortestChunk returns the fewest elements that one of those workers
+	// should get, when several partition one piece.
+	shortestChunk() int
 }
 
 const (
@@ -53,19 +58,20 @@ type sortArgs[E any] struct {
 	width, lopsided int
 }
 
-func quicksort[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
-	_, isFunc := o.(funcOrder[E])
-	return startSort(ctx, len(s), grain, func(sc scope) {
-		q := &quicksorter[E]{order: o, cmp: cmp, grain: grain}
-		if sc.t != nil {
-			q.sortBranch = branchOf(func(sc scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
-		}
-		// Package slices, which finishes a funcOrder, finds patterns itself.
-		if isFunc && o.finish(s, grain, false) || q.mend(sc, s) {
-			return
-		}
-		q.sort(sc, s, sc.width(), 0)
-	})
+func newQuicksorter[E any](sc scope, o order[E], cmp func(a, b E) int, grain int) *quicksorter[E] {
+	q := &quicksorter[E]{order: o, cmp: cmp, grain: grain}
+	if sc.t != nil {
+		q.sortBranch = branchOf(func(sc scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
+	}
+	return q
+}
+
+// quicksort sorts s. The grain decides only which pieces may run in parallel,
+// and never what is done to them, so it has no effect on the result.
+func quicksort[E any](sc scope, s []E, o order[E], cmp func(a, b E) int, grain int) {
+	if q := newQuicksorter(sc, o, cmp, grain); !q.mend(sc, s) {
+		q.sort(sc, s, o.width(sc), 0)
+	}
 }
 
 // sort sorts a piece. Width is the number of workers that have nothing to do
@@ -79,11 +85,11 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 			slices.SortFunc(s, q.cmp)
 			return
 		}
-		if sortedPrefix(sc, s, q.order) == len(s) {
+		if sortedPrefix(sc, s, q.order.ascending) == len(s) {
 			return
 		}
 		at, repeated := q.choosePivot(s, 0, len(s))
-		if q.order.finish(s, q.grain, repeated) {
+		if q.order.finish(sc, s, repeated) {
 			return
 		}
 
@@ -92,15 +98,14 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 		if max(len(left), len(right)) > len(s)-len(s)/8 {
 			lopsided++
 		}
-		if sc.t != nil && min(len(left), len(right)) >= q.grain {
-			half := (width + 1) / 2
-			q.sortBranch.split(sc, sortArgs[E]{left, half, lopsided}, sortArgs[E]{right, half, lopsided})
+		if width = (width + 1) / 2; sc.t != nil && min(len(left), len(right)) >= q.grain {
+			q.sortBranch.split(sc, sortArgs[E]{left, width, lopsided}, sortArgs[E]{right, width, lopsided})
 			return
 		}
 		q.sort(sc, left, width, lopsided)
 		s = right
 	}
-	q.order.finish(s, q.grain, false)
+	q.order.finish(sc, s, false)
 }
 
 // divide partitions s. The elements in s[lo:hi] equal the pivot and are in
@@ -137,11 +142,8 @@ func (q *quicksorter[E]) choosePivot(s []E, lo, n int) (at int, repeated bool) {
 	third := n / 3
 	var picks [3]int
 	for i := range picks {
-		// Scatter the samples, lest they fall in step with periodic input.
 		start := lo + i*third
-		hash := uint(uint64(start+len(s)) * 0x9e3779b97f4a7c15 >> (64 - bits.UintSize))
-		offset, _ := bits.Mul(hash, uint(third-third/2))
-		picks[i] = start + int(offset)
+		picks[i] = start + scatter(start+len(s), third-third/2)
 		if n >= 96 {
 			var r bool
 			picks[i], r = q.choosePivot(s, picks[i], third/2)
@@ -161,40 +163,4 @@ func (q *quicksorter[E]) choosePivot(s []E, lo, n int) (at int, repeated bool) {
 		return c, repeated || ac == 0
 	}
 	return a, repeated || ac == 0
-}
-
-// partition is order.partition, shared among width workers: each half is
-// partitioned alone, and the two runs that meet in the middle change places.
-func (q *quicksorter[E]) partition(sc scope, s []E, pivot E, orEqual bool, width int) int {
-	if width < 2 || len(s) < 16*q.grain {
-		return q.order.partition(sc, s, pivot, orEqual)
-	}
-	mid := len(s) / 2
-	var left, right int
-	sc.both(
-		func(sc scope) { left = q.partition(sc, s[:mid], pivot, orEqual, (width+1)/2) },
-		func(sc scope) { right = q.partition(sc, s[mid:], pivot, orEqual, (width+1)/2) })
-	n := min(mid-left, right)
-	inHalves(sc, s[left:left+n], s[mid+right-n:mid+right], exchange)
-	return left + right
-}
-
-func exchange[E any](a, b []E) {
-	for i := range a {
-		a[i], b[i] = b[i], a[i]
-	}
-}
-
-// inHalves applies move to matching pieces of two slices of one length, in
-// parallel. It completes even in a stopped scope.
-func inHalves[E any](sc scope, a, b []E, move func(a, b []E)) {
-	const grain = 1 << 15
-	if sc.t == nil || len(a) < 2*grain {
-		move(a, b)
-		return
-	}
-	mid := len(a) / 2
-	sc.both(
-		func(sc scope) { inHalves(sc, a[:mid], b[:mid], move) },
-		func(sc scope) { inHalves(sc, a[mid:], b[mid:], move) })
 }

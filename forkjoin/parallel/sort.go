@@ -13,10 +13,10 @@ import (
 // Sizes at which a sort changes its method, set with the sort and shapes suites
 // of the bench module.
 const (
-	// shortSort is the length below which package slices does the whole job,
-	// since on some inputs the methods here would lose microseconds to it.
-	// A costly comparison is worth sharing sooner, from serialGrains grains.
-	shortSort = 1000
+	// Package slices does the whole job below these lengths, since on some
+	// inputs the methods here would lose a microsecond to it.
+	shortSort     = 1000
+	shortSortFunc = serialGrains * costlyGrain
 
 	// A grain is the shortest piece that is worth handing to another worker.
 	// Each stands for a few tens of microseconds: less, and waking the worker
@@ -74,18 +74,26 @@ func sortKind(ctx context.Context, kind reflect.Kind, p unsafe.Pointer, n int) e
 	case reflect.Float64:
 		return sortNumbers(ctx, (*float64)(p), n)
 	case reflect.String:
-		return quicksort(ctx, unsafe.Slice((*string)(p), n), stringOrder{}, strings.Compare, compareGrain)
+		return sortNatural(ctx, unsafe.Slice((*string)(p), n), stringOrder{}, strings.Compare, compareGrain)
 	}
 	panic("parallel: unknown ordered kind " + kind.String())
 }
 
 func sortNumbers[E number](ctx context.Context, first *E, n int) error {
-	return quicksort(ctx, unsafe.Slice(first, n), numberOrder[E]{}, cmp.Compare[E], numberGrain)
+	return sortNatural(ctx, unsafe.Slice(first, n), numberOrder[E]{}, cmp.Compare[E], numberGrain)
+}
+
+func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
+	sort := func(sc scope) { quicksort(sc, s, o, cmp, grain) }
+	if len(s) < serialGrains*grain {
+		return onCaller(ctx, sort)
+	}
+	return run(ctx, nil, sort)
 }
 
 // SortFunc sorts s in the ascending order given by cmp, as [slices.SortFunc]
-// does. Several goroutines call cmp at once. Equal elements end in an order
-// that may depend on the number of workers.
+// does. Several goroutines call cmp at once. Equal elements end in an
+// unspecified order, which is the same every time, on any number of workers.
 //
 // It makes O(n log n) comparisons at worst, and O(n) if s is nearly in order
 // or nearly in reverse. It works in place, but for a sixteenth of s if s is
@@ -95,11 +103,13 @@ func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) err
 	if cmp == nil {
 		return nilFunc("SortFunc", "cmp")
 	}
-	grain, err := sortShort(ctx, s, cmp, slices.SortFunc)
-	if grain == 0 || err != nil {
-		return err
-	}
-	return quicksort(ctx, s, funcOrder[E](cmp), cmp, grain)
+	return sortCompared(ctx, s, cmp, func(sc scope, grain int) {
+		if len(s) < shortSortFunc {
+			slices.SortFunc(s, cmp)
+		} else {
+			quicksort(sc, s, funcOrder[E](cmp), cmp, grain)
+		}
+	})
 }
 
 // SortStableFunc is like [SortFunc], but keeps equal elements in their
@@ -109,40 +119,39 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 	if cmp == nil {
 		return nilFunc("SortStableFunc", "cmp")
 	}
-	grain, err := sortShort(ctx, s, cmp, slices.SortStableFunc)
-	if grain == 0 || err != nil {
-		return err
-	}
-	return mergesort(ctx, s, cmp, grain)
-}
-
-// sortShort sorts s with serial and returns 0, if that is the quickest way.
-// Otherwise it returns the grain that suits cmp.
-func sortShort[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int, serial func(S, func(a, b E) int)) (grain int, err error) {
-	err = onCaller(ctx, func(scope) {
-		switch {
-		case len(s) >= serialGrains*costlyGrain && isCostly(s, cmp):
-			grain = costlyGrain
-		case len(s) >= shortSort:
-			grain = compareGrain
-		default:
-			serial(s, cmp)
+	return sortCompared(ctx, s, cmp, func(sc scope, grain int) {
+		if len(s) < shortSort && sc.t == nil || len(s) < 2 {
+			slices.SortStableFunc(s, cmp)
+		} else {
+			mergesort(sc, s, cmp, grain)
 		}
 	})
-	return grain, err
 }
 
-// startSort calls sort in a run, unless n elements are too few to share.
-func startSort(ctx context.Context, n, grain int, sort func(scope)) error {
-	if n < serialGrains*grain {
-		return onCaller(ctx, sort)
+// sortCompared calls sort with the grain that suits cmp: in a run, unless s is
+// too short to share.
+func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort func(sc scope, grain int)) error {
+	if checking(ctx) {
+		return run(ctx, cmp, func(sc scope) {
+			// A short or sorted slice would never make a branch.
+			eachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { cmp(s[i+1], s[i]) })
+			sort(sc, costlyGrain)
+		})
 	}
-	return run(ctx, nil, sort)
+	grain, sorted := compareGrain, false
+	err := onCaller(ctx, func(sc scope) {
+		if len(s) >= serialGrains*costlyGrain && isCostly(s, cmp) {
+			grain = costlyGrain
+		}
+		if sorted = len(s) < serialGrains*grain; sorted {
+			sort(sc, grain)
+		}
+	})
+	if sorted || err != nil {
+		return err
+	}
+	return run(ctx, cmp, func(sc scope) { sort(sc, grain) })
 }
-
-// epoch lets isCostly read the monotonic clock alone, at half the price of
-// time.Now.
-var epoch = time.Now()
 
 // isCostly reports whether cmp is so slow that even a short piece is worth
 // sharing, or interrupting. A wrong answer costs only time.

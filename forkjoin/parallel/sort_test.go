@@ -21,6 +21,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 // A shape gives element i of n.
@@ -199,17 +200,19 @@ func TestSortPutsNaNsFirstAndKeepsEveryBit(t *testing.T) {
 	}
 }
 
+var awkwardStrings = map[string]func(v uint64, i int) string{
+	"only NULs": func(v uint64, _ int) string { return strings.Repeat("\x00", int(v%300)) },
+	"prefixes":  func(v uint64, _ int) string { return strings.Repeat("a", int(v%300)) + "b"[:v>>63] },
+	"a shared prefix": func(v uint64, _ int) string {
+		return fmt.Sprint("some/long/shared/path/", v%7, "/and/more/of/it/", v%999)
+	},
+	"extreme bytes": func(v uint64, _ int) string {
+		return strings.NewReplacer("0", "\x00", "1", "\xff").Replace(strconv.FormatUint(v>>(v%64), 2)[1:])
+	},
+}
+
 func TestSortOrdersAwkwardStrings(t *testing.T) {
-	for name, gen := range map[string]func(v uint64, i int) string{
-		"only NULs": func(v uint64, _ int) string { return strings.Repeat("\x00", int(v%300)) },
-		"prefixes":  func(v uint64, _ int) string { return strings.Repeat("a", int(v%300)) + "b"[:v>>63] },
-		"a shared prefix": func(v uint64, _ int) string {
-			return fmt.Sprint("some/long/shared/path/", v%7, "/and/more/of/it/", v%999)
-		},
-		"extreme bytes": func(v uint64, _ int) string {
-			return strings.NewReplacer("0", "\x00", "1", "\xff").Replace(strconv.FormatUint(v>>(v%64), 2)[1:])
-		},
-	} {
+	for name, gen := range awkwardStrings {
 		for _, n := range []int{1000, 10_000} {
 			checkSort(t, t.Context(), name, generate(random, n, gen))
 		}
@@ -250,6 +253,35 @@ func TestSortsKeepEveryElementWhenTheComparisonFails(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestSortFuncOrdersEqualElementsAlikeWhateverTheWorkersAndTheTiming(t *testing.T) {
+	for _, n := range []int{63, 64, 999, 3000, 20_000} {
+		in := generate(random, n, func(v uint64, i int) record { return record{v % uint64(n/4), i} })
+		var want []record
+		onPools(t, func(t *testing.T, ctx context.Context) {
+			for _, delay := range []time.Duration{0, 20 * time.Microsecond} {
+				s, wait := slices.Clone(in), dawdle(delay)
+				require.NoError(t, parallel.SortFunc(ctx, s, func(a, b record) int { wait(); return byKey(a, b) }))
+				if want == nil {
+					want = s
+				}
+				require.True(t, slices.Equal(want, s), "%d elements, delay %v", n, delay)
+			}
+		})
+	}
+}
+
+func TestANilPanicInAShortCallIsAnErrorUnderOldSettings(t *testing.T) {
+	t.Setenv("GODEBUG", "panicnil=1")
+	var nothing any
+	calls := keyedCalls(t.Context(), testenv.UpTo(2), func(int) { panic(nothing) })
+	for name, sort := range funcSorts {
+		calls[name] = func() error { return sort(t.Context(), make([]record, 2), func(_, _ record) int { panic(nothing) }) }
+	}
+	for name, call := range calls {
+		assert.ErrorAs(t, call(), new(*forkjoin.PanicError), name)
 	}
 }
 

@@ -1,0 +1,119 @@
+package parallel
+
+const (
+	// dealtBlock is the number of elements that are dealt into buckets together.
+	// Dealing all of a long slice at once would miss the TLB on most writes.
+	dealtBlock = 1 << 15
+
+	// A bucket should be short enough to be sorted by one deal. With more than
+	// maxBuckets, a block's share of each would be only a few cache lines.
+	bucketSize = maxDeal * 2 / 3
+	maxBuckets = 1024
+)
+
+// A bucketSorter is the state of one sort of a long slice by words. It works in
+// two steps, on pieces that fit in the cache. First it copies each block of the
+// slice, ordered by bucket. Then it sorts each bucket by tags, which index those
+// copies, and gathers the bucket's elements to their places in the slice.
+type bucketSorter[E any] struct {
+	s      []E
+	words  []uint64   // match s, and then the copies
+	copies [][]E      // by block
+	bounds [][]uint16 // by block; bucket i is from bounds[i] up to bounds[i+1]
+	starts []int      // where in s each bucket goes, and then len(s)
+	tags   *tagSorter
+}
+
+// sortByBuckets sorts s by the matching words, which it overwrites. The scope must
+// be a task's.
+func sortByBuckets[E any](sc scope, s []E, words []uint64) {
+	c := new(classifier)
+	plan(c, words, min(len(s)/bucketSize, maxBuckets))
+	blocks := ceilDiv(len(s), dealtBlock)
+	bs := &bucketSorter[E]{s, words, make([][]E, blocks), make([][]uint16, blocks), make([]int, c.buckets+1), newTagSorter(sc)}
+	share(sc, blocks, func(sc scope, cur *cursor) {
+		old, buckets := make([]uint64, dealtBlock), make([]uint16, dealtBlock)
+		for b := range cur.indexes(sc.t) {
+			bs.deal(c, b, old, buckets)
+		}
+	})
+	if sc.stopped() {
+		return
+	}
+	for _, bounds := range bs.bounds {
+		for i, n := range bounds {
+			bs.starts[i] += int(n)
+		}
+	}
+
+	done := make([]bool, c.buckets)
+	share(sc, c.buckets, func(sc scope, cur *cursor) {
+		var tags []uint64
+		for i := range cur.indexes(sc.t) {
+			bs.gather(sc, i, &tags)
+			done[i] = true
+		}
+	})
+	// If the scope has stopped, s holds its elements only once all are gathered.
+	var tags []uint64
+	for i := range done {
+		if !done[i] {
+			bs.gather(sc, i, &tags)
+		}
+	}
+}
+
+// deal copies block b, using old and buckets as scratch space.
+func (bs *bucketSorter[E]) deal(c *classifier, b int, old []uint64, buckets []uint16) {
+	lo := b * dealtBlock
+	s := bs.s[lo:min(lo+dealtBlock, len(bs.s))]
+	words, old, buckets := bs.words[lo:][:len(s)], old[:len(s)], buckets[:len(s)]
+	bounds := make([]uint16, c.buckets+2)
+	for i, w := range words {
+		bucket := c.bucket(w)
+		old[i], buckets[i] = w, bucket
+		bounds[bucket+2]++
+	}
+	next := startsFromCounts(bounds)
+	dealt := make([]E, len(s))
+	for i, bucket := range buckets {
+		at := next[bucket]
+		next[bucket]++
+		words[at], dealt[at] = old[i], s[i]
+	}
+	bs.copies[b], bs.bounds[b] = dealt, bounds[:c.buckets+1]
+}
+
+// startsFromCounts takes the size of each bucket i in bounds[i+2], and returns
+// where each starts. Once those have been advanced to the buckets' ends, bucket i
+// is from bounds[i] up to bounds[i+1].
+func startsFromCounts(bounds []uint16) (next []uint16) {
+	for i := 2; i < len(bounds); i++ {
+		bounds[i] += bounds[i-1]
+	}
+	return bounds[1:]
+}
+
+// gather puts the elements of a bucket in s: in order, unless the scope stops.
+func (bs *bucketSorter[E]) gather(sc scope, bucket int, scratch *[]uint64) {
+	s := bs.s[bs.starts[bucket]:bs.starts[bucket+1]]
+	if len(*scratch) < len(s) {
+		*scratch = make([]uint64, max(len(s), 2*bucketSize))
+	}
+	tags := (*scratch)[:0]
+	for b, bounds := range bs.bounds {
+		for i, end := bounds[bucket], bounds[bucket+1]; i < end; i++ {
+			tags = append(tags, uint64(b)*dealtBlock+uint64(i))
+		}
+	}
+	index := indexBitsFor(len(bs.s))
+	if !sc.stopped() {
+		bs.tags.sort(sc, tags, index, wordKeys(bs.words))
+	}
+	inHalves(sc, s, tags, func(s []E, tags []uint64) {
+		copies := bs.copies
+		for i, tag := range tags {
+			s[i] = copies[tag&index/dealtBlock][tag%dealtBlock]
+		}
+	})
+}

@@ -1,0 +1,123 @@
+package parallel
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+	"reflect"
+	"unsafe"
+)
+
+// A hasher hashes keys under a random seed, so that no input is always slow.
+type hasher[K comparable] struct {
+	seed    maphash.Seed
+	salt    uint64
+	integer bool // K is an integer type, which needs no call to the runtime
+}
+
+func newHasher[K comparable]() hasher[K] {
+	if kind := reflect.TypeFor[K]().Kind(); reflect.Int <= kind && kind <= reflect.Uintptr {
+		return hasher[K]{salt: rand.Uint64(), integer: true}
+	}
+	return hasher[K]{seed: maphash.MakeSeed()}
+}
+
+// golden is 2⁶⁴ divided by the golden ratio. Multiplying by it mixes every bit
+// of a number into the top ones.
+const golden = 0x9e3779b97f4a7c15
+
+// hash sets hashes[i] to the hash of keys[i]. Like a map, it panics on a key
+// that cannot be hashed, and gives each NaN a random hash.
+func (h *hasher[K]) hash(hashes []uint32, keys []K) {
+	hashes = hashes[:len(keys)]
+	if !h.integer {
+		for i, k := range keys {
+			hashes[i] = uint32(maphash.Comparable(h.seed, k))
+		}
+		return
+	}
+	for i := range keys {
+		hi, lo := bits.Mul64(integerBits(&keys[i])^h.salt, golden)
+		hashes[i] = uint32((hi ^ lo) * golden >> 32)
+	}
+}
+
+// integerBits returns *k, which is an integer, extended with zeros.
+func integerBits[K any](k *K) uint64 {
+	switch p := unsafe.Pointer(k); unsafe.Sizeof(*k) {
+	case 1:
+		return uint64(*(*uint8)(p))
+	case 2:
+		return uint64(*(*uint16)(p))
+	case 4:
+		return uint64(*(*uint32)(p))
+	default:
+		return *(*uint64)(p)
+	}
+}
+
+// A keyTable numbers keys from 0, in the order that it first sees them. It is
+// an open hash table with linear probing. The zero value is empty.
+type keyTable[K comparable] struct {
+	keys   []K      // by number
+	hashes []uint32 // by number
+	slots  []uint32 // a key's number plus one, or 0; the length is a power of two
+}
+
+// slotsPerKey is the least number of slots for each key. A lookup that needs a
+// second probe also costs a mispredicted branch, so the table is kept sparse.
+const slotsPerKey = 4
+
+// number sets ids[i] to the number of keys[i], whose hash is hashes[i].
+// The slices hashes and ids may be the same.
+func (t *keyTable[K]) number(ids []uint32, keys []K, hashes []uint32) {
+	if need := len(t.keys) + len(keys); need*slotsPerKey > len(t.slots) {
+		t.grow(need)
+	}
+	ids, hashes = ids[:len(keys)], hashes[:len(keys)]
+	slots, n := t.slots, uint32(len(t.keys))
+	known, knownHashes := t.keys[:cap(t.keys)], t.hashes[:cap(t.keys)]
+	for i, h := range hashes {
+		for at := home(h, len(slots)); ; at = (at + 1) & (len(slots) - 1) {
+			id := slots[at] - 1
+			if id >= n {
+				known[n], knownHashes[n], ids[i] = keys[i], h, n
+				n++
+				slots[at] = n
+				break
+			}
+			if knownHashes[id] == h && known[id] == keys[i] {
+				ids[i] = id
+				break
+			}
+		}
+	}
+	t.keys, t.hashes = known[:n], knownHashes[:n]
+}
+
+// home returns the first of n slots to try for a hash. It mixes the hash again,
+// since all the keys of a shard share their top bits.
+func home(hash uint32, n int) int {
+	return int(uint64(hash*(golden>>32)) * uint64(n) >> 32)
+}
+
+// grow makes room for n keys or more.
+func (t *keyTable[K]) grow(n int) {
+	n = 1 << bits.Len(uint(max(n, 1)-1))
+	t.keys = append(make([]K, 0, n), t.keys...)
+	t.hashes = append(make([]uint32, 0, n), t.hashes...)
+	t.slots = make([]uint32, n*slotsPerKey)
+	for id, h := range t.hashes {
+		at := home(h, len(t.slots))
+		for t.slots[at] != 0 {
+			at = (at + 1) & (len(t.slots) - 1)
+		}
+		t.slots[at] = uint32(id + 1)
+	}
+}
+
+// reset empties the table, and keeps its room.
+func (t *keyTable[K]) reset() {
+	t.keys, t.hashes = t.keys[:0], t.hashes[:0]
+	clear(t.slots)
+}

@@ -1,0 +1,71 @@
+package parallel
+
+// partition is order.partition, divided among width workers. Each partitions one
+// chunk, and then the elements on the wrong side of the whole change places.
+func (q *quicksorter[E]) partition(sc scope, s []E, pivot E, orEqual bool, width int) int {
+	if width < 2 || len(s) < 2*q.order.shortestChunk() {
+		return q.order.partition(sc, s, pivot, orEqual)
+	}
+	each := func(n int, fn func(i int)) {
+		if sc.t != nil && len(s) >= 16*q.grain {
+			eachBlock(sc, n, 1, func(i, _, _ int) { fn(i) })
+			return
+		}
+		for i := range n {
+			fn(i)
+		}
+	}
+	size := ceilDiv(len(s), min(width, len(s)/q.order.shortestChunk()))
+	fronts := make([]int, ceilDiv(len(s), size))
+	each(len(fronts), func(i int) {
+		fronts[i] = q.order.partition(sc, s[i*size:min((i+1)*size, len(s))], pivot, orEqual)
+	})
+	total := 0
+	for _, n := range fronts {
+		total += n
+	}
+
+	// Match the back parts before total with the front parts after it.
+	pairs := make([][2][]E, 0, len(fronts))
+	var back, front []E
+	for i, j := 0, total/size; ; {
+		for ; len(back) == 0 && i*size < total; i++ {
+			back = s[min(i*size+fronts[i], total):min((i+1)*size, total)]
+		}
+		for ; len(front) == 0 && j < len(fronts); j++ {
+			front = s[max(j*size, total):max(j*size+fronts[j], total)]
+		}
+		n := min(len(back), len(front))
+		if n == 0 {
+			break
+		}
+		pairs = append(pairs, [2][]E{back[:n], front[:n]})
+		back, front = back[n:], front[n:]
+	}
+	if len(pairs) == 1 {
+		inHalves(sc, pairs[0][0], pairs[0][1], exchange)
+	} else {
+		each(len(pairs), func(i int) { exchange(pairs[i][0], pairs[i][1]) })
+	}
+	return total
+}
+
+func exchange[E any](a, b []E) {
+	for i := range a {
+		a[i], b[i] = b[i], a[i]
+	}
+}
+
+// inHalves applies move to matching pieces of two slices of one length, in
+// parallel. It completes even in a stopped scope.
+func inHalves[A, B any](sc scope, a []A, b []B, move func([]A, []B)) {
+	const grain = 1 << 15
+	if sc.t == nil || len(a) < 2*grain {
+		move(a, b)
+		return
+	}
+	mid := len(a) / 2
+	sc.both(
+		func(sc scope) { inHalves(sc, a[:mid], b[:mid], move) },
+		func(sc scope) { inHalves(sc, a[mid:], b[mid:], move) })
+}

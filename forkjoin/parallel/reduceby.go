@@ -1,0 +1,124 @@
+package parallel
+
+import (
+	"context"
+	"slices"
+)
+
+// ReduceBy turns each element of s into a key and a value, and merges the values
+// of each key with combine: values[i] is the total for keys[i]. It calls pair
+// once for each element, and does not change s. After an error, both results are
+// nil. The keys are ordered and compared as by [GroupBy].
+//
+// Combine should be associative, but need not commute: its first argument comes
+// from earlier in s. Each value is passed to combine once, so combine may modify
+// and return an argument. The order of merging depends only on the input, so even
+// floating-point sums are the same, bit for bit, on any number of workers.
+//
+// It takes O(n) expected time. Beside the result, it allocates little if keys are
+// few, rising to a key, a value and 7 bytes for each element if all differ, and a
+// table of about 32,000 keys for each worker at most.
+func ReduceBy[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) (keys []K, values []V, err error) {
+	switch {
+	case pair == nil:
+		err = nilFunc("ReduceBy", "pair")
+	case combine == nil:
+		err = nilFunc("ReduceBy", "combine")
+	case len(s) < longKeyed:
+		keys, values, err = reduceByShort(ctx, s, pair, combine)
+	default:
+		err = run(ctx, pair, func(sc scope) { keys, values = reduceByLong(sc, s, pair, combine) })
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return keys, values, nil
+}
+
+// foldPairs adds the keys of s to w.table, and combines their values into
+// w.values. The length of s is at most keyBatch.
+func foldPairs[E any, K comparable, V any](w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
+	var keys [keyBatch]K
+	var values [keyBatch]V
+	var ids [keyBatch]uint32
+	for i, e := range s {
+		keys[i], values[i] = pair(e)
+	}
+	h.hash(ids[:], keys[:len(s)])
+	w.table.number(ids[:], keys[:len(s)], ids[:])
+	seen := uint32(len(w.values))
+	totals := w.extend()
+	for i, id := range ids[:len(s)] {
+		if id == seen {
+			totals[id] = values[i]
+			seen++
+		} else {
+			totals[id] = combine(totals[id], values[i])
+		}
+	}
+}
+
+// reduceByShort combines each key's values from left to right.
+func reduceByShort[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V, error) {
+	h := newHasher[K]()
+	var w keyScratch[K, V]
+	w.table.grow(min(len(s), 2*keyBatch))
+	done := 0
+	err := onCaller(ctx, func(sc scope) {
+		done = whileQuick(sc, len(s), func(lo, hi int) { foldPairs(&w, &h, s[lo:hi], pair, combine) })
+	})
+	if err == nil && done < len(s) {
+		err = run(ctx, pair, func(sc scope) { foldSlowPairs(sc, &w, &h, s[done:], pair, combine) })
+	}
+	return slices.Clip(w.table.keys), slices.Clip(w.values), err
+}
+
+// foldSlowPairs is foldPairs for any length. It shares out the elements, and
+// then the keys.
+func foldSlowPairs[E any, K comparable, V any](sc scope, w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
+	keys, values, ids := make([]K, len(s)), make([]V, len(s)), make([]uint32, len(s))
+	eachBlock(sc, len(s), 1, func(i, _, _ int) { keys[i], values[i] = pair(s[i]) })
+	if sc.stopped() {
+		return
+	}
+	h.hash(ids, keys)
+	w.table.number(ids, keys, ids)
+	seen := len(w.values)
+	totals := w.extend()
+	groups := groupNumbered(values, ids, len(totals))
+	eachBlock(sc, len(groups), 1, func(id, _, _ int) {
+		rest := groups[id]
+		if id >= seen {
+			totals[id], rest = rest[0], rest[1:]
+		}
+		for ; len(rest) > 0 && !sc.stopped(); rest = rest[1:] {
+			totals[id] = combine(totals[id], rest[0])
+		}
+	})
+}
+
+// reduceByLong combines each key's values from left to right in each block, and
+// then the blocks' totals from left to right.
+func reduceByLong[E any, K comparable, V any](sc scope, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V) {
+	t := newTally[K, V](len(s))
+	t.readBlocks(sc, func(w *keyScratch[K, V], lo, hi int) { foldPairs(w, &t.hasher, s[lo:hi], pair, combine) })
+	eachWithScratch(sc, 1<<t.shardBits, func(w *keyScratch[K, V], shard int) {
+		for b := 0; b < len(t.parts) && !sc.stopped(); b++ {
+			p := &t.parts[b]
+			lo, hi := p.shard(shard)
+			for i, id := range p.number(&w.table, lo, hi) {
+				if v := &p.values[lo+i]; int(id) == len(w.firsts) {
+					w.firsts, p.first[lo+i] = append(w.firsts, v), true
+				} else {
+					*w.firsts[id] = combine(*w.firsts[id], *v)
+				}
+			}
+		}
+	})
+	before := t.countFirsts(sc)
+	keys, values := make([]K, before[len(t.parts)]), make([]V, before[len(t.parts)])
+	eachBlock(sc, len(t.parts), 1, func(b, _, _ int) {
+		copyFirsts(&t.parts[b], keys[before[b]:before[b+1]], values[before[b]:], func(v V) V { return v })
+	})
+	return keys, values
+}

@@ -1,0 +1,36 @@
+package parallel
+
+import "time"
+
+// epoch lets the monotonic clock be read alone, at half the price of time.Now.
+var epoch = time.Now()
+
+// The user's function is slow, and worth a run however short the input, if its
+// calls take more than slowCall each and runCost besides.
+const (
+	slowCall = 250 * time.Nanosecond
+	runCost  = 10 * time.Microsecond
+)
+
+// whileQuick passes step the ranges of a short loop over n indexes, in order, on
+// the caller and at most keyBatch at a time. It stops once the steps prove slow,
+// and returns the first index left undone, for the caller to share out in a run.
+// That is 0 on a checking pool.
+func whileQuick(sc scope, n int, step func(lo, hi int)) (done int) {
+	if n > 1 && checking(sc.ctx) {
+		return 0
+	}
+	// A look at the clock costs as much as several quick calls, so the looks
+	// grow eight times further apart, up to a limit.
+	start := time.Since(epoch)
+	for look := 1; ; look = min(8*look, look+pollEvery) {
+		for end := min(look, n); done < end; {
+			lo := done
+			done = min(done+keyBatch, end)
+			step(lo, done)
+		}
+		if done == n || time.Since(epoch)-start > runCost+time.Duration(done)*slowCall || sc.stopped() {
+			return done
+		}
+	}
+}

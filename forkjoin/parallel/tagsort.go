@@ -1,0 +1,194 @@
+package parallel
+
+import (
+	"cmp"
+	"math/bits"
+	"sort"
+	"strings"
+)
+
+// A tag is one word that stands for an element: the leading bits of its key above
+// its index. Sorting tags is as quick as sorting numbers, and the index keeps it
+// stable. Tags that tie are given the next bits of their keys, and sorted again.
+
+// tagKeys are the keys of a sort by tags.
+type tagKeys interface {
+	// tag puts, above the bits of index in each tag, the first bits at which
+	// the tags' keys differ. They are known to share skip bytes. It returns how
+	// many bytes the keys that now tie will share, and whether they are equal.
+	tag(sc scope, tags []uint64, index uint64, skip int) (shared int, equal bool)
+
+	compare(i, j uint64) int
+}
+
+// A tagSorter is the state shared by the pieces of sorts by tags.
+type tagSorter struct {
+	numbers    *quicksorter[uint64]
+	tiesBranch branch[tagged] // nil on the caller
+}
+
+// A tagged is some neighbouring tags of one sort.
+type tagged struct {
+	tags  []uint64
+	keys  tagKeys
+	index uint64 // the bits of a tag that hold the index
+	skip  int    // leading bytes shared by keys that tie
+	stuck int    // rounds that have left most of these tags tied
+}
+
+const (
+	// maxStuck bounds the rounds for keys that keep tying, as they do when each
+	// round tells only a few from the rest. Comparisons then take over.
+	maxStuck = 6
+
+	// fewTies is the longest run of ties that is left to insertion sort.
+	fewTies = 6
+)
+
+func newTagSorter(sc scope) *tagSorter {
+	ts := &tagSorter{numbers: newQuicksorter(sc, numberOrder[uint64]{}, cmp.Compare[uint64], numberGrain)}
+	if sc.t != nil {
+		ts.tiesBranch = branchOf(ts.breakTies)
+	}
+	return ts
+}
+
+// indexBitsFor returns the bits of a tag that can hold any index below n.
+func indexBitsFor(n int) uint64 { return 1<<bits.Len(uint(n)) - 1 }
+
+// sort puts tags, which are ascending indexes, in the stable order of their keys.
+// Even if the scope stops, each index is still in the given bits of one tag.
+func (ts *tagSorter) sort(sc scope, tags []uint64, index uint64, keys tagKeys) {
+	ts.round(sc, tagged{tags: tags, keys: keys, index: index}, sc.width())
+}
+
+// round sorts tags whose keys have tied so far, and which are in order of index.
+func (ts *tagSorter) round(sc scope, g tagged, width int) {
+	if len(g.tags) <= fewTies {
+		for next := 1; next < len(g.tags); next++ {
+			for t := g.tags[:next+1]; len(t) > 1 && g.compare(t[len(t)-1], t[len(t)-2]) < 0; t = t[:len(t)-1] {
+				t[len(t)-1], t[len(t)-2] = t[len(t)-2], t[len(t)-1]
+			}
+		}
+		return
+	}
+	if g.stuck > maxStuck {
+		compare := g.compare
+		newQuicksorter(sc, funcOrder[uint64](compare), compare, compareGrain).sort(sc, g.tags, width, 0)
+		return
+	}
+	var equal bool
+	g.skip, equal = g.keys.tag(sc, g.tags, g.index, g.skip)
+	if !ts.numbers.mend(sc, g.tags) {
+		ts.numbers.sort(sc, g.tags, width, 0)
+	}
+	if !equal {
+		ts.breakTies(sc, g)
+	}
+}
+
+func (g tagged) compare(a, b uint64) int {
+	a, b = a&g.index, b&g.index
+	if c := g.keys.compare(a, b); c != 0 {
+		return c
+	}
+	return cmp.Compare(a, b)
+}
+
+// breakTies gives each run of ties in the sorted tags another round.
+func (ts *tagSorter) breakTies(sc scope, g tagged) {
+	tags := g.tags
+	if sc.stopped() {
+		return
+	}
+	if sc.t != nil && len(tags) > 2*maxDeal {
+		// Cut at the nearer end of the middle run, unless it is all there is.
+		middle := tags[len(tags)/2]
+		cut := sort.Search(len(tags), func(i int) bool { return tags[i] >= middle&^g.index })
+		if end := sort.Search(len(tags), func(i int) bool { return tags[i] > middle|g.index }); len(tags)-end > cut {
+			cut = end
+		}
+		if cut > 0 {
+			left, right := g, g
+			left.tags, right.tags = tags[:cut], tags[cut:]
+			ts.tiesBranch.split(sc, left, right)
+			return
+		}
+	}
+	for hi := 1; hi < len(tags); hi++ {
+		if tags[hi]^tags[hi-1] > g.index {
+			continue
+		}
+		lo := hi - 1
+		for hi < len(tags) && tags[hi]^tags[lo] <= g.index {
+			hi++
+		}
+		run := g
+		run.tags = tags[lo:hi]
+		run.stuck += bit(hi-lo >= len(tags)-len(tags)/8)
+		ts.round(sc, run, 1)
+	}
+}
+
+// wordKeys are the words of some elements.
+type wordKeys []uint64
+
+func (keys wordKeys) compare(i, j uint64) int { return cmp.Compare(keys[i], keys[j]) }
+
+func (keys wordKeys) tag(_ scope, tags []uint64, index uint64, _ int) (int, bool) {
+	least, most := ^uint64(0), uint64(0)
+	for _, tag := range tags {
+		w := keys[tag&index]
+		least, most = min(least, w), max(most, w)
+	}
+	shift := uint(bits.LeadingZeros64(most - least))
+	for i, tag := range tags {
+		tags[i] = (keys[tag&index]-least)<<(shift&63)&^index | tag&index
+	}
+	return 0, int(shift) >= bits.Len64(index)
+}
+
+// stringKeys are the strings of some elements.
+type stringKeys []string
+
+func (keys stringKeys) compare(i, j uint64) int { return strings.Compare(keys[i], keys[j]) }
+
+func (keys stringKeys) tag(sc scope, tags []uint64, index uint64, skip int) (int, bool) {
+	// A key may be shorter than skip, since tags pad with zeros.
+	rest := func(tag uint64) string {
+		key := keys[tag&index]
+		return key[min(skip, len(key)):]
+	}
+	first := keys[tags[0]&index]
+	prefix, equal := rest(tags[0]), true
+	for _, tag := range tags {
+		x := rest(tag)
+		prefix = sharedPrefix(prefix, x)
+		equal = equal && len(keys[tag&index]) == len(first) && len(x) == len(prefix)
+		if !equal && prefix == "" {
+			break
+		}
+	}
+	if equal {
+		return 0, true
+	}
+	skip += len(prefix)
+	inHalves(sc, tags, tags, func(tags, _ []uint64) {
+		for i, tag := range tags {
+			tags[i] = leadingBytes(rest(tag))&^index | tag&index
+		}
+	})
+	return skip + bits.LeadingZeros64(index)/8, false
+}
+
+// sharedPrefix returns the longest prefix of a that b starts with.
+func sharedPrefix(a, b string) string {
+	if strings.HasPrefix(b, a) {
+		return a
+	}
+	i := 0
+	for i < len(b) && a[i] == b[i] {
+		i++
+	}
+	return a[:i]
+}
