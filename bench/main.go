@@ -26,6 +26,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/executors"
 	"github.com/magpie/magpie/bench/internal/suites/forks"
 	"github.com/magpie/magpie/bench/internal/suites/futures"
+	"github.com/magpie/magpie/bench/internal/suites/keyed"
 	"github.com/magpie/magpie/bench/internal/suites/loops"
 	"github.com/magpie/magpie/bench/internal/suites/neighbours"
 	"github.com/magpie/magpie/bench/internal/suites/overhead"
@@ -48,6 +49,7 @@ var suites = []harness.Suite{
 	loops.Lengths(),
 	sorts.Random(),
 	sorts.Shapes(),
+	keyed.Suite(),
 	executors.Suite(),
 	executors.Contexts(),
 	neighbours.Suite(),
