@@ -91,7 +91,7 @@ type mail struct {
 	notices  fifo[notice]
 	waiting  int
 	couriers int
-	courier  func() // e.courier, bound once so that starting it allocates nothing
+	courier  func() // made once, so that starting one allocates nothing
 }
 
 // post has a courier deliver n, if there is an OnDone. e.mu is held.
@@ -103,20 +103,17 @@ func (e *Executor) post(n *notice) {
 	m.notices.push(*n)
 	if m.waiting++; m.waiting > m.couriers*courierLoad {
 		m.couriers++
+		e.issueBadge()
 		go m.courier()
 	}
 }
 
 // courier delivers notices until none is left.
 func (e *Executor) courier() {
-	m, id := &e.mail, goroutineID()
-	e.lock()
-	e.guests.enter(id)
-	e.unlock()
+	m := &e.mail
 	defer func() {
 		e.lock()
 		defer e.unlock()
-		e.guests.leave(id)
 		if m.waiting > 0 { // posted since the last look, or left by Goexit
 			go m.courier()
 		} else {

@@ -3,6 +3,7 @@ package executor_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -260,7 +261,14 @@ func TestOnDoneAddsNoAllocation(t *testing.T) {
 		allocs := func(onDone func(context.Context, executor.Event)) float64 {
 			e := start(t, executor.Config{Core: 1, OnDone: onDone})
 			defer e.Close()
-			return testing.AllocsPerRun(2000, func() { add(e) })
+			const batch = 200
+			total := testing.AllocsPerRun(10, func() {
+				for range batch {
+					add(e)
+				}
+				get(t, submit(t, e, value(0))) // so that the worker's share is counted
+			})
+			return math.Round(total / batch)
 		}
 		assert.Equal(t, allocs(nil), allocs(func(context.Context, executor.Event) {}), name)
 	}

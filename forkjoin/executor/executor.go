@@ -84,6 +84,7 @@ type Executor struct {
 
 	settling int // calls of unlock that are doing so, which termination waits for
 	heralds  int // workers that have a call of OnDone to finish, likewise
+	lent     int // tasks that CallerRuns is running, likewise
 
 	delayed  backlog          // by when they are due
 	timer    *time.Timer      // nil until the first delay
@@ -97,8 +98,8 @@ type Executor struct {
 	waits    Histogram
 	clock    clock
 	mail     mail
-	guests   guests
-	spawnErr error // why the last worker could not start, if it could not
+	badge    uint64 // see guest.go; 0 until it has a guest
+	spawnErr error  // why the last worker could not start, if it could not
 }
 
 type state uint8
@@ -126,7 +127,7 @@ func New(cfg Config) (*Executor, error) {
 	if e.capacity == 0 {
 		e.pacer = newPacer()
 	}
-	e.guests, e.mail.courier = guests{}, e.courier
+	e.mail.courier = func() { e.asGuest(e.courier) }
 	e.base = e.newScope(context.Background())
 
 	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), (*host)(e))
@@ -219,7 +220,7 @@ func (e *Executor) unlock() {
 	if settled != nil {
 		e.settling++
 	}
-	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.heralds+e.mail.couriers+len(e.guests) == 0
+	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.heralds+e.mail.couriers+e.lent == 0
 	if end {
 		e.state, e.workers = terminated, 0
 		if e.timer != nil {

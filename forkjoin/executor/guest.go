@@ -1,31 +1,86 @@
 package executor
 
 import (
+	"runtime"
+	"sync/atomic"
+
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
-// guests counts, by goroutine, the calls that termination waits for but that no
-// worker makes: tasks under CallerRuns, and couriers. The wait graph cannot see
-// them, so this is what keeps one from waiting for its own end.
-type guests map[int64]int
+// A guest is a call that termination waits for but that no worker makes: a task
+// under CallerRuns, or a courier. The wait graph cannot see one, so this file
+// keeps it from waiting for its own end.
+//
+// Reading a goroutine's id would make CallerRuns ten times dearer. Instead a
+// guest spells its executor's badge, in binary, in frames of its own stack, and
+// only AwaitTermination pays to read them.
 
-func goroutineID() int64 { return osthread.GoroutineID() }
+// badges counts the executors that have had a guest, so most need few frames.
+var badges atomic.Uint64
 
-func (g guests) enter(id int64) { g[id]++ }
-
-func (g guests) leave(id int64) {
-	if g[id]--; g[id] == 0 {
-		delete(g, id)
+// issueBadge makes sure that e has a badge, which never changes. e.mu is held.
+func (e *Executor) issueBadge() {
+	if e.badge == 0 {
+		e.badge = badges.Add(1)
 	}
 }
 
-// calledByGuest reports whether the caller is one of e's guests.
+// asGuest calls fn as a guest of e, which has a badge.
+//
+//go:noinline
+func (e *Executor) asGuest(fn func()) { spell(e.badge, fn) }
+
+// spell calls fn beneath a frame for each of the bits, the lowest outermost.
+func spell(bits uint64, fn func()) {
+	switch {
+	case bits == 0:
+		fn()
+	case bits&1 == 0:
+		badgeZero(bits>>1, fn)
+	default:
+		badgeOne(bits>>1, fn)
+	}
+}
+
+//go:noinline
+func badgeZero(rest uint64, fn func()) { spell(rest, fn) }
+
+//go:noinline
+func badgeOne(rest uint64, fn func()) { spell(rest, fn) }
+
+// calledByGuest reports whether the caller is within one of e's guests.
 func (e *Executor) calledByGuest() bool {
-	id := goroutineID()
 	e.lock()
-	defer e.unlock()
-	return e.guests[id] > 0
+	badge := e.badge
+	e.unlock()
+	if badge == 0 {
+		return false
+	}
+	pcs := make([]uintptr, 64)
+	n := runtime.Callers(0, pcs)
+	for ; n == len(pcs); n = runtime.Callers(0, pcs) {
+		pcs = make([]uintptr, 2*n)
+	}
+	var bits uint64
+	for frames, more := runtime.CallersFrames(pcs[:n]), true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); f.Func == nil {
+			continue // inlined, so its Entry is its caller's
+		}
+		switch f.Entry {
+		case engine.PC(badgeZero):
+			bits <<= 1
+		case engine.PC(badgeOne):
+			bits = bits<<1 | 1
+		case engine.PC((*Executor).asGuest):
+			if bits == badge {
+				return true
+			}
+			bits = 0
+		}
+	}
+	return false
 }
 
 // selfWait returns the error for a caller, described by site, that e waits for

@@ -117,11 +117,25 @@ func TestCloseWaitsForATaskThatItsCallerRuns(t *testing.T) {
 func TestCloseFromATaskThatItsCallerRunsIsADeadlock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, _, _ := full(t, executor.CallerRuns)
-		other := start(t, executor.Fixed(1))
-		require.NoError(t, e.Execute(bg, func(context.Context) {
-			assert.NoError(t, other.Close())
+		inner, _, _ := full(t, executor.CallerRuns)
+		other, g, _ := full(t, executor.CallerRuns)
+		go submit(t, other, sleeper(time.Minute, nil))
+		synctest.Wait()
+		g.Open()
+		var descend func(depth int)
+		descend = func(depth int) {
+			if depth > 0 {
+				descend(depth - 1)
+				return
+			}
+			assert.NoError(t, other.Close(), "its guest is another goroutine")
+			assert.ErrorIs(t, inner.Close(), forkjoin.ErrDeadlock)
 			assert.ErrorIs(t, e.Close(), forkjoin.ErrDeadlock)
+		}
+		require.NoError(t, e.Execute(bg, func(context.Context) {
+			assert.NoError(t, inner.Execute(bg, func(context.Context) { descend(300) }))
 		}))
+		assert.True(t, other.IsTerminated())
 	})
 }
 

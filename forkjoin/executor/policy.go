@@ -173,7 +173,7 @@ func DiscardOldest(ctx context.Context, r *Rejection) error {
 // executor's pace. The task's error or panic goes to its future, as usual,
 // and termination waits for it. An Ordered executor refuses the task instead.
 func CallerRuns(ctx context.Context, r *Rejection) error {
-	run, id := false, goroutineID()
+	run := false
 	err := r.handle(func(e *Executor, t *task) error {
 		if e.cfg.Ordered {
 			return fmt.Errorf("%w, and is Ordered, so its caller may not run it", Abort(ctx, r))
@@ -187,18 +187,19 @@ func CallerRuns(ctx context.Context, r *Rejection) error {
 			t.since = e.sample()
 		}
 		t.began = e.observe(t.since)
-		e.guests.enter(id)
+		e.issueBadge()
+		e.lent++
 		run = true
 		return nil
 	})
 	if run {
-		r.task.runHere(id)
+		r.task.e.asGuest(r.task.runHere)
 	}
 	return err
 }
 
-// runHere runs t on the calling goroutine, a guest with the given id.
-func (t *task) runHere(id int64) {
+// runHere runs t on a goroutine that is not acting as one of the workers.
+func (t *task) runHere() {
 	e, ctx := t.e, t.ctx
 	var err error
 	returned := false
@@ -212,7 +213,7 @@ func (t *task) runHere(id int64) {
 		t.report(err)
 		e.lock()
 		defer e.unlock()
-		e.guests.leave(id)
+		e.lent--
 		e.post(&n)
 		e.complete(t, err)
 		if t.node != nil && t.node.Seize(err) {
