@@ -3,6 +3,7 @@ package parallel_test
 import (
 	"context"
 	"iter"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -57,6 +58,29 @@ func everyCall(t *testing.T, ctx context.Context, s []int, hook func()) map[stri
 			assert.Equal(t, -1, i)
 			return err
 		},
+		"RangeWith": func() error {
+			return testenv.ErrOf(parallel.RangeWith(ctx, len(s), func() int { return 0 }, func(_, lo, hi int) error {
+				for range hi - lo {
+					hook()
+				}
+				return nil
+			}))
+		},
+		"ReduceRange": func() error {
+			return testenv.ErrOf(parallel.ReduceRange(ctx, len(s), func(lo, hi int) int { hook(); return hi - lo }, plus))
+		},
+		"FlatMap": func() error {
+			return noSlice(parallel.FlatMap(ctx, s, func(dst []int, x int) ([]int, error) { hook(); return append(dst, x), nil }))
+		},
+		"Find": func() error {
+			_, ok, err := parallel.Find(ctx, len(s), func(context.Context, int) (int, bool, error) { hook(); return 1, false, nil })
+			assert.False(t, ok)
+			return err
+		},
+		"Walk": func() error { return parallel.Walk(ctx, s, func(int, func(int)) error { hook(); return nil }) },
+		"Pipe": func() error {
+			return parallel.Pipe(ctx, source(s), func(_ context.Context, x int) (int, error) { return same(x) }, discard)
+		},
 		"SortFunc":       func() error { return parallel.SortFunc(ctx, slices.Clone(s), compare) },
 		"SortStableFunc": func() error { return parallel.SortStableFunc(ctx, slices.Clone(s), compare) },
 		"MapSeq":         func() error { return testenv.ErrOf(collect(parallel.MapSeq(ctx, slices.Values(s), same))) },
@@ -76,6 +100,19 @@ func TestAPanicComesBackAsAnErrorThatShowsWhere(t *testing.T) {
 				err := call()
 				requirePanicked(t, err, "boom")
 				assert.ErrorContains(t, err, "errors_test.go", name)
+			}
+		}
+	})
+}
+
+func TestANilPanicIsAPanicToo(t *testing.T) {
+	t.Setenv("GODEBUG", "panicnil=1")
+	onPools(t, func(t *testing.T, ctx context.Context) {
+		for _, n := range []int{5, 5000} {
+			for name, call := range everyCall(t, ctx, seeded(n).Perm(n), func() { panic(nil) }) {
+				err := call()
+				assert.ErrorAs(t, err, new(*forkjoin.PanicError), name)
+				assert.ErrorAs(t, err, new(*runtime.PanicNilError), name)
 			}
 		}
 	})
@@ -127,20 +164,33 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	ctx, s := t.Context(), []int{1}
 	same := func(x int) (int, error) { return x, nil }
 	for want, err := range map[string]error{
-		"For: n is negative (-1)":    parallel.For(ctx, -1, func(int) error { return nil }),
-		"Range: n is negative (-2)":  parallel.Range(ctx, -2, func(_, _ int) error { return nil }),
-		"For: body is nil":           parallel.For(ctx, 1, nil),
-		"Range: body is nil":         parallel.Range(ctx, 0, nil),
-		"Map: fn is nil":             testenv.ErrOf(parallel.Map[int, int](ctx, s, nil)),
-		"Filter: keep is nil":        testenv.ErrOf(parallel.Filter(ctx, s, nil)),
-		"Reduce: leaf is nil":        testenv.ErrOf(parallel.Reduce(ctx, s, nil, add[int])),
-		"Reduce: combine is nil":     testenv.ErrOf(parallel.Reduce(ctx, s, sum, nil)),
-		"Scan: combine is nil":       parallel.Scan(ctx, s, nil),
-		"IndexFunc: match is nil":    testenv.ErrOf(parallel.IndexFunc(ctx, s, nil)),
-		"SortFunc: cmp is nil":       parallel.SortFunc(ctx, s, nil),
-		"SortStableFunc: cmp is nil": parallel.SortStableFunc(ctx, s, nil),
-		"MapSeq: seq is nil":         testenv.ErrOf(collect(parallel.MapSeq(ctx, nil, same))),
-		"MapSeq: fn is nil":          testenv.ErrOf(collect(parallel.MapSeq[int, int](ctx, slices.Values(s), nil))),
+		"For: n is negative (-1)":         parallel.For(ctx, -1, func(int) error { return nil }),
+		"Range: n is negative (-2)":       parallel.Range(ctx, -2, func(_, _ int) error { return nil }),
+		"For: body is nil":                parallel.For(ctx, 1, nil),
+		"Range: body is nil":              parallel.Range(ctx, 0, nil),
+		"Map: fn is nil":                  testenv.ErrOf(parallel.Map[int, int](ctx, s, nil)),
+		"Filter: keep is nil":             testenv.ErrOf(parallel.Filter(ctx, s, nil)),
+		"Reduce: leaf is nil":             testenv.ErrOf(parallel.Reduce(ctx, s, nil, add[int])),
+		"Reduce: combine is nil":          testenv.ErrOf(parallel.Reduce(ctx, s, sum, nil)),
+		"Scan: combine is nil":            parallel.Scan(ctx, s, nil),
+		"IndexFunc: match is nil":         testenv.ErrOf(parallel.IndexFunc(ctx, s, nil)),
+		"RangeWith: n is negative (-1)":   testenv.ErrOf(parallel.RangeWith[int](ctx, -1, nil, nil)),
+		"RangeWith: init is nil":          testenv.ErrOf(parallel.RangeWith(ctx, 1, nil, func(_, _, _ int) error { return nil })),
+		"RangeWith: body is nil":          testenv.ErrOf(parallel.RangeWith(ctx, 1, func() int { return 0 }, nil)),
+		"ReduceRange: n is negative (-1)": testenv.ErrOf(parallel.ReduceRange(ctx, -1, add[int], add)),
+		"ReduceRange: leaf is nil":        testenv.ErrOf(parallel.ReduceRange(ctx, 1, nil, add[int])),
+		"ReduceRange: combine is nil":     testenv.ErrOf(parallel.ReduceRange(ctx, 1, add[int], nil)),
+		"FlatMap: fn is nil":              testenv.ErrOf(parallel.FlatMap[int, int](ctx, s, nil)),
+		"Find: n is negative (-1)":        findErr(parallel.Find[int](ctx, -1, nil)),
+		"Find: try is nil":                findErr(parallel.Find[int](ctx, 1, nil)),
+		"Walk: visit is nil":              parallel.Walk(ctx, s, nil),
+		"Pipe: src is nil":                parallel.Pipe(ctx, nil, relay, discard),
+		"Pipe: fn is nil":                 parallel.Pipe(ctx, source(s), nil, discard),
+		"Pipe: sink is nil":               parallel.Pipe(ctx, source(s), relay, nil),
+		"SortFunc: cmp is nil":            parallel.SortFunc(ctx, s, nil),
+		"SortStableFunc: cmp is nil":      parallel.SortStableFunc(ctx, s, nil),
+		"MapSeq: seq is nil":              testenv.ErrOf(collect(parallel.MapSeq(ctx, nil, same))),
+		"MapSeq: fn is nil":               testenv.ErrOf(collect(parallel.MapSeq[int, int](ctx, slices.Values(s), nil))),
 	} {
 		assert.EqualError(t, err, "parallel."+want)
 	}

@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/forkjoin/profile"
 	"github.com/magpie/magpie/internal/testenv"
 )
 
@@ -29,6 +33,36 @@ func onPools(t *testing.T, test func(t *testing.T, ctx context.Context)) {
 			test(t, poolContext(t, forkjoin.Config{Workers: n}))
 		})
 	}
+}
+
+// onEveryPath runs test on pools as onPools does, under limits, and in measured
+// runs, which divide their work in another way.
+func onEveryPath(t *testing.T, test func(t *testing.T, ctx context.Context)) {
+	onPools(t, test)
+	for _, limit := range []int{0, 1, 3} {
+		ctx := parallel.WithLimit(poolContext(t, forkjoin.Config{Workers: 4}), limit)
+		t.Run(fmt.Sprint("limit ", limit), func(t *testing.T) { test(t, ctx) })
+		t.Run(fmt.Sprint("measured, limit ", limit), func(t *testing.T) {
+			_, err := profile.Measure(ctx, nil, func(task *forkjoin.Task) error {
+				test(t, task.Context())
+				return nil
+			})
+			assert.NoError(t, err)
+		})
+	}
+}
+
+// A gauge counts the calls that are going at once.
+type gauge struct{ now, peak atomic.Int64 }
+
+// during counts a call of fn.
+func (g *gauge) during(fn func()) {
+	defer g.now.Add(-1)
+	n := g.now.Add(1)
+	for peak := g.peak.Load(); n > peak && !g.peak.CompareAndSwap(peak, n); {
+		peak = g.peak.Load()
+	}
+	fn()
 }
 
 func seeded(n int) *rand.Rand { return rand.New(rand.NewPCG(uint64(n), 1)) }

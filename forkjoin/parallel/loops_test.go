@@ -22,7 +22,7 @@ import (
 var lengths = []int{0, 1, 2, 3, 4, 8, 9, 63, 65, 255, 256, 257, 1000, 4096, 4097, 30_011}
 
 func TestForAndRangeVisitEveryIndexOnce(t *testing.T) {
-	onPools(t, func(t *testing.T, ctx context.Context) {
+	onEveryPath(t, func(t *testing.T, ctx context.Context) {
 		for _, n := range lengths {
 			visits := make([]int, n)
 			require.NoError(t, parallel.For(ctx, n, func(i int) error {
@@ -83,7 +83,7 @@ func composeAll(s []affine) affine {
 }
 
 func TestReduceAndScanKeepOrder(t *testing.T) {
-	onPools(t, func(t *testing.T, ctx context.Context) {
+	onEveryPath(t, func(t *testing.T, ctx context.Context) {
 		for _, n := range append(testenv.UpTo(40), lengths...) {
 			s := generate(random, n, func(v uint64, i int) affine { return affine{v | 1, uint64(i)} })
 			total, err := parallel.Reduce(ctx, s, composeAll, compose)
@@ -182,6 +182,100 @@ func TestLongIterationsAtTheStartOfALoopAreShared(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestNoIterationWaitsBehindARunningOne(t *testing.T) {
+	const n = 1002
+	loops := map[string]func(context.Context, func(int) error) error{
+		"For": func(ctx context.Context, body func(int) error) error { return parallel.For(ctx, n, body) },
+		"Map": func(ctx context.Context, body func(int) error) error {
+			return testenv.ErrOf(parallel.Map(ctx, testenv.UpTo(n), func(i int) (int, error) { return i, body(i) }))
+		},
+		"Find": func(ctx context.Context, body func(int) error) error {
+			return findErr(parallel.Find(ctx, n, func(_ context.Context, i int) (int, bool, error) { return i, false, body(i) }))
+		},
+	}
+	for name, loop := range loops {
+		for _, c := range []struct{ workers, limit, long int }{{2, 0, 1}, {4, 0, 3}, {8, 3, 2}} {
+			ctx := parallel.WithLimit(poolContext(t, forkjoin.Config{Workers: c.workers, MaxSpares: -1}), c.limit)
+			for at := 0; at+c.long <= n; at += 41 {
+				// Adjacent iterations hold all the workers but one until the rest are done.
+				var done atomic.Int64
+				rest := testenv.NewGate()
+				require.NoError(t, loop(ctx, func(i int) error {
+					if done.Add(1) == n {
+						rest.Open()
+					}
+					if at <= i && i < at+c.long {
+						return pass(rest.Done())
+					}
+					return nil
+				}), "%s, %+v, at %d", name, c, at)
+			}
+		}
+	}
+}
+
+func TestADeclaredWaitLetsASpareStartAnotherIteration(t *testing.T) {
+	const n = 40
+	arrive := meet(n)
+	require.NoError(t, parallel.For(poolContext(t, forkjoin.Config{Workers: 2}), n, func(int) (err error) {
+		forkjoin.Blocking(func() { err = arrive() })
+		return err
+	}))
+}
+
+func TestThievesAndOwnersNeverShareAnIteration(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
+		ctx := poolContext(t, forkjoin.Config{Workers: 4, Threads: forkjoin.Threads{Unlocked: true}})
+		r := seeded(1)
+		for range testenv.Scaled(2000) {
+			visits := make([]int, 2+r.IntN(300))
+			every := 1 + r.IntN(30)
+			visit := func(i int) error {
+				if visits[i]++; i%every == 0 {
+					runtime.Gosched()
+				}
+				return nil
+			}
+			require.NoError(t, parallel.For(ctx, len(visits), visit))
+			require.NoError(t, parallel.Range(ctx, len(visits), func(lo, hi int) error {
+				for i := lo; i < hi; i++ {
+					visit(i)
+				}
+				return nil
+			}))
+			require.Equal(t, slices.Repeat([]int{2}, len(visits)), visits)
+		}
+	})
+}
+
+// bracket shows the grouping of a reduction.
+func bracket(a, b string) string { return "(" + a + " " + b + ")" }
+
+func TestReduceAndReduceRangeHalveDownToA256th(t *testing.T) {
+	leaf := func(lo, hi int) string { return fmt.Sprint(lo, "+", hi-lo) }
+	var model func(lo, hi, longest int) string
+	model = func(lo, hi, longest int) string {
+		if hi-lo <= longest {
+			return leaf(lo, hi)
+		}
+		mid := (lo + hi) / 2
+		return bracket(model(lo, mid, longest), model(mid, hi, longest))
+	}
+	onEveryPath(t, func(t *testing.T, ctx context.Context) {
+		for _, n := range lengths {
+			want := model(0, n, (n+255)/256)
+			got, err := parallel.ReduceRange(ctx, n, leaf, bracket)
+			assert.NoError(t, err)
+			assert.Equal(t, want, got)
+			if n > 0 {
+				got, err = parallel.Reduce(ctx, testenv.UpTo(n), func(s []int) string { return leaf(s[0], s[0]+len(s)) }, bracket)
+				assert.NoError(t, err)
+				assert.Equal(t, want, got)
+			}
+		}
+	})
 }
 
 func TestEndlessLoopsStopAtAFailure(t *testing.T) {
