@@ -1,11 +1,15 @@
-// Package parallel provides loops, reductions and sorts that spread over the
-// workers of a fork/join pool. There is no grain size to tune.
+// Package parallel provides loops, reductions, searches, sorts and streams that
+// spread over the workers of a fork/join pool. There is no grain size to tune.
 //
 // Every function works on the pool that its context carries (see
 // [forkjoin.WithPool]), or else on the default pool, and returns only when none
 // of its work is still running. The functions that it is given are called from
 // several goroutines at once. They should compute rather than wait: wrap a long
 // wait in [forkjoin.Blocking].
+//
+// A declared wait, in Blocking, a join or Get, lets a spare start another
+// iteration. So more calls may be going at once than the pool has workers, unless
+// [WithLimit] bounds them.
 //
 // # Errors
 //

@@ -12,6 +12,9 @@ import (
 // Short of a limit, no iteration waits behind a running one while a worker is
 // idle. That costs an atomic operation for each. If an iteration is no dearer
 // than that, use [Range].
+//
+// A declared wait in body, such as [forkjoin.Blocking], lets a spare start another
+// iteration. [WithLimit] bounds how many are in flight.
 func For(ctx context.Context, n int, body func(i int) error) error {
 	if err := checkLoop("For", n, "body", body == nil); err != nil {
 		return err

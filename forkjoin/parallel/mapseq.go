@@ -22,11 +22,11 @@ const (
 // error when ctx does. However the iteration ends, no call of fn is still
 // running afterwards.
 //
-// MapSeq reads ahead of the consumer by at most 64 elements a worker, so seq
-// may be endless. It reads seq and yields on the consumer's goroutine, with no
-// thread lock of its own held, so it works with [iter.Pull]. It follows that no
-// result is yielded while seq is blocked: seq must not wait for the consumer.
-// [Pipe] has no such rule.
+// MapSeq reads ahead of the consumer by at most 64 elements a worker, or 2n
+// under a limit of n, so seq may be endless. It reads seq and yields on the
+// consumer's goroutine, with no thread lock of its own held, so it works with
+// [iter.Pull]. It follows that no result is yielded while seq is blocked: if seq
+// may wait for the consumer, use [Pipe].
 //
 // A consumer may never come back, so an iteration does not keep its pool open.
 // If the pool closes, one that is not inside a run of that pool ends with
