@@ -93,7 +93,7 @@ func TestCoreTimeoutRetiresEveryWorker(t *testing.T) {
 			assert.Equal(t, 1, get(t, queued))
 			time.Sleep(time.Minute - 1)
 			assert.EqualValues(t, 3, atRest(e).Workers)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			assert.Zero(t, atRest(e).Workers)
 		}
 	})
