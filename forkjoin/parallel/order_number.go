@@ -130,7 +130,9 @@ func deal[E number](d *dealer, s []E, limit int) bool {
 				for hi < len(s) && (uint64(s[hi])-base)>>shift == b {
 					hi++
 				}
-				deal(d, s[lo:hi], hi-lo)
+				if !slices.IsSorted(s[lo:hi]) {
+					deal(d, s[lo:hi], hi-lo)
+				}
 				lo = hi - 1
 			}
 		}

@@ -58,18 +58,14 @@ type sortArgs[E any] struct {
 	width, lopsided int
 }
 
-func newQuicksorter[E any](sc scope, o order[E], cmp func(a, b E) int, grain int) *quicksorter[E] {
+// quicksort sorts s. The grain decides only which pieces may run in parallel,
+// and never what is done to them, so it has no effect on the result.
+func quicksort[E any](sc scope, s []E, o order[E], cmp func(a, b E) int, grain int) {
 	q := &quicksorter[E]{order: o, cmp: cmp, grain: grain}
 	if sc.t != nil {
 		q.sortBranch = branchOf(func(sc scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
 	}
-	return q
-}
-
-// quicksort sorts s. The grain decides only which pieces may run in parallel,
-// and never what is done to them, so it has no effect on the result.
-func quicksort[E any](sc scope, s []E, o order[E], cmp func(a, b E) int, grain int) {
-	if q := newQuicksorter(sc, o, cmp, grain); !q.mend(sc, s) {
+	if !q.mend(sc, s) {
 		q.sort(sc, s, o.width(sc), 0)
 	}
 }

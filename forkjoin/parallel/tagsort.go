@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 	"sort"
-	"strings"
 )
 
 // A tag is one word that stands for an element: the leading bits of its key above
@@ -23,7 +22,6 @@ type tagKeys interface {
 
 // A tagSorter is the state shared by the pieces of sorts by tags.
 type tagSorter struct {
-	numbers    *quicksorter[uint64]
 	tiesBranch branch[tagged] // nil on the caller
 }
 
@@ -42,11 +40,11 @@ const (
 	maxStuck = 6
 
 	// fewTies is the longest run of ties that is left to insertion sort.
-	fewTies = 6
+	fewTies = 8
 )
 
 func newTagSorter(sc scope) *tagSorter {
-	ts := &tagSorter{numbers: newQuicksorter(sc, numberOrder[uint64]{}, cmp.Compare[uint64], numberGrain)}
+	ts := new(tagSorter)
 	if sc.t != nil {
 		ts.tiesBranch = branchOf(ts.breakTies)
 	}
@@ -59,11 +57,11 @@ func indexBitsFor(n int) uint64 { return 1<<bits.Len(uint(n)) - 1 }
 // sort puts tags, which are ascending indexes, in the stable order of their keys.
 // Even if the scope stops, each index is still in the given bits of one tag.
 func (ts *tagSorter) sort(sc scope, tags []uint64, index uint64, keys tagKeys) {
-	ts.round(sc, tagged{tags: tags, keys: keys, index: index}, sc.width())
+	ts.round(sc, tagged{tags: tags, keys: keys, index: index})
 }
 
 // round sorts tags whose keys have tied so far, and which are in order of index.
-func (ts *tagSorter) round(sc scope, g tagged, width int) {
+func (ts *tagSorter) round(sc scope, g tagged) {
 	if len(g.tags) <= fewTies {
 		for next := 1; next < len(g.tags); next++ {
 			for t := g.tags[:next+1]; len(t) > 1 && g.compare(t[len(t)-1], t[len(t)-2]) < 0; t = t[:len(t)-1] {
@@ -74,13 +72,22 @@ func (ts *tagSorter) round(sc scope, g tagged, width int) {
 	}
 	if g.stuck > maxStuck {
 		compare := g.compare
-		newQuicksorter(sc, funcOrder[uint64](compare), compare, compareGrain).sort(sc, g.tags, width, 0)
+		quicksort(sc, g.tags, funcOrder[uint64](compare), compare, compareGrain)
 		return
 	}
 	var equal bool
 	g.skip, equal = g.keys.tag(sc, g.tags, g.index, g.skip)
-	if !ts.numbers.mend(sc, g.tags) {
-		ts.numbers.sort(sc, g.tags, width, 0)
+	switch {
+	case sortedPrefix(sc, g.tags, naturalOrder[uint64]{}.ascending) == len(g.tags):
+	case len(g.tags) <= crowded:
+		settle(g.tags)
+	case len(g.tags) <= maxDeal:
+		// Dealing is stable, so equal keys need no more work, unlike after a partition.
+		d := dealers.get(sc)
+		deal(d, g.tags, len(g.tags))
+		dealers.put(sc, d)
+	default:
+		quicksort(sc, g.tags, numberOrder[uint64]{}, cmp.Compare[uint64], numberGrain)
 	}
 	if !equal {
 		ts.breakTies(sc, g)
@@ -126,69 +133,7 @@ func (ts *tagSorter) breakTies(sc scope, g tagged) {
 		run := g
 		run.tags = tags[lo:hi]
 		run.stuck += bit(hi-lo >= len(tags)-len(tags)/8)
-		ts.round(sc, run, 1)
+		ts.round(sc, run)
 	}
 }
 
-// wordKeys are the words of some elements.
-type wordKeys []uint64
-
-func (keys wordKeys) compare(i, j uint64) int { return cmp.Compare(keys[i], keys[j]) }
-
-func (keys wordKeys) tag(_ scope, tags []uint64, index uint64, _ int) (int, bool) {
-	least, most := ^uint64(0), uint64(0)
-	for _, tag := range tags {
-		w := keys[tag&index]
-		least, most = min(least, w), max(most, w)
-	}
-	shift := uint(bits.LeadingZeros64(most - least))
-	for i, tag := range tags {
-		tags[i] = (keys[tag&index]-least)<<(shift&63)&^index | tag&index
-	}
-	return 0, int(shift) >= bits.Len64(index)
-}
-
-// stringKeys are the strings of some elements.
-type stringKeys []string
-
-func (keys stringKeys) compare(i, j uint64) int { return strings.Compare(keys[i], keys[j]) }
-
-func (keys stringKeys) tag(sc scope, tags []uint64, index uint64, skip int) (int, bool) {
-	// A key may be shorter than skip, since tags pad with zeros.
-	rest := func(tag uint64) string {
-		key := keys[tag&index]
-		return key[min(skip, len(key)):]
-	}
-	first := keys[tags[0]&index]
-	prefix, equal := rest(tags[0]), true
-	for _, tag := range tags {
-		x := rest(tag)
-		prefix = sharedPrefix(prefix, x)
-		equal = equal && len(keys[tag&index]) == len(first) && len(x) == len(prefix)
-		if !equal && prefix == "" {
-			break
-		}
-	}
-	if equal {
-		return 0, true
-	}
-	skip += len(prefix)
-	inHalves(sc, tags, tags, func(tags, _ []uint64) {
-		for i, tag := range tags {
-			tags[i] = leadingBytes(rest(tag))&^index | tag&index
-		}
-	})
-	return skip + bits.LeadingZeros64(index)/8, false
-}
-
-// sharedPrefix returns the longest prefix of a that b starts with.
-func sharedPrefix(a, b string) string {
-	if strings.HasPrefix(b, a) {
-		return a
-	}
-	i := 0
-	for i < len(b) && a[i] == b[i] {
-		i++
-	}
-	return a[:i]
-}

@@ -1,0 +1,126 @@
+package parallel
+
+import (
+	"cmp"
+	"math/bits"
+	"strings"
+)
+
+// wordKeys are keys that are words.
+type wordKeys []uint64
+
+func (keys wordKeys) compare(i, j uint64) int { return cmp.Compare(keys[i], keys[j]) }
+
+func (keys wordKeys) tag(_ scope, tags []uint64, index uint64, _ int) (int, bool) {
+	least, most := ^uint64(0), uint64(0)
+	for _, tag := range tags {
+		w := keys[tag&index]
+		least, most = min(least, w), max(most, w)
+	}
+	shift := uint(bits.LeadingZeros64(most - least))
+	for i, tag := range tags {
+		tags[i] = (keys[tag&index]-least)<<(shift&63)&^index | tag&index
+	}
+	return 0, int(shift) >= bits.Len64(index)
+}
+
+// stringKeys are keys that are strings. A tag reads a string as a number whose
+// digits are just the bytes that occur. Text uses few, so a tag holds two or three
+// times as many as it would whole, and the tags are spread more evenly.
+type stringKeys []string
+
+// maxDigits is the most bytes of a string in one tag.
+const maxDigits = 14
+
+func (keys stringKeys) compare(i, j uint64) int { return strings.Compare(keys[i], keys[j]) }
+
+func (keys stringKeys) tag(sc scope, tags []uint64, index uint64, skip int) (int, bool) {
+	// Keys tie on more bytes than they have only if they are equal.
+	if len(keys[tags[0]&index]) < skip {
+		return 0, true
+	}
+	a := keys.survey(sc, tags, index, skip)
+	var digits [256]uint16 // 0 stands for the end of a string
+	base := uint64(1)
+	for b, used := range a.used {
+		digits[b] = uint16(base)
+		base += uint64(bit(used))
+	}
+	if base == 1 {
+		return 0, true
+	}
+
+	// Each place has a weight, and the sum must fit above the index.
+	var weights [maxDigits]uint64
+	n := 0
+	for w, room := uint64(1), ^index/(index+1)/base; n < maxDigits && w <= room; w *= base {
+		n++
+		weights[maxDigits-n] = w * (index + 1)
+	}
+	from := skip + len(a.prefix)
+	inHalves(sc, tags, tags, func(tags, _ []uint64) {
+		weights := weights[maxDigits-n:]
+		for i, tag := range tags {
+			tag &= index
+			x := keys[tag][from:]
+			for j, w := range weights[:min(len(x), len(weights))] {
+				tag += w * uint64(digits[x[j]])
+			}
+			tags[i] = tag
+		}
+	})
+	return from + n, false
+}
+
+// An alphabet describes some strings: the prefix that they share, and a set that
+// has the next maxDigits bytes of each.
+type alphabet struct {
+	prefix string
+	used   [256]bool
+}
+
+// survey returns the alphabet of the tags' keys, less their first skip bytes.
+func (keys stringKeys) survey(sc scope, tags []uint64, index uint64, skip int) alphabet {
+	if sc.t != nil && len(tags) > 2*maxDeal {
+		var a, b alphabet
+		sc.both(
+			func(sc scope) { a = keys.survey(sc, tags[:len(tags)/2], index, skip) },
+			func(sc scope) { b = keys.survey(sc, tags[len(tags)/2:], index, skip) })
+		a.add(b.prefix)
+		for i, used := range b.used {
+			a.used[i] = a.used[i] || used
+		}
+		return a
+	}
+	a := alphabet{prefix: keys[tags[0]&index][skip:]}
+	for _, tag := range tags {
+		a.add(keys[tag&index][skip:])
+	}
+	return a
+}
+
+func (a *alphabet) add(x string) {
+	if shared := sharedPrefix(a.prefix, x); len(shared) < len(a.prefix) {
+		a.use(a.prefix[len(shared):])
+		a.prefix = shared
+	}
+	a.use(x[len(a.prefix):])
+}
+
+func (a *alphabet) use(x string) {
+	for i := range min(len(x), maxDigits) {
+		a.used[x[i]] = true
+	}
+}
+
+// sharedPrefix returns the longest prefix of a that b starts with.
+func sharedPrefix(a, b string) string {
+	if a == "" || strings.HasPrefix(b, a) {
+		return a
+	}
+	i := 0
+	for i < len(b) && a[i] == b[i] {
+		i++
+	}
+	return a[:i]
+}
