@@ -1,5 +1,11 @@
 package parallel
 
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
 // funcOrder is the order that a comparison function gives.
 type funcOrder[E any] func(a, b E) int
 
@@ -12,9 +18,38 @@ func (cmp funcOrder[E]) ascending(s []E) int {
 	return len(s)
 }
 
-// partition closes in from both ends, so it moves only the elements that are
-// on the wrong side and leaves sorted stretches sorted.
 func (cmp funcOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
+	if !cmp.suitsSweep(s) {
+		return cmp.closeIn(sc, s, pivot, orEqual)
+	}
+	front := 0
+	for next := 0; next < len(s) && !sc.stopped(); next += pollEvery {
+		front = cmp.sweep(s[:next+min(pollEvery, len(s)-next)], front, next, pivot, orEqual)
+	}
+	return front
+}
+
+// suitsSweep reports whether s is better swept than closed in on. A sweep moves
+// every element, which is dear if they are large, and it breaks up sorted runs,
+// in which the processor would have predicted every branch.
+func (cmp funcOrder[E]) suitsSweep(s []E) bool {
+	const largest, run = 32, 6
+	if unsafe.Sizeof(s[0]) > largest || len(s) < 2*run {
+		return false
+	}
+	s = s[len(s)/4:][:run]
+	falling := cmp(s[1], s[0]) < 0
+	for i := 2; i < run; i++ {
+		if cmp(s[i], s[i-1]) < 0 != falling {
+			return true
+		}
+	}
+	return false
+}
+
+// closeIn partitions from both ends, so it moves only the elements that are on
+// the wrong side and leaves sorted stretches sorted.
+func (cmp funcOrder[E]) closeIn(sc scope, s []E, pivot E, orEqual bool) int {
 	limit := bit(orEqual) // x belongs in front if cmp(x, pivot) < limit
 	lo, hi := 0, len(s)   // s[:lo] and s[hi:] are done
 	for {
@@ -49,12 +84,63 @@ func (cmp funcOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
 	}
 }
 
-func (cmp funcOrder[E]) finish(_ scope, s []E, _ bool) bool {
-	if len(s) > shortPiece {
+// sweep is the function of that name, for a comparison. It adds no branch to
+// those that cmp has, so if cmp has none it is twice as fast as package slices.
+func (cmp funcOrder[E]) sweep(s []E, front, next int, pivot E, orEqual bool) int {
+	const sign = bits.UintSize - 1
+	if orEqual {
+		for i := next; i < len(s); i++ {
+			s[i], s[front] = s[front], s[i]
+			front += int(^uint(cmp(pivot, s[front])) >> sign)
+		}
+		return front
+	}
+	for i := next; i < len(s); i++ {
+		s[i], s[front] = s[front], s[i]
+		front += int(uint(cmp(s[front], pivot)) >> sign)
+	}
+	return front
+}
+
+func (cmp funcOrder[E]) finish(_ scope, s []E, repeated bool) bool {
+	switch {
+	case len(s) > serialGrains*costlyGrain:
 		return false
+	case !repeated && cmp.suitsSweep(s):
+		cmp.sweepSort(s)
+	default:
+		slices.SortFunc(s, cmp)
+	}
+	return true
+}
+
+// sweepSort is a quicksort with none of the precautions that a long piece repays.
+func (cmp funcOrder[E]) sweepSort(s []E) {
+	for len(s) > shortPiece {
+		at := cmp.median(s, len(s)/4, len(s)/2, len(s)-len(s)/4)
+		s[0], s[at] = s[at], s[0]
+		lo := cmp.sweep(s[1:], 0, 0, s[0], false)
+		s[0], s[lo] = s[lo], s[0]
+		hi := lo + 1
+		if lo == 0 {
+			hi = cmp.sweep(s, hi, hi, s[0], true)
+		}
+		cmp.sweepSort(s[:lo])
+		s = s[hi:]
 	}
 	cmp.insert(s, 1)
-	return true
+}
+
+// median returns whichever of a, b and c indexes the middle element.
+func (cmp funcOrder[E]) median(s []E, a, b, c int) int {
+	switch ab := cmp(s[a], s[b]) < 0; {
+	case ab == (cmp(s[b], s[c]) < 0):
+		return b
+	case ab == (cmp(s[a], s[c]) < 0):
+		return c
+	default:
+		return a
+	}
 }
 
 // insert extends the sorted run s[:sorted] to all of s, by stable insertion.

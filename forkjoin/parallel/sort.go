@@ -13,10 +13,10 @@ import (
 // Sizes at which a sort changes its method, set with the sort and shapes suites
 // of the bench module.
 const (
-	// Package slices does the whole job below these lengths, since on some
-	// inputs the methods here would lose a microsecond to it.
-	shortSort     = 1000
-	shortSortFunc = serialGrains * costlyGrain
+	// shortSort is the length below which package slices does the whole job,
+	// since on some inputs the methods here would lose microseconds to it.
+	// A costly comparison is worth sharing sooner, from serialGrains grains.
+	shortSort = 1000
 
 	// A grain is the shortest piece that is worth handing to another worker.
 	// Each stands for a few tens of microseconds: less, and waking the worker
@@ -97,19 +97,46 @@ func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E)
 //
 // It makes O(n log n) comparisons at worst, and O(n) if s is nearly in order
 // or nearly in reverse. It works in place, but for a sixteenth of s if s is
-// nearly in order. Even if cmp is inconsistent or panics, or ctx ends, s still
-// holds exactly its elements.
+// nearly in order, and a copy if s is short and cmp slow. Even if cmp is
+// inconsistent or panics, or ctx ends, s still holds exactly its elements.
 func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) error {
 	if cmp == nil {
 		return nilFunc("SortFunc", "cmp")
 	}
 	return sortCompared(ctx, s, cmp, func(sc scope, grain int) {
-		if len(s) < shortSortFunc {
-			slices.SortFunc(s, cmp)
-		} else {
+		switch {
+		case len(s) >= shortSort:
 			quicksort(sc, s, funcOrder[E](cmp), cmp, grain)
+		case sc.t == nil:
+			slices.SortFunc(s, cmp)
+		default:
+			sortByRank(sc, s, cmp, grain)
 		}
 	})
+}
+
+// sortByRank gives the result of slices.SortFunc, but shares out the comparisons.
+// It ranks the elements with them, and then has slices.SortFunc compare ranks.
+func sortByRank[E any](sc scope, s []E, cmp func(a, b E) int, grain int) {
+	order, ranks := make([]int, len(s)), make([]int, len(s))
+	for i := range order {
+		order[i] = i
+	}
+	mergesort(sc, order, func(i, j int) int { return cmp(s[i], s[j]) }, grain)
+	eachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { ranks[order[i+1]] = bit(cmp(s[order[i]], s[order[i+1]]) < 0) })
+	if sc.stopped() {
+		return
+	}
+	rank := 0
+	for i, at := range order {
+		rank += ranks[at]
+		ranks[at], order[i] = rank, i
+	}
+	slices.SortFunc(order, func(i, j int) int { return ranks[i] - ranks[j] })
+	old := slices.Clone(s)
+	for i, at := range order {
+		s[i] = old[at]
+	}
 }
 
 // SortStableFunc is like [SortFunc], but keeps equal elements in their
@@ -120,7 +147,7 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 		return nilFunc("SortStableFunc", "cmp")
 	}
 	return sortCompared(ctx, s, cmp, func(sc scope, grain int) {
-		if len(s) < shortSort && sc.t == nil || len(s) < 2 {
+		if len(s) < shortSort && sc.t == nil {
 			slices.SortStableFunc(s, cmp)
 		} else {
 			mergesort(sc, s, cmp, grain)
