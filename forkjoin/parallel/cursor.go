@@ -17,9 +17,8 @@ type cursor struct {
 	next atomic.Uint64 // written by the owner; may pass end
 	end  atomic.Uint64 // written under the loop's lock
 
-	// The owner's alone.
+	// Fixed.
 	loop   *loop
-	step   int    // the length of the next range
 	stride uint64 // in an observed run, from the start of one piece to the next
 	_      cpu.CacheLinePad
 }
@@ -58,7 +57,7 @@ func (c *cursor) halve() (lo, hi uint64) {
 // refill follows a claim, starting at from, that seemed to pass the end of c. It
 // undoes the claim, finds c more iterations if it has none, and reports whether
 // there were any.
-func (c *cursor) refill(from uint64) bool {
+func (c *cursor) refill(from int) bool {
 	l := c.loop
 	if c.stride != 0 {
 		grain := uint64(l.grain)
@@ -66,8 +65,8 @@ func (c *cursor) refill(from uint64) bool {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if from < c.end.Load() {
-		c.next.Store(from)
+	if uint64(from) < c.end.Load() {
+		c.next.Store(uint64(from))
 		return true
 	}
 	lo, hi := l.steal()
@@ -75,56 +74,65 @@ func (c *cursor) refill(from uint64) bool {
 		return false
 	}
 	c.set(lo, hi)
-	c.step = l.grain
 	return true
 }
 
 // skip drops the iterations that c holds now.
 func (c *cursor) skip() { c.next.Store(uint64(c.loop.n)) }
 
-// indexes yields the member's iterations one at a time, until t's run stops.
+// one claims one iteration. If it reports false, refill must follow.
+func (c *cursor) one() (i int, ok bool) {
+	next := c.next.Add(1) - 1
+	return int(next), next < c.end.Load()
+}
+
+// claim claims up to most iterations, and no more than those left >> shift, so
+// that the last ones can be shared. It gives an empty range if the loop has none
+// left, or if t's run has stopped.
+func (c *cursor) claim(t *forkjoin.Task, most int, shift uint) (lo, hi int) {
+	for t.Err() == nil {
+		n := max(min(uint64(most), c.len()>>shift), 1)
+		next := c.next.Add(n)
+		if next <= c.end.Load() {
+			return int(next - n), int(next)
+		}
+		if !c.refill(int(next - n)) {
+			break
+		}
+	}
+	return 0, 0
+}
+
+// indexes yields the member's iterations one at a time, until t's run stops. It
+// costs a few more nanoseconds for each than one does.
 func (c *cursor) indexes(t *forkjoin.Task) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for t.Err() == nil {
-			if i := c.next.Add(1) - 1; i < c.end.Load() {
-				if !yield(int(i)) {
-					return
-				}
-			} else if !c.refill(i) {
+		for {
+			if i, hi := c.claim(t, 1, 0); i == hi || !yield(i) {
 				return
 			}
 		}
 	}
+}
+
+// few claims a few iterations, for a loop that would rather share the cost of a
+// claim than keep every iteration within reach. It ends as claim does.
+func (c *cursor) few(t *forkjoin.Task) (lo, hi int) {
+	const most, shift = 16, 5
+	return c.claim(t, most, shift)
 }
 
 // soloRanges is about how many ranges a loop has if nobody joins it. Fewer make a
 // short loop cheaper, but leave more in one range if a worker comes late.
 const soloRanges = 8
 
-// ranges yields the member's iterations a range at a time, until t's run stops.
-// A range is one piece long, except that they grow while nobody has joined.
-func (c *cursor) ranges(t *forkjoin.Task) iter.Seq2[int, int] {
-	return func(yield func(lo, hi int) bool) {
-		for t.Err() == nil {
-			step := max(min(uint64(c.step), c.len()), 1)
-			hi := c.next.Add(step)
-			if end := c.end.Load(); hi <= end {
-				c.pace(end)
-				if !yield(int(hi-step), int(hi)) {
-					return
-				}
-			} else if !c.refill(hi - step) {
-				return
-			}
-		}
+// span claims a range for a Range body. That is a piece, except that the ranges
+// grow while nobody has joined. It ends as claim does.
+func (c *cursor) span(t *forkjoin.Task) (lo, hi int) {
+	l := c.loop
+	if c != &l.first || c.end.Load() != uint64(l.n) {
+		return c.claim(t, l.grain, 0)
 	}
-}
-
-// pace sets the length of the next range, given the end that c has now.
-func (c *cursor) pace(end uint64) {
-	if l := c.loop; c == &l.first && end == uint64(l.n) {
-		c.step = max(min(2*c.step, l.n/soloRanges, maxPiece), l.grain)
-	} else {
-		c.step = l.grain
-	}
+	done := int(c.next.Load())
+	return c.claim(t, max(min(done, l.n/soloRanges, maxPiece), l.grain), 0)
 }

@@ -16,9 +16,12 @@ func Filter[E any](ctx context.Context, s []E, keep func(E) bool) ([]E, error) {
 	var out []E
 	err := run(ctx, keep, func(sc scope) {
 		kept := make([]bool, len(s))
-		each(sc, len(s), func(i int) error {
-			kept[i] = keep(s[i])
-			return nil
+		share(sc, len(s), func(sc scope, c *cursor) {
+			for i, hi := c.few(sc.t); i < hi; i, hi = c.few(sc.t) {
+				for ; i < hi && sc.t.Err() == nil; i++ {
+					kept[i] = keep(s[i])
+				}
+			}
 		})
 
 		// Block b of s will fill out[starts[b]:starts[b+1]].

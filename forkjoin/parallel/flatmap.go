@@ -23,20 +23,19 @@ func FlatMap[E, R any](ctx context.Context, s []E, fn func(dst []R, e E) ([]R, e
 		share(sc, len(s), func(sc scope, c *cursor) {
 			var b stretchBuffer[R]
 			next := 0
-			for i := range c.indexes(sc.t) {
+			for i, hi := c.few(sc.t); i < hi; i, hi = c.few(sc.t) {
 				if i != next {
 					b.cut(i)
 				}
-				next = i + 1
-				results, err := fn(b.open[len(b.open):], s[i])
-				if err != nil {
-					sc.t.Fail(err)
-					return
-				}
-				if b.holds(results) {
-					b.open = b.open[:len(b.open)+len(results)]
-				} else {
-					b.add(i, results)
+				for next = hi; i < hi && sc.t.Err() == nil; i++ {
+					switch results, err := fn(b.open[len(b.open):], s[i]); {
+					case err != nil:
+						sc.t.Fail(err)
+					case b.holds(results):
+						b.open = b.open[:len(b.open)+len(results)]
+					default:
+						b.add(i, results)
+					}
 				}
 			}
 			b.cut(next)

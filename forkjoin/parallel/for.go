@@ -36,7 +36,7 @@ func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
 	}
 	return run(ctx, body, func(sc scope) {
 		share(sc, n, func(sc scope, c *cursor) {
-			for lo, hi := range c.ranges(sc.t) {
+			for lo, hi := c.span(sc.t); lo < hi; lo, hi = c.span(sc.t) {
 				sc.t.Fail(body(lo, hi))
 			}
 		})

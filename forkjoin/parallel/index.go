@@ -24,11 +24,16 @@ func IndexFunc[E any](ctx context.Context, s []E, match func(E) bool) (int, erro
 			share(sc, n, func(sc scope, c *cursor) {
 				// Reading first would order this member after the one that wrote it.
 				prune := !sc.checking()
-				for i := range c.indexes(sc.t) {
-					if i += start; prune && int64(i) > first.Load() {
+				for i, hi := c.few(sc.t); i < hi; i, hi = c.few(sc.t) {
+					if i, hi = start+i, start+hi; prune && int64(i) > first.Load() {
 						c.skip()
-					} else if match(s[i]) {
-						lower(&first, int64(i))
+						continue
+					}
+					for i < hi && sc.t.Err() == nil && !match(s[i]) {
+						i++
+					}
+					if i < hi {
+						lower(&first, int64(i)) // a match, unless the run has failed
 						if !prune {
 							return
 						}

@@ -57,7 +57,7 @@ func share(sc scope, n int, work func(scope, *cursor)) {
 		l.deal(sc, sc.limit.bound(min(pieces, ceilDiv(n, l.grain))))
 		return
 	}
-	l.first.loop, l.first.step = l, l.grain
+	l.first.loop = l
 	l.first.end.Store(uint64(n))
 	l.cursors = append(l.few[:0], &l.first)
 	l.serve(sc.t, &l.first, bit(n > 1))
@@ -96,7 +96,7 @@ func (l *loop) enter() *cursor {
 	if lo == hi {
 		return nil
 	}
-	c := &cursor{loop: l, step: l.grain}
+	c := &cursor{loop: l}
 	c.set(lo, hi)
 	l.cursors = append(l.cursors, c)
 	return c
@@ -136,7 +136,7 @@ func (l *loop) deal(sc scope, members int) {
 			halves.split(sc, [2]int{r[0], mid}, [2]int{mid, r[1]})
 			return
 		}
-		c := &cursor{loop: l, step: l.grain, stride: uint64(members) * uint64(l.grain)}
+		c := &cursor{loop: l, stride: uint64(members) * uint64(l.grain)}
 		c.setPiece(uint64(r[0]) * uint64(l.grain))
 		l.work(sc, c)
 	}
@@ -147,9 +147,12 @@ func (l *loop) deal(sc scope, members int) {
 // each calls body for every index below n, and fails the run if it fails.
 func each(sc scope, n int, body func(i int) error) {
 	share(sc, n, func(sc scope, c *cursor) {
-		for i := range c.indexes(sc.t) {
-			if err := body(i); err != nil {
-				sc.t.Fail(err)
+		for sc.t.Err() == nil {
+			if i, ok := c.one(); ok {
+				if err := body(i); err != nil {
+					sc.t.Fail(err)
+				}
+			} else if !c.refill(i) {
 				return
 			}
 		}

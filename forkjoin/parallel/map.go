@@ -12,13 +12,16 @@ func Map[E, R any](ctx context.Context, s []E, fn func(E) (R, error)) ([]R, erro
 	out := make([]R, len(s))
 	err := run(ctx, fn, func(sc scope) {
 		share(sc, len(s), func(sc scope, c *cursor) {
-			for i := range c.indexes(sc.t) {
-				r, err := fn(s[i])
-				if err != nil {
-					sc.t.Fail(err)
+			// This is each, written out to save a call for every element.
+			for sc.t.Err() == nil {
+				if i, ok := c.one(); ok {
+					var err error
+					if out[i], err = fn(s[i]); err != nil {
+						sc.t.Fail(err)
+					}
+				} else if !c.refill(i) {
 					return
 				}
-				out[i] = r
 			}
 		})
 	})

@@ -34,7 +34,7 @@ func RangeWith[S any](ctx context.Context, n int, init func() S, body func(s S, 
 					states.add(s)
 				}
 			}()
-			for lo, hi := range c.ranges(sc.t) {
+			for lo, hi := c.span(sc.t); lo < hi; lo, hi = c.span(sc.t) {
 				if !made {
 					s, made = init(), true
 				}
