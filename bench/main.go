@@ -26,12 +26,15 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/executors"
 	"github.com/magpie/magpie/bench/internal/suites/forks"
 	"github.com/magpie/magpie/bench/internal/suites/futures"
+	"github.com/magpie/magpie/bench/internal/suites/growth"
 	"github.com/magpie/magpie/bench/internal/suites/keyed"
 	"github.com/magpie/magpie/bench/internal/suites/loops"
+	"github.com/magpie/magpie/bench/internal/suites/mixed"
 	"github.com/magpie/magpie/bench/internal/suites/neighbours"
 	"github.com/magpie/magpie/bench/internal/suites/overhead"
 	"github.com/magpie/magpie/bench/internal/suites/profiling"
 	"github.com/magpie/magpie/bench/internal/suites/recursions"
+	"github.com/magpie/magpie/bench/internal/suites/release"
 	"github.com/magpie/magpie/bench/internal/suites/sorts"
 	"github.com/magpie/magpie/bench/internal/taskpool"
 )
@@ -52,8 +55,13 @@ var suites = []harness.Suite{
 	keyed.Suite(),
 	executors.Suite(),
 	executors.Contexts(),
+	executors.OnDone(),
+	mixed.Suite(),
+	growth.Suite(),
+	growth.Cliffs(),
 	neighbours.Suite(),
 	profiling.Suite(),
+	release.Suite(),
 }
 
 func main() {

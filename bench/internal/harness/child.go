@@ -19,11 +19,28 @@ func (id entryID) sampleInChild() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return id.sampleIn(self)
+}
+
+// InProgram is a contender whose samples are those of magpie in another
+// workload, each taken by a new process of some build of this program.
+func InProgram(name string, program func() (path string, err error), suite, workload string, scale Scale) Contender {
+	if scale == Published {
+		scale = Usual // which every build knows
+	}
+	return Contender{Name: name, Start: func(e *Env) (Sample, error) {
+		path, err := program()
+		id := entryID{suite, workload, "magpie", e.Workers, scale}
+		return func() (float64, error) { return id.sampleIn(path) }, err
+	}}
+}
+
+func (id entryID) sampleIn(program string) (float64, error) {
 	request, err := json.Marshal(id)
 	if err != nil {
 		return 0, err
 	}
-	cmd := exec.Command(self)
+	cmd := exec.Command(program)
 	cmd.Env = append(os.Environ(), childVar+"="+string(request))
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()

@@ -29,6 +29,15 @@ type Workload struct {
 	Contenders []Contender
 }
 
+// Isolate makes every contender Isolated, and limits the rounds.
+func (w Workload) Isolate(maxRounds int) Workload {
+	w.MaxRounds = maxRounds
+	for i := range w.Contenders {
+		w.Contenders[i].Isolated = true
+	}
+	return w
+}
+
 // A Contender is one way to do a workload.
 type Contender struct {
 	Name      string // starts with "magpie" if it is ours

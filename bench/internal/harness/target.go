@@ -25,7 +25,7 @@ func SampleCount(workload, contender string, workers int) Figure {
 // Hundredths rounds f. It is for a count per operation, in which a whole run's
 // few fixed costs should not tip a limit.
 func Hundredths(f Figure) Figure {
-	return func(r Results) float64 { return math.Round(100*f(r)) / 100 }
+	return func(r Results) float64 { return math.Round(100*f(r))/100 + 0 } // adding 0 turns -0 into 0
 }
 
 // Ratio is a over b.

@@ -20,3 +20,23 @@ func ThenChain(ctx context.Context, n int) error {
 	}
 	return harness.Expect(got, n)
 }
+
+// Siblings forks first, and n tasks that each add 1 to the result of the one
+// before. It joins the last. first is held back until the chain is whole, or a
+// second worker would finish the links as fast as they were made.
+func Siblings(t *forkjoin.Task, n int, first func(*forkjoin.Task) (int, error)) (int, error) {
+	linked := make(chan struct{})
+	last := forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) {
+		<-linked
+		return first(t)
+	})
+	for range n {
+		before := last
+		last = forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) {
+			v, err := before.Join(t)
+			return v + 1, err
+		})
+	}
+	close(linked)
+	return last.Join(t)
+}

@@ -57,3 +57,6 @@ var TenMicroseconds = sync.OnceValue(func() int {
 	}
 	return int(steps * float64(10*time.Microsecond) / max(slices.Min(times), float64(10*time.Microsecond)))
 })
+
+// Spend computes for tens times 10 µs.
+func Spend(tens int) { runtime.KeepAlive(Grind(tens * TenMicroseconds())) }

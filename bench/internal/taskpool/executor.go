@@ -2,7 +2,6 @@ package taskpool
 
 import (
 	"context"
-	"sync"
 
 	"github.com/magpie/magpie/bench/internal/harness"
 	"github.com/magpie/magpie/forkjoin/executor"
@@ -52,17 +51,24 @@ func (s Setup) Pool(name string) Pool {
 	}}
 }
 
-// WhileBusy calls fn while each of x's workers is held by a task that has ctx.
-func WhileBusy(ctx context.Context, x *executor.Executor, fn func() error) error {
-	var started sync.WaitGroup
-	gate := make(chan struct{})
-	defer close(gate)
+// Occupy holds each of x's workers, until release is called, with a task that has ctx.
+func Occupy(ctx context.Context, x *executor.Executor) (release func(), err error) {
+	started, gate := make(chan struct{}), make(chan struct{})
 	for range x.Stats().Max {
-		started.Add(1)
-		if err := x.Execute(ctx, func(context.Context) { started.Done(); <-gate }); err != nil {
-			return err
+		if err = x.Execute(ctx, func(context.Context) { started <- struct{}{}; <-gate }); err != nil {
+			break
 		}
-		started.Wait()
+		<-started
+	}
+	return func() { close(gate) }, err
+}
+
+// WhileBusy calls fn while x's workers are occupied.
+func WhileBusy(ctx context.Context, x *executor.Executor, fn func() error) error {
+	release, err := Occupy(ctx, x)
+	defer release()
+	if err != nil {
+		return err
 	}
 	return fn()
 }

@@ -68,7 +68,7 @@ func splitUnderJoins(n int) harness.Workload {
 	const joins = 100
 	under := harness.OnPool("magpie, under joins", func(p *forkjoin.Pool) harness.Sample {
 		return harness.Timed(harness.CheckedRun(p, jobs.Fibonacci(n)+joins, func(t *forkjoin.Task) (int, error) {
-			return siblings(t, joins, func(t *forkjoin.Task) (int, error) { return jobs.FibSplit(t, n), nil })
+			return jobs.Siblings(t, joins, func(t *forkjoin.Task) (int, error) { return jobs.FibSplit(t, n), nil })
 		}))
 	})
 	alone := jobs.Fib(n).Magpie()
@@ -95,29 +95,9 @@ func growth(name, about string, n int, job func(p *forkjoin.Pool, n int) func() 
 	return []harness.Workload{times, memory}
 }
 
-// siblings forks first, and n tasks that each add 1 to the result of the one
-// before. It joins the last. first is held back until the chain is whole, or a
-// second worker would finish the links as fast as they were made.
-func siblings(t *forkjoin.Task, n int, first func(*forkjoin.Task) (int, error)) (int, error) {
-	linked := make(chan struct{})
-	last := forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) {
-		<-linked
-		return first(t)
-	})
-	for range n {
-		before := last
-		last = forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) {
-			v, err := before.Join(t)
-			return v + 1, err
-		})
-	}
-	close(linked)
-	return last.Join(t)
-}
-
 func siblingChain(p *forkjoin.Pool, n int) func() error {
 	return harness.CheckedRun(p, n, func(t *forkjoin.Task) (int, error) {
-		return siblings(t, n, func(*forkjoin.Task) (int, error) { return 0, nil })
+		return jobs.Siblings(t, n, func(*forkjoin.Task) (int, error) { return 0, nil })
 	})
 }
 
