@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/magpie/magpie/forkjoin/parallel"
@@ -15,50 +14,32 @@ import (
 // A tally counts each word.
 type tally map[string]int64
 
-// count tallies the chunks in parallel. Reading and merging stay on the calling
-// goroutine, so neither needs a lock.
-func count(ctx context.Context, chunks iter.Seq[chunk]) (tally, error) {
+// count tallies the chunks in parallel. Merging stays on the calling goroutine,
+// so it needs no lock.
+func count(ctx context.Context, chunks iter.Seq2[chunk, error]) (tally, error) {
 	total := tally{}
-	for part, err := range parallel.MapSeq(ctx, chunks, countChunk) {
-		if err != nil {
-			return nil, err
-		}
+	return total, parallel.Pipe(ctx, chunks, countChunk, func(part tally) error {
 		for word, n := range part {
 			total[strings.Clone(word)] += n // a substring would keep its chunk alive
 		}
-	}
-	return total, nil
+		return nil
+	})
 }
 
-func countChunk(c chunk) (tally, error) {
-	if c.err != nil {
-		return nil, c.err
-	}
-	words := tally{}
+func countChunk(_ context.Context, c chunk) (tally, error) {
+	counts := tally{}
 	for line := range strings.Lines(c.text) {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return nil, fmt.Errorf("%s:%d: not UTF-8 text; save the file as UTF-8", c.name, c.line)
 		}
 		c.line++
-		for word := range strings.FieldsFuncSeq(strings.Map(fold, line), func(r rune) bool { return !inWord(r) }) {
-			if word = strings.Trim(word, "'"); word != "" {
-				words[word]++
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inWord(r) }) {
+			if word = normalize(word); word != "" {
+				counts[word]++
 			}
 		}
 	}
-	return words, nil
-}
-
-func inWord(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '\'' || r == '’' || r >= utf8.RuneSelf && unicode.IsMark(r)
-}
-
-// fold gives lower case, and one kind of apostrophe.
-func fold(r rune) rune {
-	if r == '’' {
-		return '\''
-	}
-	return unicode.ToLower(r)
+	return counts, nil
 }
 
 type entry struct {

@@ -6,7 +6,8 @@
 //
 // With no file, it reads standard input. Files must be UTF-8. A word is a run of
 // letters, digits and combining marks, with any apostrophes inside it, and is
-// counted in lower case. Memory grows with the vocabulary, not with the files.
+// counted in lower case, composed (NFC), and without invisible characters such as
+// soft hyphens. Memory grows with the vocabulary, not with the files.
 package main
 
 import (

@@ -37,6 +37,22 @@ func TestWordsSurviveHowTheFileWasSavedAndRead(t *testing.T) {
 	}
 }
 
+func TestWordsThatLookAlikeAreOneWord(t *testing.T) {
+	for text, want := range map[string]tally{
+		"caf\u00e9 cafe\u0301 CAFE\u0301 cafe\u00ad\u0301":       {"caf\u00e9": 4},
+		"\ud55c \u1112\u1161\u11ab \u0130l I\u0307l":             {"\ud55c": 2, "il": 2},
+		"hy\u00adphen hy\u2060phen \u200ehyphen\u200f":           {"hyphen": 3},
+		"I \u2764\ufe0f you\u2764\ufe0fyou #\ufe0f\u20e3 \u3164": {"i": 1, "you": 2},
+		"two\u200bwords =\u0338 \u00ad":                          {"two": 1, "words": 1},
+	} {
+		for _, r := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+			got, err := countOf(t, r)
+			require.NoError(t, err)
+			assert.Equal(t, want, got, "%+q", text)
+		}
+	}
+}
+
 func TestNoWordIsCutBetweenChunks(t *testing.T) {
 	const n = 100_000
 	got, err := countOf(t, strings.NewReader(strings.Repeat("élan—über ", n)))

@@ -15,17 +15,16 @@ import (
 // limit on the length of a word.
 const chunkSize = 256 << 10
 
-// A chunk is whole words of one file, or the error that ended the reading.
+// A chunk is whole words of one file.
 type chunk struct {
 	name string
 	line int // of its first byte
 	text string
-	err  error
 }
 
 // chunks reads the files in turn, or stdin if there are none.
-func chunks(stdin io.Reader, paths []string) iter.Seq[chunk] {
-	return func(yield func(chunk) bool) {
+func chunks(stdin io.Reader, paths []string) iter.Seq2[chunk, error] {
+	return func(yield func(chunk, error) bool) {
 		buf := make([]byte, chunkSize)
 		if len(paths) == 0 {
 			read("standard input", stdin, buf, yield)
@@ -33,7 +32,7 @@ func chunks(stdin io.Reader, paths []string) iter.Seq[chunk] {
 		for _, path := range paths {
 			f, err := os.Open(path)
 			if err != nil {
-				yield(chunk{err: err})
+				yield(chunk{}, err)
 				return
 			}
 			more := read(path, f, buf, yield)
@@ -46,13 +45,13 @@ func chunks(stdin io.Reader, paths []string) iter.Seq[chunk] {
 }
 
 // read yields the chunks of r, and reports whether to go on to another file.
-func read(name string, r io.Reader, buf []byte, yield func(chunk) bool) bool {
+func read(name string, r io.Reader, buf []byte, yield func(chunk, error) bool) bool {
 	sc := bufio.NewScanner(r)
 	sc.Buffer(buf, chunkSize)
 	sc.Split(wholeWords)
 	line := 1
 	for sc.Scan() {
-		if !yield(chunk{name: name, line: line, text: sc.Text()}) {
+		if !yield(chunk{name: name, line: line, text: sc.Text()}, nil) {
 			return false
 		}
 		line += bytes.Count(sc.Bytes(), []byte("\n"))
@@ -62,7 +61,7 @@ func read(name string, r io.Reader, buf []byte, yield func(chunk) bool) bool {
 		err = fmt.Errorf("%s:%d: no word ends within %d KiB; is this a text file?", name, line, chunkSize>>10)
 	}
 	if err != nil {
-		yield(chunk{err: err})
+		yield(chunk{}, err)
 	}
 	return err == nil
 }
