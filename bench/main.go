@@ -33,6 +33,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/neighbours"
 	"github.com/magpie/magpie/bench/internal/suites/overhead"
 	"github.com/magpie/magpie/bench/internal/suites/profiling"
+	"github.com/magpie/magpie/bench/internal/suites/programs"
 	"github.com/magpie/magpie/bench/internal/suites/recursions"
 	"github.com/magpie/magpie/bench/internal/suites/release"
 	"github.com/magpie/magpie/bench/internal/suites/sorts"
@@ -53,6 +54,7 @@ var suites = []harness.Suite{
 	sorts.Random(),
 	sorts.Shapes(),
 	keyed.Suite(),
+	programs.Suite(),
 	executors.Suite(),
 	executors.Contexts(),
 	executors.OnDone(),
