@@ -108,11 +108,17 @@ func (q *readAhead[E, R]) due() bool {
 	if len(q.batches) == 0 {
 		return false
 	}
+	if q.read-q.yielded >= int64(q.room()) || q.failed() {
+		return true
+	}
+	if q.observed {
+		return false // an early result would put the later elements after it
+	}
 	select {
 	case <-q.batches[0].done.Done():
 		return true
 	default:
-		return q.read-q.yielded >= int64(q.room()) || q.failed()
+		return false
 	}
 }
 

@@ -27,7 +27,8 @@ const pipeAhead = 16
 // next yield returns false.
 //
 // As with [MapSeq], closing the pool ends a Pipe that is not inside one of its
-// runs with [forkjoin.ErrClosed].
+// runs with [forkjoin.ErrClosed]. A measured run times fn and sink, but not src,
+// and starts calls of fn only between those of sink.
 func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(context.Context, E) (R, error), sink func(R) error) error {
 	switch {
 	case src == nil:
@@ -58,6 +59,7 @@ type pipe[E, R any] struct {
 	mu      sync.Mutex     // guards the rest
 	space   sync.Cond      // signals that batches has shrunk, or stopped is set
 	batches []*batch[E, R] // not yet through the sink, oldest first
+	waiting []E            // read, but not in a batch
 	stopped bool           // the consumer has gone
 	ended   bool           // src has returned
 	srcErr  error
@@ -97,12 +99,24 @@ func (p *pipe[E, R]) put(x E) bool {
 	if p.stopped {
 		return false
 	}
-	p.batches = append(p.batches, p.start(x))
+	if p.waiting = append(p.waiting, x); !p.measured {
+		p.startWaiting()
+	}
 	p.tell()
-	for len(p.batches) >= p.room && !p.stopped {
+	for len(p.batches)+len(p.waiting) >= p.room && !p.stopped {
 		p.space.Wait()
 	}
 	return !p.stopped && !p.failed()
+}
+
+// startWaiting starts fn on the elements that have been read. Only what a task
+// starts is measured, so a measured run leaves this to the consumer. p.mu is held.
+func (p *pipe[E, R]) startWaiting() {
+	for _, x := range p.waiting {
+		p.batches = append(p.batches, p.start(x))
+	}
+	clear(p.waiting)
+	p.waiting = p.waiting[:0]
 }
 
 // end records the end of src. The first error wins.
@@ -149,6 +163,7 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 func (p *pipe[E, R]) oldest() (*batch[E, R], error) {
 	for {
 		p.mu.Lock()
+		p.startWaiting()
 		batches, ended, err := p.batches, p.ended, p.srcErr
 		p.mu.Unlock()
 		if len(batches) > 0 {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/parallel"
+	"github.com/magpie/magpie/forkjoin/profile"
 	"github.com/magpie/magpie/internal/testenv"
 )
 
@@ -195,6 +196,14 @@ func TestPipeNoticesItsContextWhileTheSourceIsSilent(t *testing.T) {
 		err := parallel.Pipe(ctx, func(func(int, error) bool) { blocked.Wait() }, relay, discard)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 	})
+}
+
+func TestAMeasuredRunCountsThePipesTasks(t *testing.T) {
+	report, err := profile.Measure(t.Context(), nil, func(task *forkjoin.Task) error {
+		return parallel.Pipe(task.Context(), source(testenv.UpTo(50)), relay, discard)
+	})
+	require.NoError(t, err)
+	assert.EqualValues(t, 50, report.Forks)
 }
 
 func TestPipeReportsGoexitInItsSource(t *testing.T) {

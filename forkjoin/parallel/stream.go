@@ -20,6 +20,7 @@ type stream[E, R any] struct {
 	width    int
 	limit    int // 0 if there is none
 	observed bool
+	measured bool
 
 	// The producer's own.
 	read  int64
@@ -50,7 +51,10 @@ type item[E, R any] struct {
 // openStream returns a stream on the pool of ctx. close must follow.
 func openStream[E, R any](ctx context.Context, user any, fn func(context.Context, E) (R, error)) (*stream[E, R], error) {
 	st := &stream[E, R]{fn: fn, limit: limitOf(ctx)}
-	if err := run(ctx, user, func(sc scope) { st.width, st.observed = sc.width(), sc.observed() }); err != nil {
+	err := run(ctx, user, func(sc scope) {
+		st.width, st.observed, st.measured = sc.width(), sc.observed(), sc.measured()
+	})
+	if err != nil {
 		return nil, err
 	}
 	st.ctx, st.cancel = context.WithCancel(unlimited(ctx))
