@@ -1,5 +1,5 @@
-// Bench compares magpie with serial Go, plain goroutines, Go's pool libraries,
-// Rayon, oneTBB and Java's ForkJoinPool, and says which of its targets it meets.
+// Bench compares magpie with serial Go, plain goroutines, Go's pool libraries
+// and runtimes in other languages, and says which of its targets it meets.
 //
 // Usage, from the repository's root:
 //
@@ -14,7 +14,8 @@
 // Every result is checked, and a wrong one ends the program with status 1. A
 // missed target does not. The programs under internal/peers are built on first
 // use, into magpie-bench in the user's cache directory; a peer that cannot be
-// built is left out, with a note on how to get it.
+// built is left out, with a note on how to get it. MAGPIE_BENCH_PEERS=off
+// leaves them all out. docs/performance.md has the method and the other settings.
 package main
 
 import (
@@ -36,6 +37,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/programs"
 	"github.com/magpie/magpie/bench/internal/suites/recursions"
 	"github.com/magpie/magpie/bench/internal/suites/release"
+	"github.com/magpie/magpie/bench/internal/suites/soak"
 	"github.com/magpie/magpie/bench/internal/suites/sorts"
 	"github.com/magpie/magpie/bench/internal/taskpool"
 )
@@ -61,6 +63,7 @@ var suites = []harness.Suite{
 	mixed.Suite(),
 	growth.Suite(),
 	growth.Cliffs(),
+	soak.Suite(),
 	neighbours.Suite(),
 	profiling.Suite(),
 	release.Suite(),

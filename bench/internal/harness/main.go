@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type options struct {
@@ -140,6 +141,7 @@ func (o *options) report(out io.Writer) (err error) {
 	for _, s := range o.suites {
 		fmt.Fprintf(out, "\n== %s: %s\n", s.Name, s.About)
 		t := table{out: out, rounds: o.rounds}
+		start := time.Now()
 		rs, err := o.run(s, t.add)
 		if err != nil {
 			return err
@@ -155,6 +157,7 @@ func (o *options) report(out io.Writer) (err error) {
 				fmt.Fprintln(out, target.judge(rs))
 			}
 		}
+		fmt.Fprintf(out, "(%s took %v)\n", s.Name, time.Since(start).Round(time.Second))
 	}
 	if len(all) == 0 {
 		return errors.New("nothing matches -workload and -contender in these suites")

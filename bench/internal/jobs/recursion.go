@@ -93,10 +93,14 @@ func (r Recursion[In, Out]) GoroutinePerFork() harness.Contender {
 }
 
 // Contenders enters Split at every step, beside what plain Go offers.
-func (r Recursion[In, Out]) Contenders() []harness.Contender {
+func (r Recursion[In, Out]) Contenders(scale harness.Scale) []harness.Contender {
+	cs := []harness.Contender{r.Magpie(), r.Serial(), r.withCutoff(0)}
+	if scale == harness.Published {
+		return cs // a goroutine for each of 100 million forks may not fit in memory
+	}
 	slow := r.GoroutinePerFork()
 	slow.Widest, slow.MaxRounds = true, 1 // even so, it takes as long as all the rest
-	return []harness.Contender{r.Magpie(), r.Serial(), slow, r.withCutoff(0)}
+	return append(cs, slow)
 }
 
 // Given is the input function for a value that is already at hand.

@@ -16,18 +16,20 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/magpie/magpie/bench/internal/harness"
 )
 
-//go:embed java rayon tbb
+//go:embed cxx java rayon
 var peerSources embed.FS
 
 // A Peer is a program in another language, with its source in a directory here.
 //
 // Run with the argument "version", it prints its library's version. Run with a
-// job, a size and a worker count, it makes its input, and then for each line
-// that it reads does the job once and prints the nanoseconds and the result.
+// job, a size, a worker count and any further numbers that the job takes, it
+// makes its input. Then, for each line that it reads, it does the job once and
+// prints the nanoseconds and the result.
 type Peer struct {
 	Name     string
 	dir      string          // of its source
@@ -35,11 +37,17 @@ type Peer struct {
 	compiler []string        // prints the compiler's version
 	build    func() []string // builds it, in a copy of dir
 	command  func(dir string) []string
+	linger   time.Duration // how long its threads spin after a job, which must not slow the next contender
 
 	once    sync.Once
 	program program
 	err     error
 }
+
+// switchVar, set to "off", leaves out every peer.
+const switchVar = "MAGPIE_BENCH_PEERS"
+
+func off() bool { return os.Getenv(switchVar) == "off" }
 
 // A program is a built peer.
 type program struct {
@@ -59,6 +67,9 @@ func (p *Peer) built() (program, error) {
 }
 
 func (p *Peer) compile() (program, error) {
+	if off() {
+		return program{}, errors.New(switchVar + " is off")
+	}
 	compiler, err := output("", p.compiler)
 	if err != nil {
 		return program{}, err
@@ -137,13 +148,16 @@ func output(dir string, command []string) (string, error) {
 
 // Contender enters the peer for one of its jobs. One process serves all the
 // rounds, so that its threads and any JIT compiler are warm.
-func (p *Peer) Contender(job string, size int, want func() uint64) harness.Contender {
+func (p *Peer) Contender(job string, size int, want func() uint64, more ...int) harness.Contender {
 	return harness.Contender{Name: p.Name, Start: func(e *harness.Env) (harness.Sample, error) {
 		b, err := p.built()
 		if err != nil {
 			return nil, err
 		}
 		args := append(b.command[1:], job, strconv.Itoa(size), strconv.Itoa(e.Workers))
+		for _, n := range more {
+			args = append(args, strconv.Itoa(n))
+		}
 		cmd := exec.Command(b.command[0], args...)
 		cmd.Stderr = os.Stderr
 		requests, err := cmd.StdinPipe()
@@ -168,6 +182,7 @@ func (p *Peer) Contender(job string, size int, want func() uint64) harness.Conte
 			if _, err := fmt.Fscanln(replies, &ns, &got); err != nil {
 				return 0, fmt.Errorf("reading the peer's reply: %w", err)
 			}
+			time.Sleep(p.linger)
 			return ns, harness.Expect(got, result)
 		}, nil
 	}}

@@ -24,14 +24,16 @@ func openPeer(t *testing.T, c harness.Contender) error {
 	return err
 }
 
-func TestRayonSortsTheSameInputAsGo(t *testing.T) {
+func TestPeersSortTheSameInputAsGo(t *testing.T) {
 	assert.Equal(t, []uint64{0xe220a8397b1dcdaf, 0x6e789e6aa1b965f4}, jobs.Random(2))
-	assert.NoError(t, openPeer(t, RayonSort(10_000)))
+	for _, c := range Sorts(10_000) {
+		t.Run(c.Name, func(t *testing.T) { assert.NoError(t, openPeer(t, c)) })
+	}
 }
 
 func TestAPeersResultIsChecked(t *testing.T) {
 	for _, p := range ForkJoin {
-		t.Run(p.dir, func(t *testing.T) {
+		t.Run(p.Name, func(t *testing.T) {
 			err := openPeer(t, p.Contender("fib", 10, func() uint64 { return 56 }))
 			assert.EqualError(t, err, "wrong result: got 55, want 56")
 		})

@@ -1,23 +1,30 @@
 package peers
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/magpie/magpie/bench/internal/harness"
 	"github.com/magpie/magpie/bench/internal/jobs"
 )
 
-// ForkJoin all know the jobs fib, tree and queens. Rayon also knows sort.
-var ForkJoin = []*Peer{Rayon, OneTBB, java}
+// ForkJoin all know the jobs fib, tree and queens.
+var ForkJoin = []*Peer{Rayon, OneTBB, Taskflow, java}
 
 // PrintVersions names each peer's version, or how to get the peer. It builds
 // those that are not yet built.
 func PrintVersions(w io.Writer) {
-	for _, p := range ForkJoin {
+	if off() {
+		return
+	}
+	for _, p := range slices.Concat(ForkJoin, []*Peer{OpenMP, ips4o, vqsort}) {
 		if b, err := p.built(); err != nil {
 			fmt.Fprintln(w, err)
 		} else {
@@ -45,21 +52,35 @@ var Rayon = &Peer{
 	command: func(dir string) []string { return []string{filepath.Join(dir, "target", "release", "peer")} },
 }
 
-var OneTBB = &Peer{
-	Name:     "oneTBB",
-	dir:      "tbb",
-	get:      "install it and a C++ compiler (Debian: apt install g++ libtbb-dev)",
-	compiler: []string{"c++", "--version"},
-	build: func() []string {
-		return []string{"c++", "-std=c++17", "-O3", "-DNDEBUG", "-pthread", "-o", "peer", "peer.cpp", "-ltbb"}
-	},
-	command: func(dir string) []string { return []string{filepath.Join(dir, "peer")} },
+var (
+	OneTBB   = cxx("oneTBB", "tbb.cpp", "Debian: libtbb-dev; conda-forge: tbb-devel", "-ltbb")
+	Taskflow = cxx("Taskflow", "taskflow.cpp", "conda-forge: taskflow, version 4 or later")
+	OpenMP   = cxx("OpenMP", "openmp.cpp", "it comes with g++", "-fopenmp")
+	ips4o    = cxx("ips4o", "ips4o.cpp", "Debian: libips4o-dev", "-latomic")
+	vqsort   = cxx("vqsort", "vqsort.cpp", "Debian: libhwy-dev", "-lhwy_contrib", "-lhwy")
+)
+
+// cxx is a peer in C++. As make does, it reads CXX and CXXFLAGS.
+func cxx(name, file, packages string, flags ...string) *Peer {
+	compiler := cmp.Or(os.Getenv("CXX"), "c++")
+	return &Peer{
+		Name:     name,
+		dir:      "cxx",
+		get:      "install it (" + packages + ") and a C++20 compiler",
+		compiler: []string{compiler, "--version"},
+		build: func() []string {
+			return slices.Concat([]string{compiler, "-std=c++20", "-O3", "-DNDEBUG", "-pthread", "-o", "peer", file},
+				strings.Fields(os.Getenv("CXXFLAGS")), flags)
+		},
+		command: func(dir string) []string { return []string{filepath.Join(dir, "peer")} },
+		linger:  20 * time.Millisecond,
+	}
 }
 
 var java = &Peer{
 	Name:     "Java ForkJoinPool",
 	dir:      "java",
-	get:      "install JDK 17 or later (Debian: apt install default-jdk-headless)",
+	get:      "install JDK 17 or later (Debian: apt install default-jdk-headless; conda-forge: openjdk)",
 	compiler: []string{"javac", "-version"},
 	build:    func() []string { return []string{"javac", "Peer.java"} },
 	command: func(dir string) []string {
@@ -68,16 +89,17 @@ var java = &Peer{
 	},
 }
 
-// RayonSort is Rayon's par_sort_unstable on jobs.Random(n). Copying the input is
-// not timed.
-func RayonSort(n int) harness.Contender {
-	return Rayon.Contender("sort", n, sync.OnceValue(func() uint64 {
-		s := jobs.Random(n)
-		slices.Sort(s)
-		var sum uint64
-		for i, v := range s {
+// Sorts enters each peer that can sort jobs.Random(n). Copying the input is not
+// timed. Rayon's is par_sort_unstable.
+func Sorts(n int) []harness.Contender {
+	// Weighing each key by its place checks both the keys and their order.
+	want := sync.OnceValue(func() (sum uint64) {
+		for i, v := range slices.Sorted(slices.Values(jobs.Random(n))) {
 			sum += uint64(i+1) * v
 		}
 		return sum
-	}))
+	})
+	vector := vqsort.Contender("sort", n, want)
+	vector.Serial = true
+	return []harness.Contender{Rayon.Contender("sort", n, want), ips4o.Contender("sort", n, want), vector}
 }

@@ -1,6 +1,7 @@
 package taskpool
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/magpie/magpie/bench/internal/harness"
@@ -71,4 +72,14 @@ func WhileBusy(ctx context.Context, x *executor.Executor, fn func() error) error
 		return err
 	}
 	return fn()
+}
+
+// SubmitAndGet runs one task on x, and checks its result.
+func SubmitAndGet(ctx context.Context, x *executor.Executor) error {
+	f, err := executor.Submit(ctx, x, func(context.Context) (int, error) { return 1, nil })
+	if err != nil {
+		return err
+	}
+	got, err := f.Get(ctx)
+	return cmp.Or(err, harness.Expect(got, 1))
 }

@@ -2,7 +2,6 @@ package growth
 
 import (
 	"cmp"
-	"context"
 	"sync"
 	"time"
 
@@ -55,7 +54,7 @@ var crowdOperations = []operation{
 	{name: "waiters, Block", n: 100, run: onExecutor(taskpool.Handoff, func(t *trial, x *executor.Executor, n int) error {
 		wait := func() error { return nil }
 		err := taskpool.WhileBusy(t.ctx, x, func() error {
-			wait = t.together(n, func() error { return submitAndGet(t.ctx, x) })
+			wait = t.together(n, func() error { return taskpool.SubmitAndGet(t.ctx, x) })
 			t.peak()
 			return nil
 		})
@@ -67,7 +66,7 @@ var crowdOperations = []operation{
 	}},
 	{name: "callers, Submit and Get", n: 100, run: onExecutor(taskpool.Fixed, func(t *trial, x *executor.Executor, n int) error {
 		defer t.peak()
-		return t.together(n, harness.Repeat(10, func() error { return submitAndGet(t.ctx, x) }))()
+		return t.together(n, harness.Repeat(10, func() error { return taskpool.SubmitAndGet(t.ctx, x) }))()
 	})},
 }
 
@@ -86,13 +85,4 @@ func (t *trial) together(n int, fn func() error) (wait func() error) {
 		time.Sleep(10 * time.Millisecond) // for them all to get into fn
 	}
 	return g.Wait
-}
-
-func submitAndGet(ctx context.Context, x *executor.Executor) error {
-	f, err := executor.Submit(ctx, x, oneIn)
-	if err != nil {
-		return err
-	}
-	got, err := f.Get(ctx)
-	return cmp.Or(err, harness.Expect(got, 1))
 }

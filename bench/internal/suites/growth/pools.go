@@ -37,7 +37,7 @@ var poolOperations = []operation{
 				return err
 			}
 			return errors.Join(taskpool.WhileBusy(t.ctx, x, func() error { return nil }), // starts every worker
-				t.against(200, func() error { return submitAndGet(t.ctx, x) }))
+				t.against(200, func() error { return taskpool.SubmitAndGet(t.ctx, x) }))
 		})
 	}},
 	{name: "pools, made and closed", n: 100, keepsNothing: true, run: func(t *trial, n int) error {
@@ -52,7 +52,7 @@ var poolOperations = []operation{
 				if err != nil {
 					return err
 				}
-				return submitAndGet(t.ctx, x)
+				return taskpool.SubmitAndGet(t.ctx, x)
 			})
 		})()
 	}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/bench/internal/forms"
 	"github.com/magpie/magpie/bench/internal/harness"
+	"github.com/magpie/magpie/bench/internal/peers"
 	"github.com/magpie/magpie/forkjoin"
 )
 
@@ -99,7 +100,9 @@ func lengthWorkloads(scale harness.Scale) (ws []harness.Workload) {
 	for _, d := range repeated {
 		const steps = 8
 		passes := harness.Size(scale, 1000, 2)
-		w := rangeCall.workload(repeatedName(d), forms.Diagonal, passes, func() *kernel { return newKernel(lengthFor(d, steps), steps) })
+		input := sync.OnceValue(func() *kernel { return newKernel(lengthFor(d, steps), steps) })
+		w := rangeCall.workload(repeatedName(d), forms.Diagonal, passes, input)
+		w.Contenders = append(w.Contenders, repeatedOnOpenMP(input, passes))
 		w.About = fmt.Sprintf("time a Range, in %d one after another", passes)
 		ws = append(ws, w)
 	}
@@ -120,6 +123,15 @@ func (c call) workload(name string, family forms.Family, passes int, input func(
 		}))
 	}
 	return harness.Workload{Name: name, Workers: []int{2}, Contenders: cs}
+}
+
+func repeatedOnOpenMP(input func() *kernel, passes int) harness.Contender {
+	return harness.Contender{Name: peers.OpenMP.Name, Start: func(e *harness.Env) (harness.Sample, error) {
+		k := input()
+		want := func() uint64 { return uint64(passes) * k.sum(k.in) }
+		s, err := peers.OpenMP.Contender("repeated", len(k.in), want, k.steps, passes).Start(e)
+		return harness.Per(passes, s), err
+	}}
 }
 
 func atomicCost(scale harness.Scale) harness.Contender {

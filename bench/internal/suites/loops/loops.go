@@ -9,6 +9,7 @@ import (
 
 	"github.com/magpie/magpie/bench/internal/harness"
 	"github.com/magpie/magpie/bench/internal/jobs"
+	"github.com/magpie/magpie/bench/internal/peers"
 	"github.com/magpie/magpie/forkjoin/parallel"
 )
 
@@ -39,7 +40,8 @@ type loopJob struct {
 	magpie      func(context.Context) (uint64, error)
 }
 
-func (j loopJob) workload() harness.Workload {
+// workload enters OpenMP too, with the peer's name for the job and its arguments.
+func (j loopJob) workload(job string, args ...int) harness.Workload {
 	want := sync.OnceValue(func() uint64 { return j.sum(0, j.n) })
 	checked := func(fn func() (uint64, error)) harness.Sample {
 		want := want()
@@ -69,6 +71,7 @@ func (j loopJob) workload() harness.Workload {
 				return total.Load(), nil
 			})), nil
 		}},
+		peers.OpenMP.Contender(job, j.n, want, args...),
 	}}
 }
 
@@ -124,12 +127,12 @@ func loopWorkloads(scale harness.Scale) []harness.Workload {
 				return nil
 			})
 			return total.Load(), err
-		}}.workload(),
+		}}.workload("even"),
 		loopJob{"Reduce", even, n, sum, func(ctx context.Context) (uint64, error) {
 			return parallel.Reduce(ctx, input(), leaf, func(a, b uint64) uint64 { return a + b })
-		}}.workload(),
-		forJob("skewed For", skewed+"the last 64", iterations, costlyFrom(iterations-64)).workload(),
-		forJob("lumpy For", skewed+"64 a third of the way", iterations, costlyFrom(iterations/3)).workload(),
-		forJob("empty For", fmt.Sprintf("%d iterations that do nothing", n), n, costlyFrom(n)).workload(),
+		}}.workload("even"),
+		forJob("skewed For", skewed+"the last 64", iterations, costlyFrom(iterations-64)).workload("uneven", iterations-64, rounds),
+		forJob("lumpy For", skewed+"64 a third of the way", iterations, costlyFrom(iterations/3)).workload("uneven", iterations/3, rounds),
+		forJob("empty For", fmt.Sprintf("%d iterations that do nothing", n), n, costlyFrom(n)).workload("uneven", n, rounds),
 	}
 }

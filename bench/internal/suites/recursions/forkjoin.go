@@ -12,7 +12,7 @@ import (
 func ForkJoin() harness.Suite {
 	return harness.Suite{
 		Name:      "forkjoin",
-		About:     "recursive jobs that fork at every step",
+		About:     "recursive jobs that fork at every step, with no guard",
 		Workloads: forkJoinWorkloads,
 		Targets: []harness.Target{
 			againstRayon("fib", 1), againstRayon("fib", 2),
@@ -50,20 +50,20 @@ func forkJoinWorkloads(scale harness.Scale) []harness.Workload {
 	n, levels, queens := sizes(scale)
 	t1, t3 := utsTrees(scale)
 	return []harness.Workload{
-		withPeers("fib", fmt.Sprintf("fib(%d), %d forks", n, jobs.FibForks(n)), n, jobs.Fib(n)),
-		withPeers("tree", fmt.Sprintf("the sum of a binary tree of 2^%d−1 nodes", levels), levels, jobs.Tree(levels)),
-		withPeers("queens", fmt.Sprintf("every way to place %d queens", queens), queens, jobs.Queens(queens)),
-		utsWorkload("uts-t1", "geometric", t1),
-		utsWorkload("uts-t3", "binomial", t3),
+		withPeers(scale, "fib", fmt.Sprintf("fib(%d), %d forks", n, jobs.FibForks(n)), n, jobs.Fib(n)),
+		withPeers(scale, "tree", fmt.Sprintf("the sum of a binary tree of 2^%d−1 nodes", levels), levels, jobs.Tree(levels)),
+		withPeers(scale, "queens", fmt.Sprintf("every way to place %d queens", queens), queens, jobs.Queens(queens)),
+		utsWorkload(scale, "uts-t1", "geometric", t1),
+		utsWorkload(scale, "uts-t3", "binomial", t3),
 	}
 }
 
 // withPeers makes a workload of a job that the peers know by the same name.
-func withPeers[In any, Out int | uint64](name, about string, size int, job jobs.Recursion[In, Out]) harness.Workload {
-	w := harness.Workload{Name: name, About: about, Contenders: job.Contenders()}
+func withPeers[In any, Out int | uint64](scale harness.Scale, name, about string, size int, job jobs.Recursion[In, Out]) harness.Workload {
+	w := harness.Workload{Name: name, About: about, Contenders: job.Contenders(scale)}
 	for _, p := range peers.ForkJoin {
 		c := p.Contender(name, size, jobs.Given(uint64(job.Want)))
-		if p == peers.OneTBB {
+		if p == peers.OneTBB || p == peers.Taskflow {
 			c.MaxRounds = 3 // seconds each, on fib
 		}
 		w.Contenders = append(w.Contenders, c)
@@ -71,10 +71,10 @@ func withPeers[In any, Out int | uint64](name, about string, size int, job jobs.
 	return w
 }
 
-func utsWorkload(name, shape string, tree *jobs.UTSTree) harness.Workload {
+func utsWorkload(scale harness.Scale, name, shape string, tree *jobs.UTSTree) harness.Workload {
 	return harness.Workload{
 		Name:       name,
 		About:      fmt.Sprintf("Unbalanced Tree Search, %s, %d nodes", shape, tree.Counts.Nodes),
-		Contenders: jobs.UTS(tree).Contenders(),
+		Contenders: jobs.UTS(tree).Contenders(scale),
 	}
 }

@@ -55,8 +55,8 @@ func guardedWorkloads(scale harness.Scale) []harness.Workload {
 		guarded("tree", fmt.Sprintf("the sum of a binary tree of 2^%d−1 nodes", levels), jobs.Tree(levels)),
 		guarded("skynet", fmt.Sprintf("%d leaves, fan-out 10", leaves), jobs.Skynet(leaves)),
 		guarded("queens", fmt.Sprintf("every way to place %d queens", queens), jobs.Queens(queens)),
-		guardedUTS("uts-t1", "geometric", t1),
-		guardedUTS("uts-t3", "binomial", t3),
+		guardedUTS(scale, "uts-t1", "geometric", t1),
+		guardedUTS(scale, "uts-t3", "binomial", t3),
 		sleepingLeaves(scale),
 	}
 }
@@ -65,11 +65,11 @@ func guarded[In any, Out comparable](name, about string, job jobs.Recursion[In, 
 	return harness.Workload{Name: name, About: about, Contenders: slices.Concat(job.Guarded(forms.All), []harness.Contender{job.Serial()}, job.Cutoffs())}
 }
 
-func guardedUTS(name, shape string, tree *jobs.UTSTree) harness.Workload {
+func guardedUTS(scale harness.Scale, name, shape string, tree *jobs.UTSTree) harness.Workload {
 	job := jobs.UTS(tree)
 	plain := job.Magpie()
 	plain.Name = unguarded
-	w := utsWorkload(name, shape, tree)
+	w := utsWorkload(scale, name, shape, tree)
 	w.Workers, w.Contenders = []int{2}, append(job.Guarded(utsForms), plain)
 	return w
 }

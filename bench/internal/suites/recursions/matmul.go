@@ -18,7 +18,7 @@ func Wide() harness.Suite {
 			side, leaves := harness.PublishedSize(scale, 2048, 512, 64), harness.PublishedSize[int64](scale, 100_000_000, 1_000_000, 1000)
 			return []harness.Workload{
 				{Name: "matmul", About: fmt.Sprintf("two %d×%d matrices, by quadrants", side, side), Contenders: matmulContenders(side)},
-				{Name: "skynet", About: fmt.Sprintf("%d leaves, fan-out 10", leaves), Contenders: jobs.Skynet(leaves).Contenders()},
+				{Name: "skynet", About: fmt.Sprintf("%d leaves, fan-out 10", leaves), Contenders: jobs.Skynet(leaves).Contenders(scale)},
 			}
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"sync"
@@ -29,7 +30,7 @@ func Random() harness.Suite {
 		Workloads: func(scale harness.Scale) []harness.Workload {
 			n, m := harness.Size(scale, 5_000_000, 5000), harness.Size(scale, 500_000, 5000)
 			numbers := numberSort.random(n)
-			numbers.Contenders = append(numbers.Contenders, peers.RayonSort(n))
+			numbers.Contenders = append(numbers.Contenders, peers.Sorts(n)...)
 			return []harness.Workload{numbers, stringSort.random(m), structSort.random(m), stableSort.random(m)}
 		},
 		Targets: []harness.Target{
@@ -41,7 +42,7 @@ func Random() harness.Suite {
 }
 
 // A sorting is one of magpie's sorts beside its counterpart in package slices.
-type sorting[E any] struct {
+type sorting[E comparable] struct {
 	name    string
 	element func(key uint64, i int) E
 	magpie  func(context.Context, []E) error
@@ -101,6 +102,27 @@ func (so sorting[E]) random(n int) harness.Workload {
 	}
 }
 
+var digestSeed = maphash.MakeSeed()
+
+// digest is the same for every permutation of s, and almost surely for nothing else.
+func digest[E comparable](s []E) (sum uint64) {
+	for _, e := range s {
+		sum += maphash.Comparable(digestSeed, e)
+	}
+	return sum
+}
+
+// verify checks that s is in order, and a permutation of the input with that digest.
+func (so sorting[E]) verify(s []E, input uint64) error {
+	switch {
+	case !slices.IsSortedFunc(s, so.check):
+		return errors.New("wrong result: not sorted")
+	case digest(s) != input:
+		return errors.New("wrong result: not a permutation of the input")
+	}
+	return nil
+}
+
 // contenders sort count different slices of n elements, and give the time for
 // one. Repeating one short slice would let the branch predictor learn it.
 func (so sorting[E]) contenders(n, count int, shape keyShape) []harness.Contender {
@@ -110,6 +132,12 @@ func (so sorting[E]) contenders(n, count int, shape keyShape) []harness.Contende
 			s[i] = so.element(shape.key(r, uint64(i%n), uint64(n)), i)
 		}
 		return s
+	})
+	digests := sync.OnceValue(func() (ds []uint64) {
+		for part := range slices.Chunk(input(), n) {
+			ds = append(ds, digest(part))
+		}
+		return ds
 	})
 	// Where a buffer lies in memory can change a time by a tenth, so share one.
 	buffer := sync.OnceValue(func() []E { return make([]E, n*count) })
@@ -122,10 +150,8 @@ func (so sorting[E]) contenders(n, count int, shape keyShape) []harness.Contende
 					err = cmp.Or(err, sort(part))
 				}
 			})
-			for part := range slices.Chunk(s, n) {
-				if err == nil && !slices.IsSortedFunc(part, so.check) {
-					err = errors.New("wrong result: not sorted")
-				}
+			for i := 0; i < count && err == nil; i++ {
+				err = so.verify(s[i*n:][:n], digests()[i])
 			}
 			return ns, err
 		})
