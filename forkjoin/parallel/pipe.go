@@ -42,8 +42,7 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 	if err != nil {
 		return err
 	}
-	p := &pipe[E, R]{stream: st, room: st.window(pipeAhead * st.width), news: make(chan struct{}, 1)}
-	p.space.L = &p.mu
+	p := &pipe[E, R]{stream: st, room: st.window(pipeAhead * st.width), news: make(bell, 1), space: make(bell, 1)}
 	defer p.stop()
 	go p.produce(src)
 	return protect(func() error { return p.consume(sink) })
@@ -53,11 +52,11 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 // result waits for a later one.
 type pipe[E, R any] struct {
 	*stream[E, R]
-	room int
-	news chan struct{} // holds a token if batches or ended may have changed
+	room  int
+	news  bell // for the consumer: there is an element, or src has ended
+	space bell // for the producer: there is room, or the consumer has gone
 
 	mu      sync.Mutex     // guards the rest
-	space   sync.Cond      // signals that batches has shrunk, or stopped is set
 	batches []*batch[E, R] // not yet through the sink, oldest first
 	waiting []E            // read, but not in a batch
 	stopped bool           // the consumer has gone
@@ -102,9 +101,11 @@ func (p *pipe[E, R]) put(x E) bool {
 	if p.waiting = append(p.waiting, x); !p.measured {
 		p.startWaiting()
 	}
-	p.tell()
+	p.news.ring()
 	for len(p.batches)+len(p.waiting) >= p.room && !p.stopped {
-		p.space.Wait()
+		p.mu.Unlock()
+		<-p.space
+		p.mu.Lock()
 	}
 	return !p.stopped && !p.failed()
 }
@@ -125,14 +126,7 @@ func (p *pipe[E, R]) end(err error) {
 	defer p.mu.Unlock()
 	if !p.ended {
 		p.ended, p.srcErr = true, err
-		p.tell()
-	}
-}
-
-func (p *pipe[E, R]) tell() {
-	select {
-	case p.news <- struct{}{}:
-	default:
+		p.news.ring()
 	}
 }
 
@@ -155,7 +149,7 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 		p.batches[0] = nil
 		p.batches = p.batches[1:]
 		p.mu.Unlock()
-		p.space.Signal()
+		p.space.ring()
 	}
 }
 
@@ -188,6 +182,16 @@ func (p *pipe[E, R]) stop() {
 	rest := p.batches
 	p.batches, p.stopped = nil, true
 	p.mu.Unlock()
-	p.space.Signal()
+	p.space.ring()
 	p.close(rest)
+}
+
+// A bell has room for one token, which tells its one listener to look again.
+type bell chan struct{}
+
+func (b bell) ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
 }
