@@ -4,6 +4,7 @@ package forks
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/magpie/magpie/bench/internal/forms"
 	"github.com/magpie/magpie/bench/internal/harness"
@@ -66,7 +67,8 @@ func workloads(scale harness.Scale) []harness.Workload {
 		return harness.Workload{Name: name, About: about, Unit: unit, Workers: []int{1}, MaxRounds: 3, Contenders: []harness.Contender{
 			fib.by(meter),
 			harness.Serial(closureAlone, func() harness.Sample {
-				return harness.Per(fib.n, meter(harness.Repeat(fib.n, func() error { escaped = jobs.FibTask(n); return nil })))
+				var kept atomic.Value // puts it on the heap, as Fork does
+				return harness.Per(fib.n, meter(harness.Repeat(fib.n, func() error { kept.Store(jobs.FibTask(n)); return nil })))
 			}),
 		}}
 	}
@@ -79,9 +81,6 @@ func workloads(scale harness.Scale) []harness.Workload {
 		{Name: "then-bytes", About: "memory allocated a stage", Unit: harness.Bytes, Workers: []int{2}, MaxRounds: 3, Contenders: []harness.Contender{chain.by(harness.Allocated)}},
 	}
 }
-
-// escaped puts a closure on the heap, as Fork does.
-var escaped func(*forkjoin.Task) (int, error)
 
 func goBatches(batches int) job {
 	return job{batches * jobs.Batch, func(ctx context.Context, p *forkjoin.Pool) error {

@@ -3,9 +3,7 @@ package keyed
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 	"strconv"
@@ -79,7 +77,7 @@ func (so sorting[E]) sampler(measure meter) func(sort func([]E) error) harness.S
 		return s
 	})
 	return func(sort func([]E) error) harness.Sample {
-		want := checksum(input())
+		want := jobs.Digests(input(), so.in.n)
 		return harness.Per(so.in.count, func() (figure float64, err error) {
 			s := slices.Clone(input())
 			figure = measure(func() {
@@ -87,24 +85,9 @@ func (so sorting[E]) sampler(measure meter) func(sort func([]E) error) harness.S
 					err = cmp.Or(err, sort(part))
 				}
 			})
-			for part := range slices.Chunk(s, so.in.n) {
-				if err == nil && !slices.IsSortedFunc(part, so.compare) {
-					err = errors.New("wrong result: not sorted")
-				}
-			}
-			return figure, cmp.Or(err, harness.Expect(checksum(s), want))
+			return figure, cmp.Or(err, jobs.CheckSorted(s, want, so.compare))
 		})
 	}
-}
-
-var seed = maphash.MakeSeed()
-
-// checksum does not depend on the order of s.
-func checksum[E comparable](s []E) (sum uint64) {
-	for _, e := range s {
-		sum += maphash.Comparable(seed, e)
-	}
-	return sum
 }
 
 func (so sorting[E]) workload(name string) harness.Workload {

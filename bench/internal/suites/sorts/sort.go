@@ -4,9 +4,7 @@ package sorts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"sync"
@@ -102,27 +100,6 @@ func (so sorting[E]) random(n int) harness.Workload {
 	}
 }
 
-var digestSeed = maphash.MakeSeed()
-
-// digest is the same for every permutation of s, and almost surely for nothing else.
-func digest[E comparable](s []E) (sum uint64) {
-	for _, e := range s {
-		sum += maphash.Comparable(digestSeed, e)
-	}
-	return sum
-}
-
-// verify checks that s is in order, and a permutation of the input with that digest.
-func (so sorting[E]) verify(s []E, input uint64) error {
-	switch {
-	case !slices.IsSortedFunc(s, so.check):
-		return errors.New("wrong result: not sorted")
-	case digest(s) != input:
-		return errors.New("wrong result: not a permutation of the input")
-	}
-	return nil
-}
-
 // contenders sort count different slices of n elements, and give the time for
 // one. Repeating one short slice would let the branch predictor learn it.
 func (so sorting[E]) contenders(n, count int, shape keyShape) []harness.Contender {
@@ -133,12 +110,7 @@ func (so sorting[E]) contenders(n, count int, shape keyShape) []harness.Contende
 		}
 		return s
 	})
-	digests := sync.OnceValue(func() (ds []uint64) {
-		for part := range slices.Chunk(input(), n) {
-			ds = append(ds, digest(part))
-		}
-		return ds
-	})
+	digests := sync.OnceValue(func() []uint64 { return jobs.Digests(input(), n) })
 	// Where a buffer lies in memory can change a time by a tenth, so share one.
 	buffer := sync.OnceValue(func() []E { return make([]E, n*count) })
 	measure := func(sort func([]E) error) harness.Sample {
@@ -150,10 +122,7 @@ func (so sorting[E]) contenders(n, count int, shape keyShape) []harness.Contende
 					err = cmp.Or(err, sort(part))
 				}
 			})
-			for i := 0; i < count && err == nil; i++ {
-				err = so.verify(s[i*n:][:n], digests()[i])
-			}
-			return ns, err
+			return ns, cmp.Or(err, jobs.CheckSorted(s, digests(), so.check))
 		})
 	}
 	return []harness.Contender{
