@@ -58,10 +58,36 @@ func bodies(ctx context.Context, t *task, s []int) {
 	parallel.MapSeq(ctx, nil, func(int) (int, error) { return 0, t.Wait() }) // want `in a parallel body`
 }
 
+func moreBodies(ctx context.Context, t *task, s []int) {
+	parallel.RangeWith(ctx, 9,
+		func() int { return t.Worker() },              // want `in a parallel body`
+		func(_, lo, hi int) error { return t.Wait() }) // want `in a parallel body`
+	parallel.Pipe(ctx,
+		func(yield func(int, error) bool) { yield(t.Worker(), nil) },   // want `in a parallel body`
+		func(context.Context, int) (int, error) { return 0, t.Wait() }, // want `in a parallel body`
+		func(int) error { return t.Wait() })
+	parallel.Find(ctx, 9, func(context.Context, int) (int, bool, error) { return 0, false, t.Wait() }) // want `in a parallel body`
+	parallel.Walk(ctx, s, func(int, func(int)) error { return t.Wait() })                              // want `in a parallel body`
+	parallel.FlatMap(ctx, s, func([]int, int) ([]int, error) { return nil, t.Wait() })                 // want `in a parallel body`
+	parallel.ReduceRange(ctx, 9, func(lo, hi int) int { return t.Worker() }, nil)                      // want `in a parallel body`
+	parallel.SortBy(ctx, s, func(int) int { return t.Worker() })                                       // want `in a parallel body`
+	parallel.GroupBy(ctx, s, func(int) int { return t.Worker() })                                      // want `in a parallel body`
+	parallel.ReduceBy(ctx, s, func(int) (int, int) { return 0, t.Worker() }, nil)                      // want `in a parallel body`
+
+	sums := forkjoin.NewLocal(t.Worker)                                       // want `in another task`
+	parallel.For(ctx, 9, func(i int) error { *sums.Get(t) += i; return nil }) // want `in a parallel body`
+}
+
 func executors(ctx context.Context, t *task, e *executor.Executor) {
 	e.Execute(ctx, func(context.Context) { t.Wait() })                                 // want `in an executor's task`
 	executor.Submit(ctx, e, func(context.Context) (int, error) { return 0, t.Wait() }) // want `in an executor's task`
 	e.AtFixedRate(ctx, 0, 1, func(context.Context) error { return t.Wait() })          // want `in an executor's task`
+
+	job := func(context.Context) (int, error) { return 0, t.Wait() } // want `in an executor's task`
+	executor.InvokeAll(ctx, e, nil, job)
+	jobs := make([]func(context.Context) (int, error), 1)
+	jobs[0] = func(context.Context) (int, error) { return 0, t.Wait() } // want `in an executor's task`
+	executor.InvokeAny(ctx, e, jobs...)
 }
 
 func ignores(*task) {}
