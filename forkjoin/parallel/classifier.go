@@ -27,13 +27,13 @@ func (c *classifier) cell(word uint64) uint16 {
 
 func (c *classifier) bucket(word uint64) uint16 { return c.cells[c.cell(word)] }
 
-// plan prepares c to divide words among the given number of buckets, or fewer.
-func plan(c *classifier, words []uint64, buckets int) {
+// plan prepares c to divide the words of s among the given number of buckets, or fewer.
+func plan[E number](c *classifier, s []E, buckets int) {
 	sample := make([]uint64, buckets*samplesPerBucket)
-	step := len(words) / len(sample)
+	step := len(s) / len(sample)
 	c.least, c.most = ^uint64(0), 0
 	for i := range sample {
-		sample[i] = words[i*step+scatter(i, step)]
+		sample[i] = wordOf(s[i*step+scatter(i, step)])
 		c.least, c.most = min(c.least, sample[i]), max(c.most, sample[i])
 	}
 	c.shift = uint(max(bits.Len64(c.most-c.least)-cellBits, 0))
@@ -47,7 +47,7 @@ func plan(c *classifier, words []uint64, buckets int) {
 	for i, n := range cells {
 		// A cell that would fill a bucket alone gets one, since its words may
 		// all be equal, and then need no sorting.
-		if held >= samplesPerBucket || held > 0 && n >= samplesPerBucket {
+		if bucket+1 < buckets && (held >= samplesPerBucket || held > 0 && n >= samplesPerBucket) {
 			bucket, held = bucket+1, 0
 		}
 		cells[i] = uint16(bucket)

@@ -152,6 +152,8 @@ func (cmp funcOrder[E]) insert(s []E, sorted int) {
 	}
 }
 
+func (funcOrder[E]) distribute(scope, []E) []int { return nil }
+
 // The plan for a funcOrder is the same on any pool, since it decides the order
 // of equal elements.
 func (funcOrder[E]) width(scope) int    { return 64 }

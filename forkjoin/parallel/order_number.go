@@ -86,10 +86,7 @@ var dealers stash[dealer]
 // A crowded bucket is dealt again. Its range is narrower by a factor of more
 // than crowded/2, so no element is dealt more than 16 times.
 func deal[E number](d *dealer, s []E, limit int) bool {
-	least, most := s[0], s[0]
-	for _, x := range s {
-		least, most = min(least, x), max(most, x)
-	}
+	least, most := extremes(s)
 	if least == most {
 		return true
 	}
@@ -99,52 +96,85 @@ func deal[E number](d *dealer, s []E, limit int) bool {
 
 	counts := resize(&d.counts, int(spread>>shift)+1)
 	clear(counts)
-	for _, x := range s {
-		counts[(uint64(x)-base)>>shift]++
-	}
-	var total, fullest uint16
-	for b, n := range counts {
-		counts[b] = total
-		total += n
-		fullest = max(fullest, n)
-	}
+	countBuckets(counts, s, base, shift)
+	fullest := accumulate(counts)
 	if int(fullest) > limit && shift > 0 {
 		return false
 	}
 	words := resize(&d.words, (len(s)*int(unsafe.Sizeof(least))+7)/8)
 	dealt := unsafe.Slice((*E)(unsafe.Pointer(&words[0])), len(s))
-	for _, x := range s {
-		next := &counts[(uint64(x)-base)>>shift]
-		dealt[*next] = x
-		*next++
+	fillBuckets(dealt, counts, s, base, shift)
+	if shift > 0 && fullest <= crowded {
+		settle(s, dealt)
+		return true
 	}
 	copy(s, dealt)
 	if shift == 0 {
 		return true
 	}
-
-	if fullest > crowded {
-		for lo := 0; lo+crowded < len(s); lo++ {
-			if b := (uint64(s[lo]) - base) >> shift; b == (uint64(s[lo+crowded])-base)>>shift {
-				hi := lo + crowded + 1
-				for hi < len(s) && (uint64(s[hi])-base)>>shift == b {
-					hi++
-				}
-				if !slices.IsSorted(s[lo:hi]) {
-					deal(d, s[lo:hi], hi-lo)
-				}
-				lo = hi - 1
+	for lo := 0; lo+crowded < len(s); lo++ {
+		if b := (uint64(s[lo]) - base) >> shift; b == (uint64(s[lo+crowded])-base)>>shift {
+			hi := lo + crowded + 1
+			for hi < len(s) && (uint64(s[hi])-base)>>shift == b {
+				hi++
 			}
+			if !slices.IsSorted(s[lo:hi]) {
+				deal(d, s[lo:hi], hi-lo)
+			}
+			lo = hi - 1
 		}
 	}
-	settle(s)
+	settle(s, s)
 	return true
 }
 
-// settle is an insertion sort for at least two numbers that are close to their
-// places. It holds the two greatest so far in registers, so a move of up to
-// two steps takes no branch.
-func settle[E number](s []E) {
+// The loops of deal are kept out of line. Inlined, they keep their variables on
+// the stack, which is slower.
+
+//go:noinline
+func extremes[E number](s []E) (least, most E) {
+	least, most = s[0], s[0]
+	for _, x := range s {
+		least, most = min(least, x), max(most, x)
+	}
+	return least, most
+}
+
+//go:noinline
+func countBuckets[E number](counts []uint16, s []E, base uint64, shift uint) {
+	for _, x := range s {
+		counts[(uint64(x)-base)>>(shift&63)]++
+	}
+}
+
+// accumulate replaces each count with the sum of those before it, and returns the
+// greatest.
+//
+//go:noinline
+func accumulate(counts []uint16) (greatest uint16) {
+	var total uint16
+	for b, n := range counts {
+		counts[b] = total
+		total += n
+		greatest = max(greatest, n)
+	}
+	return greatest
+}
+
+//go:noinline
+func fillBuckets[E number](dst []E, next []uint16, s []E, base uint64, shift uint) {
+	for _, x := range s {
+		b := (uint64(x) - base) >> (shift & 63)
+		at := next[b]
+		dst[at], next[b] = x, at+1
+	}
+}
+
+// settle is an insertion sort, into dst, of at least two numbers that are close to
+// their places. The slices may be the same. It holds the two greatest so far in
+// registers, so a move of up to two steps takes no branch.
+func settle[E number](dst, s []E) {
+	dst = dst[:len(s)]
 	second, first := min(s[0], s[1]), max(s[0], s[1])
 	for i := 2; i < len(s); i++ {
 		x := s[i]
@@ -152,10 +182,10 @@ func settle[E number](s []E) {
 		second = max(second, min(x, first))
 		first = max(first, x)
 		j := i - 2
-		for ; j > 0 && third < s[j-1]; j-- {
-			s[j] = s[j-1]
+		for ; j > 0 && third < dst[j-1]; j-- {
+			dst[j] = dst[j-1]
 		}
-		s[j] = third
+		dst[j] = third
 	}
-	s[len(s)-2], s[len(s)-1] = second, first
+	dst[len(s)-2], dst[len(s)-1] = second, first
 }

@@ -35,6 +35,8 @@ var taggers stash[tagger]
 // serialNumbers never splits, since its grain is longer than any piece.
 var serialNumbers = quicksorter[uint64]{order: numberOrder[uint64]{}, cmp: cmp.Compare[uint64], grain: maxDeal}
 
+func (stringOrder) distribute(scope, []string) []int { return nil }
+
 func (stringOrder) shortestChunk() int { return 8 * compareGrain }
 
 func (stringOrder) finish(sc scope, s []string, repeated bool) bool {

@@ -22,6 +22,11 @@ type order[E any] interface {
 	// says that s seems to hold many copies of one value.
 	finish(sc scope, s []E, repeated bool) bool
 
+	// distribute divides s into many buckets that are in order, and returns
+	// where each starts, and then len(s). If partitions are better, it does
+	// nothing and returns nil.
+	distribute(sc scope, s []E) (starts []int)
+
 	// width returns the number of workers that a sort should plan for.
 	width(sc scope) int
 
@@ -89,6 +94,13 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 			return
 		}
 
+		if width == 1 && lopsided == 0 && !repeated && sc.t != nil {
+			if starts := q.order.distribute(sc, s); starts != nil {
+				q.sortBuckets(sc, s, starts)
+				return
+			}
+		}
+
 		lo, hi := q.divide(sc, s, s[at], repeated, width)
 		left, right := s[:lo], s[hi:]
 		if max(len(left), len(right)) > len(s)-len(s)/8 {
@@ -102,6 +114,16 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 		s = right
 	}
 	q.order.finish(sc, s, false)
+}
+
+// sortBuckets sorts the buckets of s. The scope must be a task's.
+func (q *quicksorter[E]) sortBuckets(sc scope, s []E, starts []int) {
+	share(sc, len(starts)-1, func(sc scope, c *cursor) {
+		for b := range c.indexes(sc.t) {
+			bucket := s[starts[b]:starts[b+1]]
+			q.sort(sc, bucket, 1, bit(len(bucket) > len(s)/16))
+		}
+	})
 }
 
 // divide partitions s. The elements in s[lo:hi] equal the pivot and are in

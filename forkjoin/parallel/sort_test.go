@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -137,6 +138,58 @@ func TestSortsLongEnoughToPartitionAndMergeInParallel(t *testing.T) {
 			checkFuncSorts(t, ctx, name, generate(shapes[name], 70_001, newRecord))
 		}
 	})
+}
+
+// checksum does not depend on the order of s. It leaves out NaNs.
+func checksum[E cmp.Ordered](s []E) (sum uint64) {
+	for _, x := range s {
+		if zero := *new(E); x < zero || x >= zero {
+			sum += maphash.Comparable(checksumSeed, x)
+		}
+	}
+	return sum
+}
+
+var checksumSeed = maphash.MakeSeed()
+
+// checkLongSort is checkSort for a slice that package slices would be slow to sort.
+func checkLongSort[E cmp.Ordered](t *testing.T, ctx context.Context, name string, s []E) {
+	t.Helper()
+	want := checksum(s)
+	require.NoError(t, parallel.Sort(ctx, s))
+	require.Equal(t, want, checksum(s), "%s: elements were lost", name)
+	require.True(t, slices.IsSorted(s), "%s: not sorted", name)
+}
+
+func TestSortDistributesLongSlicesOfNumbers(t *testing.T) {
+	const n = 270_001
+	ctx := poolContext(t, forkjoin.Config{Workers: 1})
+	for _, name := range []string{"random", "half sorted", "organ pipe", "skewed", "clustered"} {
+		checkLongSort(t, ctx, name, generate(shapes[name], n, func(v uint64, _ int) uint64 { return v }))
+	}
+	checkLongSort(t, ctx, "int16", generate(random, n, func(v uint64, _ int) int16 { return int16(v) }))
+	checkLongSort(t, ctx, "int64", generate(random, n, func(v uint64, _ int) int64 { return int64(v) }))
+	checkLongSort(t, ctx, "float32", generate(random, n, func(v uint64, _ int) float32 { return math.Float32frombits(uint32(v)) }))
+	checkLongSort(t, ctx, "float64", generate(random, n, func(v uint64, _ int) float64 { return math.Float64frombits(v) }))
+}
+
+// Nothing can hold Sort part way, so this cancels it after ever longer delays.
+// It passes wherever they fall.
+func TestALongSortKeepsEveryElementWheneverItIsStopped(t *testing.T) {
+	pool := poolContext(t, forkjoin.Config{Workers: 1})
+	in := generate(random, 270_001, func(v uint64, _ int) uint64 { return v })
+	for delay := 200 * time.Microsecond; ; delay *= 2 {
+		s := slices.Clone(in)
+		ctx, cancel := context.WithTimeout(pool, delay)
+		err := parallel.Sort(ctx, s)
+		cancel()
+		require.Equal(t, checksum(in), checksum(s))
+		if err == nil {
+			require.True(t, slices.IsSorted(s))
+			return
+		}
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+	}
 }
 
 func checkKind[E ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](t *testing.T) {

@@ -80,7 +80,7 @@ func (ts *tagSorter) round(sc scope, g tagged) {
 	switch {
 	case sortedPrefix(sc, g.tags, naturalOrder[uint64]{}.ascending) == len(g.tags):
 	case len(g.tags) <= crowded:
-		settle(g.tags)
+		settle(g.tags, g.tags)
 	case len(g.tags) <= maxDeal:
 		// Dealing is stable, so equal keys need no more work, unlike after a partition.
 		d := dealers.get(sc)
@@ -136,4 +136,3 @@ func (ts *tagSorter) breakTies(sc scope, g tagged) {
 		ts.round(sc, run)
 	}
 }
-

@@ -32,7 +32,7 @@ func Random() harness.Suite {
 			return []harness.Workload{numbers, stringSort.random(m), structSort.random(m), stableSort.random(m)}
 		},
 		Targets: []harness.Target{
-			harness.AtMost(1, "Sort uint64 on 2 workers, time relative to Rayon",
+			harness.AtMost(0.4, "Sort uint64 on 2 workers, time relative to Rayon",
 				harness.Ratio(harness.Median(numberSort.name, "magpie", 2), harness.Median(numberSort.name, peers.Rayon.Name, 2))),
 			speedUp(stringSort.name), speedUp(structSort.name), speedUp(stableSort.name),
 		},
