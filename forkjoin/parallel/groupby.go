@@ -15,8 +15,8 @@ import (
 // so appending to one leaves the others alone.
 //
 // It takes O(n) expected time. Beside the result, it allocates 2 bytes for each
-// element if keys are few, rising to a key and 25 bytes if all differ, and a
-// table of about 32,000 keys for each worker at most.
+// element if keys are few, rising to a key and 25 bytes if all differ. Each
+// worker also has a hash table, for a small part of the keys at a time.
 func GroupBy[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys []K, groups [][]E, err error) {
 	switch {
 	case key == nil:
@@ -46,7 +46,6 @@ func numberKeys[E any, K comparable](ids []uint32, s []E, key func(E) K, h *hash
 func groupShort[E any, K comparable](ctx context.Context, s []E, key func(E) K) ([]K, [][]E, error) {
 	h := newHasher[K]()
 	var table keyTable[K]
-	table.grow(min(len(s), 2*keyBatch))
 	ids := make([]uint32, len(s))
 	done := 0
 	err := onCaller(ctx, func(sc scope) {

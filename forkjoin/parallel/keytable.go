@@ -64,15 +64,27 @@ type keyTable[K comparable] struct {
 	slots  []uint32 // a key's number plus one, or 0; the length is a power of two
 }
 
-// slotsPerKey is the least number of slots for each key. A lookup that needs a
-// second probe also costs a mispredicted branch, so the table is kept sparse.
-const slotsPerKey = 4
+// A lookup that needs a second probe also costs a mispredicted branch, so a table
+// has several slots for each key. While it is small, it has twice as many.
+const (
+	slotsPerKey = 4
+	smallTable  = 4096 // keys
+)
 
 // number sets ids[i] to the number of keys[i], whose hash is hashes[i].
 // The slices hashes and ids may be the same.
 func (t *keyTable[K]) number(ids []uint32, keys []K, hashes []uint32) {
-	if need := len(t.keys) + len(keys); need*slotsPerKey > len(t.slots) {
-		t.grow(need)
+	for done := t.numberWhileRoom(ids, keys, hashes); done < len(keys); {
+		t.grow(len(keys) - done)
+		done += t.numberWhileRoom(ids[done:], keys[done:], hashes[done:])
+	}
+}
+
+// numberWhileRoom is number, but stops at a key for which there is no room. It
+// returns how many it did.
+func (t *keyTable[K]) numberWhileRoom(ids []uint32, keys []K, hashes []uint32) int {
+	if len(t.slots) == 0 {
+		return 0
 	}
 	ids, hashes = ids[:len(keys)], hashes[:len(keys)]
 	slots, n := t.slots, uint32(len(t.keys))
@@ -80,19 +92,25 @@ func (t *keyTable[K]) number(ids []uint32, keys []K, hashes []uint32) {
 	for i, h := range hashes {
 		for at := home(h, len(slots)); ; at = (at + 1) & (len(slots) - 1) {
 			id := slots[at] - 1
-			if id >= n {
-				known[n], knownHashes[n], ids[i] = keys[i], h, n
-				n++
-				slots[at] = n
-				break
+			if id < n {
+				if knownHashes[id] == h && known[id] == keys[i] {
+					ids[i] = id
+					break
+				}
+				continue
 			}
-			if knownHashes[id] == h && known[id] == keys[i] {
-				ids[i] = id
-				break
+			if int(n) == len(known) {
+				t.keys, t.hashes = known, knownHashes
+				return i
 			}
+			known[n], knownHashes[n], ids[i] = keys[i], h, n
+			n++
+			slots[at] = n
+			break
 		}
 	}
 	t.keys, t.hashes = known[:n], knownHashes[:n]
+	return len(keys)
 }
 
 // home returns the first of n slots to try for a hash. It mixes the hash again,
@@ -101,12 +119,17 @@ func home(hash uint32, n int) int {
 	return int(uint64(hash*(golden>>32)) * uint64(n) >> 32)
 }
 
-// grow makes room for n keys or more.
-func (t *keyTable[K]) grow(n int) {
-	n = 1 << bits.Len(uint(max(n, 1)-1))
+// grow makes room for more keys, of which the given number are waiting.
+func (t *keyTable[K]) grow(waiting int) {
+	const firstRoom = 16
+	small := bit(cap(t.keys) < smallTable)
+	n := firstRoom
+	if len(t.keys) > 0 {
+		n = 1 << bits.Len(uint(len(t.keys)+min(waiting, smallTable)-1))
+	}
 	t.keys = append(make([]K, 0, n), t.keys...)
 	t.hashes = append(make([]uint32, 0, n), t.hashes...)
-	t.slots = make([]uint32, n*slotsPerKey)
+	t.slots = make([]uint32, n*slotsPerKey<<small)
 	for id, h := range t.hashes {
 		at := home(h, len(t.slots))
 		for t.slots[at] != 0 {

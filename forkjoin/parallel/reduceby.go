@@ -16,8 +16,8 @@ import (
 // floating-point sums are the same, bit for bit, on any number of workers.
 //
 // It takes O(n) expected time. Beside the result, it allocates little if keys are
-// few, rising to a key, a value and 7 bytes for each element if all differ, and a
-// table of about 32,000 keys for each worker at most.
+// few, rising to a key, a value and 7 bytes for each element if all differ. Each
+// worker also has a hash table, for a small part of the keys at a time.
 func ReduceBy[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) (keys []K, values []V, err error) {
 	switch {
 	case pair == nil:
@@ -62,7 +62,6 @@ func foldPairs[E any, K comparable, V any](w *keyScratch[K, V], h *hasher[K], s 
 func reduceByShort[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V, error) {
 	h := newHasher[K]()
 	var w keyScratch[K, V]
-	w.table.grow(min(len(s), 2*keyBatch))
 	done := 0
 	err := onCaller(ctx, func(sc scope) {
 		done = whileQuick(sc, len(s), func(lo, hi int) { foldPairs(&w, &h, s[lo:hi], pair, combine) })

@@ -21,9 +21,9 @@ func whileQuick(sc scope, n int, step func(lo, hi int)) (done int) {
 		return 0
 	}
 	// A look at the clock costs as much as several quick calls, so the looks
-	// grow eight times further apart, up to a limit.
+	// grow sixteen times further apart, up to a limit.
 	start := time.Since(epoch)
-	for look := 1; ; look = min(8*look, look+pollEvery) {
+	for look := 1; ; look = min(16*look, look+pollEvery) {
 		for end := min(look, n); done < end; {
 			lo := done
 			done = min(done+keyBatch, end)

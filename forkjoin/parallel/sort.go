@@ -32,7 +32,7 @@ const (
 // Sort sorts s in ascending order, as [slices.Sort] does: NaNs come first.
 //
 // It takes O(n log n) time at worst, and O(n) if s is nearly in order or
-// nearly in reverse. It works in place, but for scratch space of up to 400 KiB
+// nearly in reverse. It works in place, but for scratch space of up to 600 KiB
 // a worker, which is reused, and a sixteenth of s if s is nearly in order.
 // After an error, s holds its elements in an unspecified order.
 func Sort[S ~[]E, E cmp.Ordered](ctx context.Context, s S) error {

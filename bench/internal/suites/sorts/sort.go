@@ -34,6 +34,8 @@ func Random() harness.Suite {
 		Targets: []harness.Target{
 			harness.AtMost(0.4, "Sort uint64 on 2 workers, time relative to Rayon",
 				harness.Ratio(harness.Median(numberSort.name, "magpie", 2), harness.Median(numberSort.name, peers.Rayon.Name, 2))),
+			harness.AtMost(1, "Sort uint64 on 2 workers, time relative to ips4o",
+				harness.Ratio(harness.Median(numberSort.name, "magpie", 2), harness.Median(numberSort.name, "ips4o", 2))),
 			speedUp(stringSort.name), speedUp(structSort.name), speedUp(stableSort.name),
 		},
 	}
