@@ -26,13 +26,7 @@ func Goroutines(g *Graph) ([]int32, error) {
 			wg.Go(func() {
 				next := found[worker][:0]
 				for lo := int(taken.Add(chunk)) - chunk; lo < len(frontier); lo = int(taken.Add(chunk)) - chunk {
-					for _, v := range frontier[lo:min(lo+chunk, len(frontier))] {
-						for _, w := range g.neighbours(v) {
-							if atomic.LoadInt32(&levels[w]) == 0 && atomic.CompareAndSwapInt32(&levels[w], 0, level) {
-								next = append(next, w)
-							}
-						}
-					}
+					next = expandAtomically(g, levels, frontier[lo:min(lo+chunk, len(frontier))], next, level)
 				}
 				found[worker] = next
 			})

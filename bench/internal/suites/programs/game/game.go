@@ -36,7 +36,7 @@ func NewInput(n, depth int) Input {
 	in := Input{depth: depth}
 	for len(in.positions) < n {
 		var p position
-		for bits.OnesCount64(p.all) < 10 && !p.canWin() {
+		for bits.OnesCount64(p.all) < 4 && !p.canWin() {
 			moves := p.moves(new([columns]position))
 			p = moves[r.IntN(len(moves))]
 		}
