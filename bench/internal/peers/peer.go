@@ -37,6 +37,7 @@ type Peer struct {
 	compiler []string        // prints the compiler's version
 	build    func() []string // builds it, in a copy of dir
 	command  func(dir string) []string
+	env      []string      // settings that the user's own override
 	linger   time.Duration // how long its threads spin after a job, which must not slow the next contender
 
 	once    sync.Once
@@ -160,6 +161,7 @@ func (p *Peer) Contender(job string, size int, want func() uint64, more ...int) 
 		}
 		cmd := exec.Command(b.command[0], args...)
 		cmd.Stderr = os.Stderr
+		cmd.Env = append(slices.Clip(p.env), os.Environ()...)
 		requests, err := cmd.StdinPipe()
 		if err != nil {
 			return nil, err

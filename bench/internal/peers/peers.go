@@ -55,10 +55,17 @@ var Rayon = &Peer{
 var (
 	OneTBB   = cxx("oneTBB", "tbb.cpp", "Debian: libtbb-dev; conda-forge: tbb-devel", "-ltbb")
 	Taskflow = cxx("Taskflow", "taskflow.cpp", "conda-forge: taskflow, version 4 or later")
-	OpenMP   = cxx("OpenMP", "openmp.cpp", "it comes with g++", "-fopenmp")
+	OpenMP   = openMP()
 	ips4o    = cxx("ips4o", "ips4o.cpp", "Debian: libips4o-dev", "-latomic")
 	vqsort   = cxx("vqsort", "vqsort.cpp", "Debian: libhwy-dev", "-lhwy_contrib", "-lhwy")
 )
+
+func openMP() *Peer {
+	p := cxx("OpenMP", "openmp.cpp", "it comes with g++", "-fopenmp")
+	// Its threads spin, so two on one CPU take a time slice for each loop.
+	p.env = []string{"OMP_PROC_BIND=true"}
+	return p
+}
 
 // cxx is a peer in C++. As make does, it reads CXX and CXXFLAGS.
 func cxx(name, file, packages string, flags ...string) *Peer {
