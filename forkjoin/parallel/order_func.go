@@ -19,7 +19,7 @@ func (cmp funcOrder[E]) ascending(s []E) int {
 }
 
 func (cmp funcOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
-	if !cmp.suitsSweep(s) {
+	if cmp.large() || cmp.hasRuns(s) {
 		return cmp.closeIn(sc, s, pivot, orEqual)
 	}
 	front := 0
@@ -29,22 +29,24 @@ func (cmp funcOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
 	return front
 }
 
-// suitsSweep reports whether s is better swept than closed in on. A sweep moves
-// every element, which is dear if they are large, and it breaks up sorted runs,
-// in which the processor would have predicted every branch.
-func (cmp funcOrder[E]) suitsSweep(s []E) bool {
-	const largest, run = 32, 6
-	if unsafe.Sizeof(s[0]) > largest || len(s) < 2*run {
+// large reports whether elements are too large to sweep, which moves them all.
+func (funcOrder[E]) large() bool { return unsafe.Sizeof(*new(E)) > 32 }
+
+// hasRuns reports whether s seems to be made of sorted runs. A sweep would break
+// them up, and the processor could no longer predict the branches of cmp.
+func (cmp funcOrder[E]) hasRuns(s []E) bool {
+	const run = 7
+	if len(s) < 2*run {
 		return false
 	}
 	s = s[len(s)/4:][:run]
 	falling := cmp(s[1], s[0]) < 0
 	for i := 2; i < run; i++ {
 		if cmp(s[i], s[i-1]) < 0 != falling {
-			return true
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // closeIn partitions from both ends, so it moves only the elements that are on
@@ -102,14 +104,17 @@ func (cmp funcOrder[E]) sweep(s []E, front, next int, pivot E, orEqual bool) int
 	return front
 }
 
+// finish leaves patterns to package slices, which is good at them.
 func (cmp funcOrder[E]) finish(_ scope, s []E, repeated bool) bool {
 	switch {
+	case len(s) <= compareGrain && cmp.hasRuns(s):
+		slices.SortFunc(s, cmp)
 	case len(s) > serialGrains*costlyGrain:
 		return false
-	case !repeated && cmp.suitsSweep(s):
-		cmp.sweepSort(s)
-	default:
+	case repeated || cmp.large():
 		slices.SortFunc(s, cmp)
+	default:
+		cmp.sweepSort(s)
 	}
 	return true
 }
