@@ -37,7 +37,6 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/programs"
 	"github.com/magpie/magpie/bench/internal/suites/recursions"
 	"github.com/magpie/magpie/bench/internal/suites/release"
-	"github.com/magpie/magpie/bench/internal/suites/soak"
 	"github.com/magpie/magpie/bench/internal/suites/sorts"
 	"github.com/magpie/magpie/bench/internal/taskpool"
 )
@@ -63,7 +62,6 @@ var suites = []harness.Suite{
 	mixed.Suite(),
 	growth.Suite(),
 	growth.Cliffs(),
-	soak.Suite(),
 	neighbours.Suite(),
 	profiling.Suite(),
 	release.Suite(),
