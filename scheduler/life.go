@@ -7,56 +7,81 @@ import (
 	"github.com/magpie/magpie/internal/osthread"
 )
 
-// newWorker adds a worker that holds a slot. s.mu is held.
+// newWorker adds a worker to the table. s.mu is held.
 func (s *Scheduler[J]) newWorker(k kind) *Worker[J] {
 	w := &Worker[J]{s: s, kind: k, wakeup: make(chan struct{}, 1)}
 	w.idle.Value = w
 	s.table.add(w)
 	w.runner = s.src.NewRunner(w)
-	if k == spare {
-		s.spares++
-	}
+	s.count[k]++
 	s.live++
-	s.addFree(-1)
+	s.updateWakeable()
 	return w
 }
 
-// removeWorker undoes newWorker.
-func (s *Scheduler[J]) removeWorker(w *Worker[J]) {
+// remove undoes newWorker, for a worker that the caller has. s.mu is held.
+func (s *Scheduler[J]) remove(w *Worker[J]) {
 	w.withdraw()
-	s.mu.Lock()
+	s.idle.Remove(&w.idle)
 	s.table.remove(w)
 	s.past.add(w.stats())
-	if w.kind == spare {
-		s.spares--
-	}
+	s.count[w.kind]--
 	s.live--
-	s.addFree(1)
+	s.updateWakeable()
 	s.closeIfStopped()
+}
+
+// finish frees the slot of a worker whose goroutine is ending. It removes the
+// worker, unless that is to lie dormant until it is needed again.
+func (s *Scheduler[J]) finish(w *Worker[J]) {
+	w.setAdded(false)
+	s.mu.Lock()
+	s.free.Add(1)
+	if w.kind == permanent && !w.retired && !s.stopping.Load() && s.count[permanent] <= int(s.slots.Load()) {
+		w.dormant = true
+		s.markIdle(w)
+	} else {
+		w.retire()
+		s.remove(w)
+	}
 	s.mu.Unlock()
 	s.lastLook()
 }
 
-// start starts a worker on a new goroutine. Given a job, the worker runs only
-// that. Given a channel, it reports there once it is ready. s.mu is held.
-func (s *Scheduler[J]) start(k kind, job *J, started chan<- error) error {
+// startInSlot starts a new worker, whether or not a slot is free. s.mu is held.
+func (s *Scheduler[J]) startInSlot(k kind, job *J, started chan<- error) error {
+	w, err := s.prepare(k)
+	if err == nil {
+		_, forced := s.takeSlot(true)
+		w.setAdded(forced && job != nil)
+		w.start(job, started)
+	}
+	return err
+}
+
+// prepare makes a worker that has a thread from the budget. s.mu is held.
+func (s *Scheduler[J]) prepare(k kind) (*Worker[J], error) {
 	if s.stopping.Load() {
-		return errStopped
+		return nil, errStopped
 	}
 	if err := s.hold(s.threads+1, s.reserved); err != nil {
-		return err
+		return nil, err
 	}
+	return s.newWorker(k), nil
+}
+
+// start gives w, which has a slot, a goroutine. Given a job, the worker runs only
+// that. Given a channel, it reports there once it is ready. s.mu is held.
+func (w *Worker[J]) start(job *J, started chan<- error) {
 	if job == nil {
-		s.searching.Add(1)
+		w.s.searching.Add(1)
 	}
-	w := s.newWorker(k)
 	if started != nil {
 		w.started.Store(&started)
 	} else {
-		s.past.Wakeups++
+		w.s.past.Wakeups++
 	}
 	go w.live(life[J]{only: job})
-	return nil
 }
 
 // announce tells New, if it is waiting, that the worker is ready or has failed.
@@ -70,7 +95,7 @@ func (w *Worker[J]) announce(err error) (heard bool) {
 
 // A life is what one of a worker's goroutines passes to the next.
 type life[J any] struct {
-	only      *J            // the job of a worker made by Dispatch
+	only      *J            // the job of a worker made by Assign
 	hookExits int           // times in a row that OnStart called Goexit
 	moved     chan struct{} // closed once the next has locked another thread
 }
@@ -105,8 +130,7 @@ func (w *Worker[J]) live(l life[J]) {
 			go w.live(l)
 			return
 		}
-		w.Retire()
-		s.removeWorker(w)
+		s.finish(w)
 	}()
 	if !threads.Unlocked {
 		defer w.dressThread()()

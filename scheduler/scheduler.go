@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -76,6 +77,10 @@ type Config struct {
 	// MaxSpares limits the workers started to fill free slots.
 	MaxSpares int
 
+	// OnDemand starts a worker's goroutine only when it is needed, and ends it
+	// once it has been parked for a quarter of a second.
+	OnDemand bool
+
 	Threads Threads
 	Logger  *slog.Logger // nil means slog.Default()
 }
@@ -83,32 +88,33 @@ type Config struct {
 // A Scheduler runs jobs of type *J on a set of workers.
 type Scheduler[J any] struct {
 	// Fixed by New.
-	cfg   Config
-	src   Source[J]
-	slots int
-	cpus  []int         // what Pin chooses from
-	done  chan struct{} // closed when the last worker has stopped
+	cfg  Config
+	src  Source[J]
+	cpus []int         // what Pin chooses from
+	done chan struct{} // closed when the last worker has stopped
 
 	// Read by searching workers, and seldom written, under mu.
 	table    table[J]
 	stopping atomic.Bool
 	alarms   atomic.Uint32 // calls of wakeAll
+	slots    atomic.Int32
+	seats    [seats]seat[J]
 	_        cpu.CacheLinePad
 
 	// Read whenever a job is published. See sleep.go for the protocol.
 	searching atomic.Int32 // workers that hold a slot and look for a job
-	free      atomic.Int32 // slots less active workers; written under mu
-	wakeable  atomic.Bool  // whether wake could achieve anything; written under mu
+	free      atomic.Int32 // slots less active workers
+	added     atomic.Int32 // active workers whose slots were forced for outside work
+	wakeable  atomic.Bool  // a worker is listed as idle or a spare may start; written under mu
 	_         cpu.CacheLinePad
 
 	mu       sync.Mutex
-	idle     list.List[*Worker[J]] // parked workers: the latest first, spares last
-	parked   int                   // the length of idle
-	spares   int
-	live     int  // goroutines that have yet to stop
-	threads  int  // workers that have not retired
-	reserved int  // threads kept for Spawn
-	retrying bool // a call of retry is to come
+	idle     list.List[*Worker[J]] // parked and lent workers: the latest first, spares last
+	count    [kinds]int            // the workers in table, of each kind
+	live     int                   // their sum
+	threads  int                   // workers that have not retired
+	reserved int                   // threads kept for Spawn
+	retrying bool                  // a call of retry is to come
 	past     Stats
 }
 
@@ -128,16 +134,20 @@ func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 		return nil, err
 	}
 	s := &Scheduler[J]{cfg: cfg, src: src, cpus: cpus, done: make(chan struct{})}
-	s.slots = cmp.Or(cfg.Workers, math.MaxInt32)
-	s.free.Store(int32(s.slots))
+	s.slots.Store(int32(cmp.Or(cfg.Workers, math.MaxInt32)))
+	s.free.Store(s.slots.Load())
 	if err := s.Reserve(cfg.Workers); err != nil {
 		return nil, err
+	}
+	if cfg.OnDemand && cfg.Workers > 0 {
+		s.Resize(cfg.Workers)
+		return s, nil
 	}
 
 	started := make(chan error)
 	s.mu.Lock()
 	for range cfg.Workers {
-		s.start(permanent, nil, started) // cannot fail: the threads are reserved
+		s.startInSlot(permanent, nil, started) // cannot fail: the threads are reserved
 	}
 	s.mu.Unlock()
 	for range cfg.Workers {
@@ -159,7 +169,36 @@ const maxWorkers = 1 << 20
 func (s *Scheduler[J]) Spawn() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.start(spawned, nil, nil)
+	return s.startInSlot(spawned, nil, nil)
+}
+
+// Resize sets the number of slots of a scheduler that has OnDemand workers, and
+// adds or removes idle workers to match, as far as the thread budget allows. It
+// does nothing to any other scheduler, or if n is not positive.
+func (s *Scheduler[J]) Resize(n int) {
+	if !s.cfg.OnDemand || s.cfg.Workers == 0 || n <= 0 {
+		return
+	}
+	n = min(n, maxWorkers)
+	defer s.lastLook()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopping.Load() {
+		return
+	}
+	s.free.Add(int32(n) - s.slots.Swap(int32(n)))
+	for s.count[permanent] < n && s.hold(s.threads+1, s.reserved) == nil {
+		w := s.newWorker(permanent)
+		w.dormant = true
+		s.markIdle(w)
+	}
+	for _, w := range slices.Backward(slices.Collect(s.table.all())) {
+		if s.count[permanent] > n && w.dormant && w.take() {
+			s.hold(s.threads-1, s.reserved)
+			s.remove(w)
+		}
+	}
+	s.hold(s.threads, 0)
 }
 
 // Stop makes each worker stop when it next runs out of jobs. It does not wait.
@@ -169,8 +208,13 @@ func (s *Scheduler[J]) Stop() {
 	if s.stopping.Swap(true) {
 		return
 	}
-	s.wakeAll()
 	s.closeIfStopped()
+	s.wakeAll()
+	for i := range s.seats {
+		if w := s.seats[i].Load(); w != nil {
+			s.dismiss(w)
+		}
+	}
 }
 
 // Done returns a channel that is closed after Stop, once every worker has run

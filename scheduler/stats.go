@@ -40,10 +40,12 @@ func (s *Scheduler[J]) Stats() Stats {
 	st := s.past
 	for w := range s.table.all() {
 		st.add(w.stats())
+		if w.kind != temporary && w.parked.Load() {
+			st.Idle++
+		}
 	}
-	st.Active = int64(s.slots) - int64(s.free.Load())
-	st.Idle = int64(s.parked)
-	st.Spares = int64(s.spares)
+	st.Active = int64(s.slots.Load()) - int64(s.free.Load())
+	st.Spares = int64(s.count[spare])
 	return st
 }
 
@@ -54,10 +56,13 @@ func (s *Scheduler[J]) Workers() iter.Seq2[Runner[J], Stats] {
 			st := w.stats()
 			s.mu.Lock()
 			runner := w.runner
-			if w.idle.Linked() {
+			s.mu.Unlock()
+			if w.parked.Load() {
+				if w.kind == temporary {
+					continue // it only waits to be lent again
+				}
 				st.Idle = 1
 			}
-			s.mu.Unlock()
 			st.Active = max(1-st.Idle-st.Blocked, 0)
 			if w.kind == spare {
 				st.Spares = 1

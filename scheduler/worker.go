@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -15,15 +14,12 @@ import (
 type kind uint8
 
 const (
-	permanent kind = iota // started by New
+	permanent kind = iota // made by New or Resize
 	spawned               // started by Spawn; retires when its Runner says
 	spare                 // fills a free slot; retires when idle
-	visitor               // made by Enter or Dispatch for a single job
+	temporary             // made for a borrower, or by Assign
+	kinds
 )
-
-// outsideEvery is how many jobs a worker takes from its own deque before it
-// lets outside work go first. It is prime, to stay out of step with programs.
-const outsideEvery = 61
 
 // A Worker is an index and a deque, and normally the goroutine that serves
 // them. Only the goroutine running its jobs may call its methods.
@@ -34,28 +30,38 @@ type Worker[J any] struct {
 	kind   kind
 	group  *group[J]
 	runner Runner[J]
-	wakeup chan struct{} // holds the one token sent by rouse
+	wakeup chan struct{} // holds the one token sent by unpark
+	seat   *seat[J]      // of a temporary worker that may be lent again
 
 	// Shared with thieves.
-	full  atomic.Bool // set by the owner; cleared by whoever takes from deque
-	deque deque.Deque[J]
-	_     cpu.CacheLinePad
+	full   atomic.Bool // set by the owner; cleared by whoever takes from deque
+	seen   atomic.Bool // set by a thief that left the oldest job to ripen; cleared by the owner
+	robbed atomic.Bool // set by a thief that took a job; cleared by the owner
+	deque  deque.Deque[J]
+	_      cpu.CacheLinePad
 
 	// Written by the owner, read by Stats.
 	steals, failedSteals atomic.Int64
 	blocked              atomic.Int32 // the depth of Block calls
 
+	parked atomic.Bool // see take
+
 	// The owner's alone.
+	added      bool // counted in s.added
+	takenBack  int  // jobs popped since a thief last took one
 	advertised bool // the worker's bit is set in group.mask
 	retired    bool
 	ticks      uint32
-	shyness    uint8     // see stealEvery
+	sightings  uint32    // jobs left to ripen
+	backoff    uint8     // see stealEvery
 	stole      time.Time // when polling last brought a stolen job, until that has run
 	spin       spin.Budget
 	started    atomic.Pointer[chan<- error] // where New waits, until announce
 
-	idle list.Link[*Worker[J]] // guarded by s.mu
-	_    cpu.CacheLinePad
+	// Guarded by s.mu.
+	idle    list.Link[*Worker[J]]
+	dormant bool // it has no goroutine
+	_       cpu.CacheLinePad
 }
 
 // Index returns a small number that no other live worker of the scheduler has.
@@ -67,6 +73,9 @@ func (w *Worker[J]) Push(job *J) {
 		w.advertised = true
 		w.group.mask.Or(w.bit())
 	}
+	if w.seen.Load() && w.deque.Len() == 0 {
+		w.seen.Store(false)
+	}
 	w.deque.Push(job)
 	w.s.Signal()
 }
@@ -74,6 +83,7 @@ func (w *Worker[J]) Push(job *J) {
 // Pop takes back the newest job in the worker's deque, or returns nil.
 func (w *Worker[J]) Pop() *J {
 	w.want()
+	w.takenBack++
 	return w.deque.Pop()
 }
 
@@ -88,15 +98,27 @@ func (w *Worker[J]) Len() int { return w.deque.Len() }
 // ask at every fork.
 func (w *Worker[J]) Wanted() bool { return !w.full.Load() }
 
-// stock is how many jobs a worker keeps ready for thieves, if there are as many
-// slots. More hide less work behind a long job, but make more forks pay for the
-// deque. It was set by the fib and UTS benchmarks.
-const stock = 3
+// lowWater is how many jobs a worker keeps ready for thieves, if there are as
+// many slots. More hide less work behind a long job, but make more forks pay for
+// the deque. It was set by the fib and UTS benchmarks.
+const lowWater = 3
+
+// maxTakenBack is how many jobs in a row a worker takes back before it stops
+// counting on idle workers, which may have no processor to run on.
+const maxTakenBack = 32
 
 // Shortfall returns how many jobs the worker should push to have a few ready
-// for thieves, and more than there are idle workers.
+// for thieves, and more than there are idle workers while those keep coming.
 func (w *Worker[J]) Shortfall() int {
-	target := max(min(stock, w.s.slots), 1+int(w.s.searching.Load())+int(max(w.s.free.Load(), 0)))
+	s := w.s
+	if w.robbed.Load() {
+		w.robbed.Store(false)
+		w.takenBack = 0
+	}
+	target := min(lowWater, int(s.slots.Load()))
+	if w.takenBack < maxTakenBack {
+		target = max(target, 1+int(s.searching.Load())+int(max(s.free.Load(), 0)))
+	}
 	if n := target - w.deque.Len(); n > 0 {
 		return n
 	}
@@ -116,31 +138,12 @@ func (w *Worker[J]) want() {
 	}
 }
 
-// Unattended reports whether a slot is free but no worker is searching. Just
-// after Push, that means that none could be woken or started.
-func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.free.Load() > 0 }
+// Unattended reports whether a slot is free, forced ones aside, but no worker is
+// searching. Just after Push, that means that none could be woken or started.
+func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.unforced() > 0 }
 
-// Steal visits the other workers once, from a random start, and takes the
-// first oldest job that accept allows. It returns nil if there is none.
-// See [deque.Deque.StealIf] for the rules of accept, which may be nil.
-func (w *Worker[J]) Steal(accept func(*J) bool) *J {
-	failed := false
-	for victim := range w.s.table.stocked(rand.Uint32()) {
-		if victim == w {
-			continue
-		}
-		if job := victim.deque.StealIf(accept); job != nil {
-			victim.want()
-			w.steals.Add(1)
-			return job
-		}
-		failed = true
-	}
-	if failed {
-		w.failedSteals.Add(1)
-	}
-	return nil
-}
+// unforced returns how many slots would be free had none been forced.
+func (s *Scheduler[J]) unforced() int32 { return s.free.Load() + s.added.Load() }
 
 // Block gives up the worker's slot until the matching Unblock, so that another
 // worker can stand in. Calls nest.
@@ -148,21 +151,22 @@ func (w *Worker[J]) Block() {
 	if w.blocked.Add(1) > 1 {
 		return
 	}
+	s := w.s
 	w.withdraw()
-	w.s.mu.Lock()
-	w.s.addFree(1)
-	w.s.mu.Unlock()
-	w.s.lastLook()
+	if s.free.Add(1) <= 0 && w.Len() > 0 && s.unforced() > 0 {
+		// Those who forced their slots may be waiting for this worker's jobs.
+		s.mu.Lock()
+		s.overstaff(false)
+		s.mu.Unlock()
+	}
+	s.lastLook()
 }
 
 // Unblock takes a slot again, without waiting for one to be free.
 func (w *Worker[J]) Unblock() {
-	if w.blocked.Add(-1) > 0 {
-		return
+	if w.blocked.Add(-1) == 0 {
+		w.s.free.Add(-1)
 	}
-	w.s.mu.Lock()
-	w.s.addFree(-1)
-	w.s.mu.Unlock()
 }
 
 // Retire makes a worker started by Spawn stop before it takes another job.
@@ -171,6 +175,10 @@ func (w *Worker[J]) Unblock() {
 func (w *Worker[J]) Retire() {
 	w.s.mu.Lock()
 	defer w.s.mu.Unlock()
+	w.retire()
+}
+
+func (w *Worker[J]) retire() {
 	if !w.retired {
 		w.retired = true
 		w.s.hold(w.s.threads-1, w.s.reserved)
@@ -182,44 +190,5 @@ func (w *Worker[J]) withdraw() {
 	if w.advertised && w.deque.Len() == 0 {
 		w.advertised = false
 		w.group.mask.And(^w.bit())
-	}
-}
-
-// find returns a job from the worker's deque, from outside or from a victim.
-func (w *Worker[J]) find() (job *J) {
-	if w.ticks++; w.advertised && w.ticks%outsideEvery != 0 {
-		job = w.Pop()
-	}
-	if job == nil && !w.retired {
-		job = w.runner.Poll()
-	}
-	if job == nil && w.advertised {
-		job = w.Pop()
-	}
-	if job == nil && !w.retired {
-		w.withdraw()
-		job = w.Steal(nil)
-	}
-	return job
-}
-
-// loop runs jobs until the worker is to stop. The worker holds a slot before
-// and after, and is counted as searching at first.
-func (w *Worker[J]) loop() {
-	// A worker that New waits for has nothing to find, and must not poll.
-	job := w.search(w.started.Load() == nil)
-	for job != nil {
-		w.runner.Run(job)
-		if !w.stole.IsZero() {
-			w.judgeSteal()
-		}
-		excess := w.s.free.Load() < 0 && w.Len() == 0
-		if job = nil; !excess {
-			job = w.find()
-		}
-		if job == nil && !w.retired {
-			w.s.searching.Add(1)
-			job = w.search(!excess)
-		}
 	}
 }

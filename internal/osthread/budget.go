@@ -3,6 +3,8 @@ package osthread
 import (
 	"fmt"
 	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
 )
 
 // DefaultBudget leaves most of Go's fatal limit of 10,000 threads to the rest
@@ -24,7 +26,9 @@ func SetBudget(n int) int {
 func Budget() int { return int(raised.Load() + DefaultBudget) }
 
 // Acquire takes n threads from the budget, or none, and reports which.
-func Acquire(n int) bool {
+func Acquire(n int) bool { return acquire(n) || recall() && acquire(n) }
+
+func acquire(n int) bool {
 	for {
 		u := used.Load()
 		if int64(n) > int64(Budget())-u {
@@ -38,6 +42,42 @@ func Acquire(n int) bool {
 
 // Release returns n threads to the budget.
 func Release(n int) { used.Add(-int64(n)) }
+
+// A loan is a thread that a brief user has left counted in used, so that the next
+// need not write to that shared word. Whoever clears it owns the thread.
+var loans [61]struct {
+	idle atomic.Bool
+	_    cpu.CacheLinePad
+}
+
+// Borrow is Acquire(1) for a brief use. hint tells concurrent callers apart.
+func Borrow(hint uint) bool {
+	return used.Load() <= int64(Budget()) && loans[hint%uint(len(loans))].idle.Swap(false) || Acquire(1)
+}
+
+// Return undoes Borrow.
+func Return(hint uint) {
+	if loans[hint%uint(len(loans))].idle.Swap(true) {
+		Release(1)
+	}
+}
+
+// recall releases the idle loans, and reports whether there were any.
+func recall() (found bool) {
+	for i := range loans {
+		if idle := &loans[i].idle; idle.Load() && idle.Swap(false) {
+			Release(1)
+			found = true
+		}
+	}
+	return found
+}
+
+// Spent reports whether Acquire(1) would fail.
+func Spent() bool {
+	recall()
+	return used.Load() >= int64(Budget())
+}
 
 // BudgetError explains why Acquire(n) failed.
 func BudgetError(n int) error {

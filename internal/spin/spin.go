@@ -87,3 +87,6 @@ func (b *Budget) Until(done func() bool) bool {
 	refresh()
 	return false
 }
+
+// Restore gives the budget its full length again.
+func (b *Budget) Restore() { b.failures.Store(0) }
