@@ -6,12 +6,14 @@ import (
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
-// Both is [Split] for two different functions.
+// Both is [Split] for two different functions, except that an idle worker can take
+// b at any time while a runs. That makes it several times as costly, so put it
+// behind [Task.ShouldSplit] in a fine-grained recursion.
 func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
 	f, c := fit[bothBranches[A, B]](t, a == nil || b == nil)
 	c.a, c.b = a, b
 	var x A
-	f.Run(func(t *engine.Task) { x = a((*Task)(t)) })
+	f.Run(func(t *engine.Task) { x = a((*Task)(t)) }, true)
 	t.engine().Raise()
 	return x, c.result
 }
@@ -32,8 +34,8 @@ func (c *bothBranches[A, B]) PC(i int) uintptr {
 	return engine.PC(c.b)
 }
 
-// Do is [Split] for any number of functions with no result. If any is nil, it
-// panics and runs none.
+// Do is [Both] for any number of functions with no result. One worker runs them
+// in order. If any is nil, Do panics and runs none.
 func Do(t *Task, branches ...func(*Task)) {
 	if slices.ContainsFunc(branches, func(fn func(*Task)) bool { return fn == nil }) {
 		panic(engine.NewPanicError(engine.ErrNilFunc))
@@ -48,7 +50,7 @@ func do(t *Task, branches []func(*Task)) {
 	f, c := fit[doBranches](t, false)
 	mid := (len(branches) + 1) / 2
 	*c = doBranches{branches[:mid], branches[mid:]}
-	f.Run(func(t *engine.Task) { c.run(t, 0) })
+	f.Run(func(t *engine.Task) { c.run(t, 0) }, true)
 	t.engine().Raise()
 }
 

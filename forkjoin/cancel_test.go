@@ -3,6 +3,7 @@ package forkjoin_test
 import (
 	"context"
 	"sync/atomic"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -232,9 +233,10 @@ func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
 }
 
 func TestQueuedRunReturnsWhenItsContextEnds(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // or the caller would not queue
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		defer occupy(p, 1).Open()
-		ctx, cancel := context.WithTimeout(bg, time.Second)
+		ctx, cancel := context.WithTimeout(bg, time.Millisecond) // before a thread is added
 		defer cancel()
 		assert.ErrorIs(t, testenv.ErrOf(forkjoin.Run(ctx, p, mustNotRun(t))), context.DeadlineExceeded)
 		assert.Zero(t, p.Stats().Queued)

@@ -2,11 +2,9 @@ package forkjoin
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/pool"
 )
 
 // Then returns a future for fn applied to f's value. If f fails, so does the
@@ -27,12 +25,11 @@ func Catch[T any](ctx context.Context, f *Future[T], fn func(context.Context, er
 }
 
 type stage[T, U any] struct {
-	engine.Stage
 	in  *engine.Cell[T]
 	out engine.Cell[U]
 }
 
-func (s *stage[T, U]) start(ctx context.Context, f *Future[T], body engine.StageBody, pc uintptr) *Future[U] {
+func (s *stage[T, U]) start(ctx context.Context, f *Future[T], job pool.StageJob, pc uintptr) *Future[U] {
 	s.in = f.cell()
 	if s.in.Node() == nil {
 		return failed[U](engine.ErrNilFuture)
@@ -40,7 +37,7 @@ func (s *stage[T, U]) start(ctx context.Context, f *Future[T], body engine.Stage
 	if pc == 0 {
 		return failed[U](engine.ErrNilFunc)
 	}
-	if err := s.Start(ctx, s.out.Blank(), body, pc, s.in.Node()); err != nil {
+	if err := pool.Follow(ctx, s.out.Blank(), job, pc, s.in.Node()); err != nil {
 		return failed[U](err)
 	}
 	return (*Future[U])(&s.out)
@@ -64,10 +61,7 @@ func (s *thenStage[T, U]) Call(t *engine.Task) error {
 	return s.store(s.fn(t.Context(), v))
 }
 
-func (s *thenStage[T, U]) Release() {
-	s.in, s.fn = nil, nil
-	s.Stage.Release()
-}
+func (s *thenStage[T, U]) Release() { s.in, s.fn = nil, nil }
 
 type catchStage[T any] struct {
 	stage[T, T]
@@ -82,62 +76,4 @@ func (s *catchStage[T]) Call(t *engine.Task) error {
 	return s.store(s.fn(t.Context(), err))
 }
 
-func (s *catchStage[T]) Release() {
-	s.in, s.fn = nil, nil
-	s.Stage.Release()
-}
-
-// All returns a future for the values of fs, in order. It waits for every one
-// of them, and then fails with the first error in that order, if there is one.
-func All[T any](fs ...*Future[T]) *Future[[]T] {
-	out := new(engine.Cell[[]T])
-	if len(fs) == 0 {
-		p, f := NewPromise[[]T]()
-		p.Resolve([]T{})
-		return f
-	}
-	nodes, err := nodesOf(fs)
-	if err != nil {
-		return failed[[]T](err)
-	}
-	fs = slices.Clone(fs)
-	engine.All(out.Blank(), nodes, func() {
-		values := make([]T, len(fs))
-		for i, f := range fs {
-			values[i], _ = f.cell().Result()
-		}
-		out.Set(values)
-	})
-	return (*Future[[]T])(out)
-}
-
-// Any returns a future for the first of fs to succeed. If none does, it fails
-// with all their errors joined, and if fs is empty it fails at once.
-//
-// A wait for it runs none of fs itself, and is outside the deadlock detector.
-func Any[T any](fs ...*Future[T]) *Future[T] {
-	if len(fs) == 0 {
-		return failed[T](errors.New("forkjoin: Any of no futures"))
-	}
-	nodes, err := nodesOf(fs)
-	if err != nil {
-		return failed[T](err)
-	}
-	fs = slices.Clone(fs)
-	out := new(engine.Cell[T])
-	engine.Any(out.Blank(), nodes, func(winner int) {
-		v, _ := fs[winner].cell().Result()
-		out.Set(v)
-	})
-	return (*Future[T])(out)
-}
-
-func nodesOf[T any](fs []*Future[T]) ([]*engine.Node, error) {
-	nodes := make([]*engine.Node, len(fs))
-	for i, f := range fs {
-		if nodes[i] = f.cell().Node(); nodes[i] == nil {
-			return nil, fmt.Errorf("%w at index %d", engine.ErrNilFuture, i)
-		}
-	}
-	return nodes, nil
-}
+func (s *catchStage[T]) Release() { s.in, s.fn = nil, nil }

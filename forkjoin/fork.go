@@ -17,7 +17,8 @@ func Fork[T any](t *Task, fn func(*Task) (T, error)) *Future[T] {
 	return (*Future[T])(&c.cell)
 }
 
-// Go is [Fork] with no future: fn's error fails the run.
+// Go is [Fork] with no future: fn's error fails the run. One worker runs a
+// function's forks newest first.
 func (t *Task) Go(fn func(*Task) error) {
 	if fn == nil {
 		t.Fail(engine.ErrNilFunc)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // A Future is a value and an error that will be known later. It may be read any
@@ -34,13 +35,16 @@ func (f *Future[T]) Join(t *Task) (v T, err error) {
 // Get waits for the result, or until ctx ends. It may be called from any
 // goroutine. In a task it waits as [Future.Join] does, whatever the context,
 // except that it never runs a task whose deadline is later than that of ctx.
+//
+// While Get runs the awaited task it does not notice ctx, and if that task calls
+// runtime.Goexit, the calling goroutine ends.
 func (f *Future[T]) Get(ctx context.Context) (v T, err error) {
 	n := f.cell().Node()
 	if n == nil {
 		return v, engine.ErrNilFuture
 	}
 	if ctx == nil {
-		return v, engine.ErrNilContext
+		return v, scope.ErrNil
 	}
 	if err := n.Await(ctx); err != nil {
 		return v, err

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"runtime"
 
-	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/pool"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -22,7 +22,9 @@ type Config struct {
 	Workers int
 
 	// MaxSpares limits the stand-ins for workers that sleep in a wait or in
-	// Blocking. 0 means 256, and a negative number means none.
+	// Blocking, and the threads added for runs that busy workers would keep
+	// waiting. 0 means 256. A negative number means none, and also keeps callers
+	// of Run waiting for a free worker.
 	MaxSpares int
 
 	Threads Threads
@@ -35,7 +37,7 @@ type Threads = scheduler.Threads
 
 // A Pool is a set of workers. It uses no CPU while idle. Make one with [New],
 // or use [Default]. Its methods are safe for concurrent use.
-type Pool engine.Pool
+type Pool pool.Pool
 
 // New starts a pool. It fails if the settings cannot work on this system, or
 // if the workers would exceed the budget of [scheduler.SetThreadBudget].
@@ -43,41 +45,47 @@ func New(cfg Config) (*Pool, error) {
 	if cfg.Workers < 0 {
 		return nil, fmt.Errorf("forkjoin: negative Workers (%d): use 0 for GOMAXPROCS", cfg.Workers)
 	}
-	p, err := engine.NewPool(scheduler.Config{
+	p, err := pool.New(scheduler.Config{
 		Name:      cfg.Name,
 		Workers:   cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)),
-		MaxSpares: max(cmp.Or(cfg.MaxSpares, engine.DefaultSpares), 0),
+		MaxSpares: max(cmp.Or(cfg.MaxSpares, pool.DefaultSpares), 0),
 		Threads:   cfg.Threads,
 		Logger:    cfg.Logger,
 	})
 	return (*Pool)(p), err
 }
 
-// Default returns the pool that is used when no other is given. It starts on
-// first use, with GOMAXPROCS workers, which are Unlocked if the thread budget
-// is spent by then. Closing it does nothing.
+// Default returns the pool that is used when no other is given. It follows
+// GOMAXPROCS while it is in use. Its goroutines start when they are needed, and
+// end after a quarter of a second without work. They are Unlocked if the thread
+// budget is spent at its first use. Closing it does nothing.
 //
 // Inside a testing/synctest bubble, use a pool made there instead.
-func Default() *Pool { return (*Pool)(engine.Default()) }
+func Default() *Pool { return (*Pool)(pool.Default()) }
 
 // WithPool returns a context that carries p, for the calls that take their pool
 // from a context. A nil p stands for [Default].
 func WithPool(ctx context.Context, p *Pool) context.Context {
-	return engine.WithPool(ctx, p.engine())
+	return pool.With(ctx, p.impl())
 }
 
-func (p *Pool) engine() *engine.Pool { return (*engine.Pool)(p) }
+func (p *Pool) impl() *pool.Pool { return (*pool.Pool)(p) }
 
 // Close refuses new runs, waits for the accepted ones and for any that those
 // start, and stops the workers. It may be called more than once.
 //
 // Called from one of the pool's own tasks, it begins the shutdown and returns a
 // [*DeadlockError], since it would be waiting for its caller.
-func (p *Pool) Close() error { return p.engine().Close() }
+func (p *Pool) Close() error { return p.Shutdown(context.Background()) }
+
+// Shutdown is [Pool.Close] with a deadline. When ctx ends, it fails the remaining
+// runs with [ErrClosed] and returns ctx's error. Their tasks that are running see
+// that in [Task.Err] and their context, and the workers stop once they return.
+func (p *Pool) Shutdown(ctx context.Context) error { return p.impl().Shutdown(ctx) }
 
 // Stats describes a pool at about one moment.
 type Stats struct {
-	Workers int64 // Config.Workers; 0 once the pool has stopped
+	Workers int64 // Config.Workers, or GOMAXPROCS; 0 once the pool has stopped
 	Active  int64 // workers and spares that run a task or look for one
 	Idle    int64 // workers and spares that are parked
 	Waiting int64 // workers and spares asleep in a wait or in Blocking
@@ -92,7 +100,7 @@ type Stats struct {
 
 // Stats returns the pool's current statistics.
 func (p *Pool) Stats() Stats {
-	e := p.engine()
+	e := p.impl()
 	s := e.Group().Scheduler().Stats()
 	stats := Stats{
 		Active: s.Active, Idle: s.Idle, Waiting: s.Blocked, Spares: s.Spares, Queued: s.Queued + int64(e.Queued()),

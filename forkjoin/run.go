@@ -4,23 +4,32 @@ import (
 	"context"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/pool"
 )
 
 // Run calls fn as a task of p, and returns once it and all its forks have
 // finished. It returns fn's value beside the run's first error, which may come
 // from fn, a fork, [Task.Fail], a panic or ctx.
 //
-// A nil p means the pool that ctx carries, else [Default]. If a worker is free,
-// the caller may take its place and run fn itself. A Run inside a task is its
-// own scope for errors, and on the same pool needs no other thread.
+// A nil p means the pool that ctx carries, else [Default]. A Run inside a task is
+// its own scope for errors, and on the same pool needs no other thread.
+//
+// The caller runs fn itself if a worker is free and, on a pool of at least
+// GOMAXPROCS workers, also if none is. So runtime.Goexit in a task may end the
+// calling goroutine. Otherwise the run is queued, and gets a thread of its own if
+// the queue stands still for a few milliseconds. See [Config] for the limits.
 //
 // On return the caller's pprof labels are those of ctx, as after pprof.Do.
 func Run[T any](ctx context.Context, p *Pool, fn func(*Task) (T, error)) (v T, err error) {
 	if fn == nil {
 		return v, engine.ErrNilFunc
 	}
-	c := &valueCall[T]{fn: fn}
-	err = engine.Run(ctx, p.engine(), c.cell.Blank(), c, engine.PC(fn), nil)
+	c := new(struct {
+		valueCall[T]
+		root pool.Root
+	})
+	c.fn = fn
+	err = c.root.Run(ctx, p.impl(), c.cell.Blank(), &c.valueCall, engine.PC(fn), nil)
 	v, _ = c.cell.Result()
 	return v, err
 }
@@ -30,8 +39,12 @@ func (p *Pool) Do(ctx context.Context, fn func(*Task) error) error {
 	if fn == nil {
 		return engine.ErrNilFunc
 	}
-	c := &errorCall{fn: fn}
-	return engine.Run(ctx, p.engine(), &c.node, c, engine.PC(fn), nil)
+	c := new(struct {
+		errorCall
+		root pool.Root
+	})
+	c.fn = fn
+	return c.root.Run(ctx, p.impl(), &c.node, &c.errorCall, engine.PC(fn), nil)
 }
 
 // Async is [Run] without the wait. The run is detached: a task that starts it
@@ -42,7 +55,7 @@ func Async[T any](ctx context.Context, p *Pool, fn func(*Task) (T, error)) *Futu
 		return failed[T](engine.ErrNilFunc)
 	}
 	c := &valueCall[T]{fn: fn}
-	if err := engine.Async(ctx, p.engine(), c.cell.Blank(), c, engine.PC(fn)); err != nil {
+	if err := pool.Async(ctx, p.impl(), c.cell.Blank(), c, engine.PC(fn)); err != nil {
 		return failed[T](err)
 	}
 	return (*Future[T])(&c.cell)

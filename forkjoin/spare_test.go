@@ -64,7 +64,7 @@ func TestNoMoreTasksRunThanWorkersOnceWaitsAreOver(t *testing.T) {
 		for range 20 {
 			spawn(p, func(*task) error { running.Add(1); g.Wait(); return nil })
 		}
-		time.Sleep(time.Hour)
+		time.Sleep(time.Millisecond) // less than a queue may stand still
 		s := p.Stats()
 		assert.Equal(t, s.Workers, running.Load())
 		assert.Equal(t, s.Workers, s.Active)

@@ -3,11 +3,17 @@ package forkjoin
 import "github.com/magpie/magpie/forkjoin/internal/engine"
 
 // Split returns fn(a) and fn(b), which it may compute in parallel. It costs a
-// few function calls and, if fn is not a new closure, allocates nothing.
+// few function calls and, if fn is not a new closure, allocates nothing. A method
+// value, such as x.visit, allocates as a closure does.
 //
 // Neither branch may wait for the other. Both run, even in a cancelled run,
 // unless one panics. The panic leaves Split as a [*PanicError] once neither is
-// running, and may be recovered. Split panics if fn is nil.
+// running, and may be recovered. It does not cancel the other branch. Split
+// panics if fn is nil.
+//
+// A worker offers only a few of its pending branches to others, and more at its
+// next split. So while one leaf runs long, the rest may wait beside an idle worker.
+// If leaves can be long or block, use [Both] or [Do].
 func Split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (Out, Out) {
 	return raise(t, func() (Out, Out) { return split(t, fn, a, b) })
 }
@@ -49,7 +55,7 @@ func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 func splitSlow[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 	f, c := fit[splitBranches[In, Out]](t, fn == nil)
 	c.fn, c.arg = fn, b
-	f.Run(func(t *engine.Task) { x = fn((*Task)(t), a) })
+	f.Run(func(t *engine.Task) { x = fn((*Task)(t), a) }, false)
 	return x, c.result
 }
 
@@ -92,7 +98,7 @@ func splitDo[In any](t *Task, fn func(*Task, In), a, b In) {
 func splitDoSlow[In any](t *Task, fn func(*Task, In), a, b In) {
 	f, c := fit[splitDoBranches[In]](t, fn == nil)
 	c.fn, c.arg = fn, b
-	f.Run(func(t *engine.Task) { fn((*Task)(t), a) })
+	f.Run(func(t *engine.Task) { fn((*Task)(t), a) }, false)
 }
 
 type splitDoBranches[In any] struct {

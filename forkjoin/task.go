@@ -16,8 +16,9 @@ type Task engine.Task
 func (t *Task) engine() *engine.Task { return (*engine.Task)(t) }
 
 // Context returns the run's context, which carries its pool. It ends when the
-// run is cancelled or fails. After a success, it ends once the runs and stages
-// that were started with it have finished too.
+// run is cancelled or fails. After a success, it ends once the runs, stages and
+// executors' tasks that were started directly with it have finished too, which does
+// not cancel the work that those have started.
 func (t *Task) Context() context.Context { return t.engine().Context() }
 
 // Err returns the run's first error once it is cancelled or has failed, and nil
@@ -39,7 +40,8 @@ func (t *Task) SetName(name string) { t.engine().SetName(name) }
 
 // Worker returns a small number that no other live worker of the pool has: an
 // index for scratch space. It is below Config.Workers unless this worker is a
-// stand-in. Other tasks may run on the same worker during a split or a wait.
+// stand-in or was added for a run that had to wait, which load alone can bring about.
+// Other tasks may run on the same worker during a split or a wait. See also [Local].
 func (t *Task) Worker() int { return t.engine().Worker() }
 
 // Blocking calls fn, which may block. If a pool's task is calling, a spare

@@ -70,8 +70,8 @@ func (s *Scheduler[J]) fill() bool {
 	// A job published meanwhile saw no free slot, and a worker may have come
 	// back from a borrower who saw none. So free it, then look again.
 	s.free.Add(1)
-	for w := range s.idle.All() {
-		if w.parked.Load() {
+	for l := s.idle.Front(); l != nil; l = s.idle.Next(l) {
+		if l.Value.parked.Load() {
 			return s.fill()
 		}
 	}

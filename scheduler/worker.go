@@ -142,6 +142,9 @@ func (w *Worker[J]) want() {
 // searching. Just after Push, that means that none could be woken or started.
 func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.unforced() > 0 }
 
+// Surplus reports whether more workers are active than there are slots.
+func (w *Worker[J]) Surplus() bool { return w.s.free.Load() < 0 }
+
 // unforced returns how many slots would be free had none been forced.
 func (s *Scheduler[J]) unforced() int32 { return s.free.Load() + s.added.Load() }
 

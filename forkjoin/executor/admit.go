@@ -34,7 +34,7 @@ func (e *Executor) admitLocal(t *task, w *engine.Worker) error {
 	e.local++
 	e.inDeques.PushBack(&t.inList)
 	t.scope.add(t)
-	t.node.Ready()
+	t.ready()
 	w.Push(t.node)
 	return nil
 }
@@ -78,7 +78,7 @@ func (e *Executor) assign(en entry, force bool) bool {
 		t.scope.add(t)
 		t.scope.occupy()
 		if t.node != nil {
-			t.node.Ready()
+			t.ready()
 			t.node.Poke()
 		}
 	}

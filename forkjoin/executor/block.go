@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // Block waits for room, in turn with other blocked submitters. It gives up when
@@ -12,15 +13,15 @@ import (
 // worker could ever make room, it returns a [*forkjoin.DeadlockError].
 func Block(ctx context.Context, r *Rejection) error {
 	if ctx == nil {
-		return engine.ErrNilContext
+		return taskscope.ErrNil
 	}
 	var g *gate
 	err := r.handle(func(e *Executor, t *task) error {
 		if err := e.admit(entry{task: t}, t.stage); err != errFull {
 			return err
 		}
-		g = new(gate)
-		g.node.Host(&e.group, g, 0, "", nil)
+		g = &gate{inert: inert{e}}
+		g.node.Own(g, 0, "")
 		g.node.Ready()
 		t.place, t.gate = blocked, g
 		if t.since == 0 {
@@ -60,14 +61,18 @@ type gate struct {
 	node engine.Node
 }
 
-func (*gate) Call(*engine.Task) error { panic("executor: a gate was run") }
+func (*gate) Call(*engine.Task) error         { panic("executor: a gate was run") }
+func (*gate) Describe() (noun, reason string) { return "room in the queue", "" }
 
 // inert is the rest of the body of a node that is in no queue.
-type inert struct{}
+type inert struct{ e *Executor }
 
-func (inert) Finish(error) bool   { return false }
-func (inert) Release()            {}
-func (inert) Inline() bool        { return false }
-func (inert) Take() bool          { return false }
-func (inert) Withdraw(error) bool { return false }
-func (inert) Deadline() time.Time { return time.Time{} }
+func (i inert) Group() *engine.Group { return &i.e.group }
+func (inert) Expired() bool          { return false }
+func (inert) Serial() uint64         { return 0 }
+func (inert) Finish(error)           {}
+func (inert) Release()               {}
+func (inert) Inline() bool           { return false }
+func (inert) Take() bool             { return false }
+func (inert) Withdraw(error) bool    { return false }
+func (inert) Deadline() time.Time    { return time.Time{} }

@@ -137,7 +137,6 @@ func (e *Executor) courier() {
 // waits as a task does: it runs what it waits for, and hears of a deadlock.
 type herald struct {
 	inert
-	e      *Executor
 	node   engine.Node
 	notice notice // zero unless a call is due
 }

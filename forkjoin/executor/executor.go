@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/inspect"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/internal/spin"
 	"github.com/magpie/magpie/scheduler"
@@ -56,6 +57,7 @@ type Executor struct {
 	capacity int
 	epoch    time.Time // times are durations since this
 	group    engine.Group
+	entry    inspect.Entry
 	sched    *scheduler.Scheduler[engine.Node]
 	pacer    *pacer // nil unless the queue is Handoff
 	base     *scope // of the contexts that never end
@@ -77,6 +79,7 @@ type Executor struct {
 	queue     backlog
 	state     state
 	counts    counts
+	serial    uint64 // of the latest task to be ready
 
 	// What unlock has to do once the lock is free.
 	signal  bool
@@ -130,11 +133,12 @@ func New(cfg Config) (*Executor, error) {
 	e.mail.courier = func() { e.asGuest(e.courier) }
 	e.base = e.newScope(context.Background())
 
-	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), (*host)(e))
+	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), nil)
 	if err != nil {
 		return nil, err
 	}
 	e.sched = e.group.Scheduler()
+	e.entry.Add(&e.group, e.describe)
 	if err := e.reserve(e.core); err != nil {
 		e.Shutdown()
 		return nil, err
@@ -242,6 +246,7 @@ func (e *Executor) unlock() {
 	}
 	if end {
 		e.scopes.close()
+		e.entry.Remove()
 		e.group.End()
 	}
 }

@@ -65,18 +65,20 @@ func (b *bare) Call(et *engine.Task) error {
 	}
 }
 
-func (b *bare) Finish(err error) bool {
+func (b *bare) Finish(err error) {
 	b.ran, b.err = true, err
 	if t := b.bare.task; t != nil {
 		t.report(err)
 	} else if err != nil {
 		b.e.logPanic("", engine.PC(b.bare.fn), err)
 	}
-	return false
 }
 
-func (*bare) Release()            {}
-func (*bare) Inline() bool        { return false }
-func (*bare) Take() bool          { return false }
-func (*bare) Withdraw(error) bool { return false }
-func (*bare) Deadline() time.Time { return time.Time{} }
+func (b *bare) Group() *engine.Group { return &b.e.group }
+func (*bare) Expired() bool          { return false }
+func (*bare) Serial() uint64         { return 0 }
+func (*bare) Release()               {}
+func (*bare) Inline() bool           { return false }
+func (*bare) Take() bool             { return false }
+func (*bare) Withdraw(error) bool    { return false }
+func (*bare) Deadline() time.Time    { return time.Time{} }

@@ -207,7 +207,7 @@ func (t *task) runHere() {
 		if !returned {
 			err = engine.NewPanicError(recover())
 		}
-		engine.RestoreLabels(ctx)
+		engine.Current().RestoreLabels(ctx)
 		var n notice
 		t.ended(&n, err)
 		t.report(err)
@@ -220,7 +220,7 @@ func (t *task) runHere() {
 			e.settle(t.node)
 		}
 	}()
-	pprof.SetGoroutineLabels(engine.Named(e.group.Labels(ctx), t.name))
+	pprof.SetGoroutineLabels(engine.Named(e.group.Values(ctx).Context, t.name))
 	err = t.job.run(t.scope.contextFor(ctx))
 	returned = true
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // After is [Submit] after a delay. The task is accepted at once, so when it is
@@ -118,7 +119,7 @@ func (e *Executor) repeat(t *task, err error) {
 	if err == nil {
 		err = e.admissible(t)
 	} else if err == t.scope.ctx.Err() {
-		err = engine.ContextError(t.scope.ctx) // adds the cause
+		err = taskscope.Error(t.scope.ctx) // adds the cause
 	}
 	if err != nil || !t.node.Pending() {
 		t.retire(err)

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/magpie/magpie/forkjoin/internal/engine"
+	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 )
 
@@ -116,14 +116,14 @@ func (all *scopes) close() {
 }
 
 // ended reports whether the submitters' context has ended.
-func (s *scope) ended() bool { return s.parent != nil && engine.Closed(s.parent) }
+func (s *scope) ended() bool { return s.parent != nil && taskscope.Closed(s.parent) }
 
 // err returns the error for the tasks of a scope that has ended.
 func (s *scope) err() error {
-	if err := engine.ContextError(s.source); err != nil {
+	if err := taskscope.Error(s.source); err != nil {
 		return err
 	}
-	return engine.ContextError(s.ctx)
+	return taskscope.Error(s.ctx)
 }
 
 // interrupted reports whether err, from a task, says only that its context ended.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/forkjoin/internal/engine"
+	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // Shutdown refuses new tasks and ends periodic ones. Those that are queued or
@@ -103,7 +103,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 // Called from one of its own tasks or from OnDone, it returns a [*forkjoin.DeadlockError].
 func (e *Executor) AwaitTermination(ctx context.Context) error {
 	if ctx == nil {
-		return engine.ErrNilContext
+		return taskscope.ErrNil
 	}
 	if e.calledByGuest() {
 		return e.selfWait("OnDone, or a task under CallerRuns")

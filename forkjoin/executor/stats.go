@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/inspect"
 )
 
 // Stats describes an executor at one moment. When no task is delayed, queued
@@ -59,12 +59,13 @@ func (e *Executor) stats() Stats {
 	}
 }
 
-func (h *host) Load() engine.Load {
-	// Not unlock, which may settle nodes: the caller may hold the graph's lock.
-	h.mu.Lock()
-	s := (*Executor)(h).stats()
-	h.mu.Unlock()
-	return engine.Load{
+// describe fills in the executor's part of a snapshot.
+func (e *Executor) describe(state *inspect.GroupState) {
+	// Not unlock, which may settle nodes that belong to a synctest bubble.
+	e.mu.Lock()
+	s := e.stats()
+	e.mu.Unlock()
+	state.Load = &inspect.Load{
 		Core: s.Core, Max: s.Max, Workers: s.Workers, Active: s.Active, Queued: s.Queued, Delayed: s.Delayed,
 		Completed: s.Completed, Failed: s.Failed, Cancelled: s.Cancelled, Discarded: s.Discarded, Rejected: s.Rejected,
 		WaitP50: s.QueueWait.Quantile(0.5), WaitP90: s.QueueWait.Quantile(0.9), WaitP99: s.QueueWait.Quantile(0.99),

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 )
 
@@ -49,6 +50,7 @@ type task struct {
 	priority int
 	pc       uintptr
 	deadline time.Time
+	expiry   <-chan struct{}
 	node     *engine.Node // the future, or just a deque's entry; may be nil
 	silent   bool         // nobody can read the node
 	stage    bool
@@ -56,6 +58,7 @@ type task struct {
 
 	// Guarded by e.mu, except that whoever is running the task may read them.
 	place   place
+	serial  uint64 // set before its node is ready
 	ctx     context.Context
 	scope   *scope
 	job     job
@@ -76,7 +79,7 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	if pc == 0 {
 		return errNilFunc
 	}
-	if err := engine.ContextError(ctx); err != nil {
+	if err := taskscope.Error(ctx); err != nil {
 		return err
 	}
 	t.e, t.ctx, t.job, t.pc, t.node, t.silent = e, ctx, j, pc, node, node == nil
@@ -92,7 +95,8 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 		}
 	}
 	if node != nil {
-		node.Host(&e.group, t, pc, t.name, t.scope.parent)
+		t.expiry = t.scope.parent
+		node.Own(t, pc, t.name)
 	}
 	return nil
 }
@@ -101,16 +105,19 @@ func (t *task) entry() entry { return entry{task: t, since: t.since} }
 
 // Call runs the task on a worker.
 func (t *task) Call(et *engine.Task) error {
-	et.SetLabels(t.e.group.Labels(t.ctx))
+	et.SetLabels(t.e.group.Values(t.ctx).Context)
 	if t.name != "" {
 		et.SetName(t.name)
 	}
 	return t.job.run(t.scope.contextFor(t.ctx))
 }
 
-func (t *task) Release()            {}
-func (t *task) Deadline() time.Time { return t.deadline }
-func (t *task) Inline() bool        { return !t.e.cfg.Ordered && t.series == nil }
+func (t *task) Release()             {}
+func (t *task) Group() *engine.Group { return &t.e.group }
+func (t *task) Expired() bool        { return taskscope.Closed(t.expiry) }
+func (t *task) Serial() uint64       { return t.serial }
+func (t *task) Deadline() time.Time  { return t.deadline }
+func (t *task) Inline() bool         { return !t.e.cfg.Ordered && t.series == nil }
 
 // Take claims the task for a worker that is waiting for it.
 func (t *task) Take() bool {
@@ -150,7 +157,9 @@ func (t *task) Withdraw(err error) bool {
 // Finish counts a task that ran with its own node. The worker is free before
 // the future settles, so that whoever waits for one task and submits the next
 // finds it idle.
-func (t *task) Finish(err error) bool {
+func (t *task) Finish(err error) {
+	t.node.SetErr(err)
+	defer t.node.Settle()
 	e, w, n := t.e, t.worker, new(notice)
 	if w != nil && w.herald != nil {
 		n = &w.herald.notice
@@ -167,7 +176,13 @@ func (t *task) Finish(err error) bool {
 	} else {
 		e.post(n)
 	}
-	return true
+}
+
+// ready records that t, which has a node, waits for a worker. e.mu is held.
+func (t *task) ready() {
+	t.e.serial++
+	t.serial = t.e.serial
+	t.node.Ready()
 }
 
 // report logs an error that no future will carry, or that ends a series.

@@ -42,7 +42,7 @@ func (e *Executor) follow(t *task, input *engine.Node) error {
 	e.refuse(t, err)
 	e.unlock()
 	if err == nil {
-		t.node.Follow(t, input)
+		t.node.Follow(t, []engine.Input{{Node: input}})
 	}
 	return err
 }

@@ -154,10 +154,13 @@ func TestWaitWithEarlierDeadlineDoesNotRunTheTask(t *testing.T) {
 			assert.NoError(t, err, "a task with the same deadline is run")
 			assert.Equal(t, 1, v)
 
-			child := submit(t, e, value(2))
+			// A stand-in runs this one. Were it the waiter, the wait could not end.
+			g := testenv.NewGate()
+			child := submit(t, e, func(context.Context) (int, error) { g.Wait(); return 2, nil })
 			_, err = child.Get(soon)
 			assert.ErrorIs(t, err, context.DeadlineExceeded)
 			assert.False(t, testenv.Settled(child))
+			g.Open()
 			assert.Equal(t, 2, get(t, child))
 			return 0, nil
 		}))

@@ -8,20 +8,20 @@ import (
 	"github.com/magpie/magpie/scheduler"
 )
 
-// host is an executor as a scheduler.Source and an engine.Host.
+// host is an executor as an engine.Manager.
 type host Executor
 
 func (h *host) Pending() bool { return h.pending.Load() }
 func (h *host) Shorthanded()  {}
 
 func (h *host) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
-	w := &worker{e: (*Executor)(h), sched: sched, labels: h.group.Labels(context.Background())}
+	w := &worker{e: (*Executor)(h), sched: sched, labels: h.group.Values(context.Background()).Context}
 	w.Init(&h.group, sched)
-	w.node.Host(&h.group, (*bare)(w), 0, "", nil)
+	w.node.Own((*bare)(w), 0, "")
 	w.node.Seize(nil)
 	if h.cfg.OnDone != nil {
-		w.herald = &herald{e: w.e}
-		w.herald.node.Host(&h.group, w.herald, engine.PC(h.cfg.OnDone), "", nil)
+		w.herald = &herald{inert: inert{w.e}}
+		w.herald.node.Own(w.herald, engine.PC(h.cfg.OnDone), "")
 		w.herald.node.Seize(nil)
 	}
 	return w
@@ -168,8 +168,11 @@ func (w *worker) begin(en entry) {
 
 // Run runs what Poll has claimed, or a task from a deque.
 func (w *worker) Run(n *engine.Node) {
+	if w.StandIn(n) {
+		return
+	}
 	if w.next == nil {
-		w.claim(n.Ticket().(*task))
+		w.claim(n.Job().(*task))
 	}
 	if n := w.next; n != nil {
 		w.next = nil

@@ -5,15 +5,17 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/pool"
+	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // This file holds all that the package needs beyond the public API of forkjoin.
 
 // refusal returns the error that a run on the pool of ctx would be refused with.
-func refusal(ctx context.Context) error { return engine.Check(ctx) }
+func refusal(ctx context.Context) error { return pool.Check(ctx) }
 
 // contextError returns the error of a run whose context has ended, or nil.
-func contextError(ctx context.Context) error { return engine.ContextError(ctx) }
+func contextError(ctx context.Context) error { return taskscope.Error(ctx) }
 
 // panicError wraps the result of recover, where nil means runtime.Goexit.
 func panicError(recovered any) error { return engine.NewPanicError(recovered) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/pool"
 	"github.com/magpie/magpie/forkjoin/internal/span"
 )
 
@@ -30,7 +31,7 @@ func Measure(ctx context.Context, p *forkjoin.Pool, fn func(*forkjoin.Task) erro
 	root, pc := &root{fn: fn}, engine.PC(fn)
 	rec, strand := span.Start(pc)
 	start := time.Now()
-	err := engine.Run(ctx, (*engine.Pool)(p), &root.node, root, pc, strand)
+	err := new(pool.Root).Run(ctx, (*pool.Pool)(p), &root.node, root, pc, strand.Observer())
 	if !root.called {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/inspect"
 )
 
 // A state is what the page shows, and its JSON form.
@@ -71,7 +72,7 @@ type taskState struct {
 // currentState looks at every live pool and executor.
 func currentState() *state {
 	s := &state{Time: time.Now(), Pools: []poolState{}, Executors: []executorState{}, Waits: [][]taskState{}}
-	for _, g := range engine.Snapshot() {
+	for _, g := range inspect.Snapshot() {
 		group := groupState{Name: g.Name, Queued: g.Queued + int64(g.Runs), Steals: g.Steals, Workers: []workerState{}}
 		for _, w := range g.Workers {
 			group.Workers = append(group.Workers, workerState{

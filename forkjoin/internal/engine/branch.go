@@ -4,7 +4,7 @@ package engine
 // waits or takes a name. Every private frame belongs to the worker's current
 // node, because all are published before that changes.
 
-// branch is a frame as the Body of its nodes.
+// branch is a frame as the Job of its nodes.
 type branch Frame
 
 func (b *branch) Call(t *Task) error {
@@ -19,10 +19,13 @@ func (b *branch) Release() {}
 func (f *Frame) node(i int) *Node {
 	n := f.nodes[i]
 	if n == nil {
-		n = &Node{kind: branchKind, body: (*branch)(f)}
+		n = &Node{traits: reused, job: (*branch)(f)}
 		f.nodes[i] = n
 	}
 	t := &f.tasks[i]
+	if i == 1 && f.thief.run != t.run {
+		f.thief.run = t.run
+	}
 	parent := t.w.current
 	if n.parent.Load() != parent {
 		n.parent.Store(parent)
@@ -30,9 +33,11 @@ func (f *Frame) node(i int) *Node {
 	if n.state.Load() != ready {
 		n.state.Store(ready)
 	}
-	n.task.run, n.pc = t.run, f.branches.PC(i)
-	if t.run.measured && n.strand() == nil {
-		n.extra().strand = parent.strand().Branch(n.pc, i)
+	if n.pc = f.branches.PC(i); n.run != t.run {
+		n.run = t.run
+	}
+	if t.run.observed && n.Observer() == nil {
+		n.extra().observer = parent.Observer().Branch(n.pc, i)
 	}
 	return n
 }
@@ -46,8 +51,9 @@ func (f *Frame) promote(t *Task) {
 		i = 1
 	}
 	t.node = f.node(i)
+	t.node.inline = false
 	w.current = t.node
-	if s := t.node.strand(); s != nil {
+	if s := t.node.Observer(); s != nil {
 		s.Resume()
 	}
 }
@@ -59,7 +65,7 @@ func (f *Frame) demote(t *Task) {
 	if n == nil {
 		return
 	}
-	w.drain(n)
+	t.drain()
 	t.node, w.current = nil, n.parent.Load()
 	w.tidy(n)
 	w.thread.setLabels(f.labels)
@@ -70,7 +76,6 @@ func (f *Frame) demote(t *Task) {
 func (w *Worker) share() {
 	for n := w.sched.Shortfall(); n > 0 && w.publish(); n-- {
 	}
-	w.pool.queue.checkOverdue()
 }
 
 func (w *Worker) publishAll() {
@@ -99,8 +104,17 @@ func (w *Worker) publish() bool {
 // than this allocate in every run; it bounds an idle worker at about 2 MB.
 const maxFreeFrames = 4096
 
+// reserveFrames, under the race detector, drops the free frames that another run
+// has used. So a Task that was kept from that run is never again the running one.
+func (w *Worker) reserveFrames(r *Run) {
+	if checked && w.framesOf != r.id {
+		w.frames, w.freeFrames, w.framesOf = noFrame, 0, r.id
+	}
+}
+
 // bind extends t's chain by a frame.
 func (w *Worker) bind(t *Task) *Frame {
+	w.reserveFrames(t.run)
 	f := w.frames
 	if f == noFrame {
 		f = newFrame()
@@ -109,9 +123,9 @@ func (w *Worker) bind(t *Task) *Frame {
 		w.freeFrames--
 	}
 	for i := range f.tasks {
-		f.tasks[i] = Task{next: noFrame, w: w, run: t.run, frame: f}
+		f.tasks[i] = Task{next: noFrame, watch: t.watch, w: w, run: t.run, frame: f}
 	}
-	f.setSlow(t.run.measured)
+	f.setSlow(t.run.observed)
 	f.prev = t.link(f)
 	return f
 }
@@ -131,6 +145,7 @@ func (t *Task) link(f *Frame) *Task {
 func (w *Worker) unbind(t *Task) {
 	f := t.next
 	t.link(noFrame)
+	w.reserveFrames(t.run)
 	rest, tail := w.frames, &w.frames
 	for ; f != noFrame && w.freeFrames < maxFreeFrames; f = *tail {
 		f.clear()
@@ -146,10 +161,11 @@ func (f *Frame) clear() {
 		b.Clear()
 	}
 	f.tasks[0].run, f.tasks[1].run, f.tasks[1].next = returnedRun, returnedRun, noFrame
-	f.prev, f.labels = nil, nil
+	// A panic is left in thrown if it was raised while Goexit unwound the split.
+	f.prev, f.labels, f.thrown = nil, nil, nil
 	for _, n := range f.nodes {
-		if n != nil && n.task.run != returnedRun {
-			n.task.run = returnedRun
+		if n != nil && n.run != nil {
+			n.run, f.thief.run = nil, returnedRun
 			n.parent.Store(nil)
 		}
 	}

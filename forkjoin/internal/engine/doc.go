@@ -1,10 +1,10 @@
-// Package engine is the untyped core of forkjoin, shared with its subpackages.
+// Package engine runs tasks on workers, and makes them wait for one another.
 //
 // A [Node] is anything that can be waited for: a run's root, a fork, a stolen
 // branch, a stage, a promise, an executor's task. A [Worker] runs nodes. Each
-// function that it calls gets a [Task], and each Split in progress a [Frame].
-// Frames stay private to their worker, and cost no atomic operation, until
-// thieves ask for more.
+// function that it calls gets a [Task], and each split in progress a [Frame].
+// The frames of Split stay private to their worker, and cost no atomic operation,
+// until thieves ask for more.
 //
 // Two rules keep waits from hanging. A waiter runs the node that it waits for
 // if nobody has started it, so it sleeps only on what is already under way.
@@ -12,6 +12,9 @@
 // stack is always waiting for the one above it. What is left are true cycles,
 // which the wait graph reports.
 //
-// Locks are taken in this order: the graph's, a Host's, a pool's, then the
-// scheduler's or a node's.
+// The engine does not know what kinds of job there are. A new kind is a [Job],
+// with an [Owner] if it waits in a queue.
+//
+// Locks are taken in this order: the wait graph's, an executor's or a pool's,
+// then the scheduler's, a node's or a scope's.
 package engine

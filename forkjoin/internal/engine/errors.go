@@ -1,22 +1,20 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"runtime"
 	"runtime/debug"
-	"strings"
+
+	"github.com/magpie/magpie/forkjoin/fault"
+	"github.com/magpie/magpie/forkjoin/internal/explain"
 )
 
-// Errors that package forkjoin exports or returns.
+// Errors that package forkjoin returns.
 var (
-	ErrClosed     = errors.New("forkjoin: pool is closed")
-	ErrDeadlock   = errors.New("forkjoin: deadlock")
-	ErrNilContext = errors.New("forkjoin: nil context")
-	ErrNilFunc    = errors.New("forkjoin: nil function")
-	ErrNilFuture  = errors.New("forkjoin: nil future")
+	ErrNilFunc   = errors.New("forkjoin: nil function")
+	ErrNilFuture = errors.New("forkjoin: nil future")
 
 	errGoexit    = errors.New("runtime.Goexit was called")
 	errReturned  = errors.New("forkjoin: *Task used after its function returned")
@@ -24,11 +22,12 @@ var (
 		"each branch and fork must use its own *Task parameter, not another branch's or an enclosing function's")
 )
 
-// A PanicError reports a panic or a call of runtime.Goexit.
-type PanicError struct {
-	Value any
-	Stack []byte // where it panicked
-}
+// The types of package fault.
+type (
+	PanicError    = fault.PanicError
+	DeadlockError = fault.DeadlockError
+	TaskInfo      = fault.TaskInfo
+)
 
 // NewPanicError wraps the result of recover, where nil means runtime.Goexit.
 // Call it from the deferred function, while the stack still shows the cause.
@@ -42,80 +41,55 @@ func NewPanicError(recovered any) *PanicError {
 	return &PanicError{Value: recovered, Stack: debug.Stack()}
 }
 
-func (e *PanicError) Error() string {
-	return fmt.Sprintf("forkjoin: panic: %v\n\n%s", e.Value, e.Stack)
-}
-
-// Unwrap returns Value, if that is an error.
-func (e *PanicError) Unwrap() error {
-	err, _ := e.Value.(error)
+func newDeadlockError(cycle []TaskInfo, reasons map[int]string) *DeadlockError {
+	err := &DeadlockError{Cycle: cycle}
+	explain.Deadlock(err, reasons)
 	return err
 }
 
-// TaskInfo identifies a task.
-type TaskInfo struct{ Name, Pool, Site string }
-
-// A DeadlockError reports a cycle of waits.
-type DeadlockError struct {
-	Cycle []TaskInfo // Cycle[i] waits for Cycle[i+1], wrapping round
-
-	reasons map[int]string // how Cycle[i] waits, if not by a plain join
+// report describes a cycle of edges that starts at a task.
+func report(edges []*edge) *DeadlockError {
+	var cycle []TaskInfo
+	reasons := make(map[int]string)
+	because := func(reason string) { reasons[len(cycle)-1] = reason }
+	for _, e := range edges {
+		switch n := e.From.Value.node; {
+		case n == nil:
+			because(fmt.Sprintf("needs a worker of %q, but all are waiting, among them", e.From.Value.group.name))
+		case n.is(event):
+			_, reason := n.job.(Event).Describe()
+			because(reason)
+		case n.is(reused) && n.pc == 0 && len(cycle) > 0:
+			// One of the halves that Do makes of its branches.
+		default:
+			cycle = append(cycle, n.info())
+		}
+		switch to := e.To.Value.node; {
+		case e.Value.kind == demandEdge:
+			if _, gate := e.Value.queued.job.(Event); !gate {
+				cycle = append(cycle, e.Value.queued.info())
+			}
+		case e.Value.kind != forkEdge:
+		case to.is(reused):
+			because("waits for its branch,")
+		case to.is(forked):
+			because("waits for its fork,")
+		case to.is(fatal):
+			because("waits for its nested run,")
+		}
+	}
+	return newDeadlockError(cycle, reasons)
 }
 
-func (e *DeadlockError) Error() string {
-	name := func(i int) string {
-		if name := e.Cycle[i].Name; name != "" {
-			return fmt.Sprintf("task %q", name)
-		}
-		return fmt.Sprintf("task #%d", i+1)
+func (n *Node) info() TaskInfo {
+	info := TaskInfo{Site: Site(n.pc)}
+	if g := n.group(); g != nil {
+		info.Pool = g.name
 	}
-	var b strings.Builder
-	b.WriteString("forkjoin: deadlock: this wait would close a cycle:")
-	for i, task := range e.Cycle {
-		reason, ok := e.reasons[i]
-		if !ok {
-			reason = "waits for"
-		}
-		next := "itself"
-		if len(e.Cycle) > 1 {
-			next = name((i + 1) % len(e.Cycle))
-		}
-		fmt.Fprintf(&b, "\n\t%s in %q, %s, %s %s", name(i), task.Pool, task.Site, reason, next)
+	if name := n.extra().name.Load(); name != nil {
+		info.Name = name.text
 	}
-	return b.String()
-}
-
-// Is reports whether target is ErrDeadlock.
-func (e *DeadlockError) Is(target error) bool { return target == ErrDeadlock }
-
-// ContextError returns nil while ctx is live, and afterwards an error that
-// matches both ctx.Err() and its cause.
-func ContextError(ctx context.Context) error {
-	if ctx == nil {
-		return ErrNilContext
-	}
-	err := ctx.Err()
-	if err == nil {
-		return nil
-	}
-	switch cause := context.Cause(ctx); {
-	case cause == nil:
-		return err
-	case errors.Is(cause, err):
-		return cause
-	default:
-		return fmt.Errorf("%w: %w", err, cause)
-	}
-}
-
-// Closed reports whether done is closed. A nil channel is not.
-func Closed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
+	return info
 }
 
 // PC returns the entry point of the function fn.

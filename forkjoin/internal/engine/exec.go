@@ -4,117 +4,146 @@ import "context"
 
 // A mark is what a worker was doing before it began a node.
 type mark struct {
-	current *Node
-	cursor  *Task
-	labels  context.Context
-	top     *Task
+	current     *Node
+	cursor, top *Task
+	labels      context.Context
+	active      *Task
 }
+
+// returned is the node of a Task whose function has returned.
+var returned = new(Node)
 
 // exec runs the claimed node n, waits for its forks, and settles it. below is
 // the task that waits for it on this goroutine, if any; it has published its
 // frames. No panic gets out, and Goexit only once n has settled.
 func (w *Worker) exec(n, below *Node) {
-	t, th := &n.task, w.thread
-	if r := t.run; r != nil && n.kind != branchKind {
-		if n.err = r.Err(); n.err != nil {
-			n.finish()
+	r, th := n.run, w.thread
+	if r != nil && !n.is(reused) {
+		if err := r.Err(); err != nil {
+			n.finish(err)
 			return
 		}
 	}
-	m := mark{current: w.current, cursor: w.cursor, labels: th.labels}
-	if checked {
-		m.top = th.top.Load()
+	t := w.top.inner
+	if t == nil || t.run != r || !n.is(forked) {
+		t = w.taskFor(n)
 	}
-	t.next, t.w, t.node, n.below = noFrame, w, n, below
-	w.current, w.cursor = n, t
+	m := mark{current: w.current, cursor: w.cursor, top: w.top, labels: th.labels}
+	if checked {
+		m.active = th.top.Load()
+	}
+	if n.inline = below != nil; n.inline && below != n.parent.Load() {
+		n.extra().below = below
+	}
+	t.node, w.current, w.cursor, w.top = n, n, t, t
 	t.activate()
-	if r := t.run; r != nil {
+	if r != nil {
 		th.setLabels(r.labels)
-		if r.measured {
-			n.strand().Resume()
+		if r.observed {
+			n.Observer().Resume()
 		}
 	}
 
-	returned := false
+	var err error
+	finished := false
 	defer func() {
-		if !returned {
-			w.unwind(n, recover(), &m)
+		if !finished {
+			t.unwind(err, recover(), &m)
 		}
 	}()
-	if n.err = n.body.Call(t); n.err != nil {
-		if n.kind == rootKind || n.kind == goKind {
-			t.run.Fail(n.err)
-		} else if n.kind == forkKind {
-			t.run.expectObserver(n)
+	if err = n.job.Call(t); err != nil {
+		if n.is(fatal) {
+			r.Fail(err)
+		} else if n.is(forked) {
+			r.expectObserver(n)
 		}
 	}
-	if n.forks != nil || t.run != nil && t.run.measured {
-		w.drain(n)
+	if t.forks != nil || r != nil && r.observed {
+		t.drain()
 	}
-	returned = true
-	w.leave(n, &m)
+	finished = true
+	t.leave(err, &m)
 }
 
-// unwind finishes n after a panic, or during Goexit if recovered is nil.
-func (w *Worker) unwind(n *Node, recovered any, m *mark) {
-	p := w.thread.panicError(recovered)
-	if n.kind == forkKind && n.err != nil {
-		n.task.run.Fail(n.err) // it is about to be replaced, so nobody can observe it
+// taskFor returns the Task for n, which is about to run on w. Forks that run one
+// after another at the same depth share one, but only within a run, so that a Task
+// that is kept too long cannot fail another.
+func (w *Worker) taskFor(n *Node) (t *Task) {
+	switch r := n.run; {
+	case n.is(reused):
+		t = &n.job.(*branch).thief
+	case n.is(owned) && r != nil:
+		t = &r.task
+	case w.top.inner != nil && w.top.inner.run == r:
+		return w.top.inner
+	default:
+		t = &Task{run: r}
+		w.top.inner = t
 	}
-	n.err = p
+	t.next, t.w, t.watch = noFrame, w, w.watchFor(t.run)
+	return t
+}
+
+// unwind finishes t, whose function has returned err if it has returned at all,
+// after a panic, or during Goexit if recovered is nil.
+func (t *Task) unwind(err error, recovered any, m *mark) {
+	n, p := t.node, t.w.thread.panicError(recovered)
+	if n.is(forked) {
+		t.run.Fail(err) // it is about to be replaced, so nobody can observe it
+	}
 	// The panic of a stolen branch goes to its split, where it may be recovered.
-	if r := n.task.run; r != nil && (n.kind != branchKind || recovered == nil) {
-		r.Fail(p)
+	if t.run != nil && (!n.is(reused) || recovered == nil) {
+		t.run.Fail(p)
 	}
 	drained := false
 	defer func() {
 		if !drained {
-			w.unwind(n, nil, m) // a fork that ran during the wait called Goexit
+			t.unwind(p, nil, m) // a fork that ran during the wait called Goexit
 		}
 	}()
-	w.drain(n)
+	t.drain()
 	drained = true
-	w.leave(n, m)
+	t.leave(p, m)
 }
 
-// leave puts w back as it was at m, and settles n.
-func (w *Worker) leave(n *Node, m *mark) {
-	if n.task.next != noFrame {
-		w.unbind(&n.task)
+// leave puts t's worker back as it was at m, and settles t's node with err.
+func (t *Task) leave(err error, m *mark) {
+	w, n := t.w, t.node
+	if t.next != noFrame {
+		w.unbind(t)
 	}
-	w.current, w.cursor = m.current, m.cursor
+	t.node, t.room, w.current, w.cursor, w.top = returned, 0, m.current, m.cursor, m.top
+	if !n.is(forked) {
+		t.inner = nil // t outlives its stay on this worker
+	}
 	if n.x.Load() != nil {
 		w.tidy(n)
 	}
-	if n.below != nil {
-		n.below = nil
+	if n.inline {
 		w.thread.setLabels(m.labels)
 	}
 	if checked {
-		w.thread.top.Store(m.top)
+		w.thread.top.Store(m.active)
 	}
-	n.finish()
+	n.finish(err)
 }
 
-// tidy ends the clock, the trace region and the name of a node that has run,
-// and takes it out of the wait graph if it is to be reused.
+// tidy ends the observer and the name of a node that has run, and takes it out
+// of the wait graph if it is to be reused.
 func (w *Worker) tidy(n *Node) {
 	x := n.x.Load()
 	if x == nil {
 		return
 	}
-	if x.strand != nil {
-		x.strand.End()
-	}
-	if x.region != nil {
-		x.region.End()
-		x.region = nil
+	if x.observer != nil {
+		x.observer.End()
 	}
 	if x.vertex.Load() != nil {
 		graph.forget(n)
 	}
+	x.below = nil
 	if x.name.Load() != nil {
-		x.name.Store(nil)
+		x.name.Swap(nil).end()
 		var outer *name
 		if c := w.current; c != nil && c.x.Load() != nil {
 			outer = c.x.Load().name.Load()
@@ -124,18 +153,16 @@ func (w *Worker) tidy(n *Node) {
 }
 
 // finish settles a claimed node that has run or is to be skipped.
-func (n *Node) finish() {
-	switch n.kind {
-	case rootKind:
-		r := n.task.run
-		n.err = r.end()
-		n.Settle()
-		r.pool.release() // after Settle, so that a closing pool accepts the next stage
-	case hostedKind:
-		if n.body.(Ticket).Finish(n.err) {
-			n.Settle()
+func (n *Node) finish(err error) {
+	switch {
+	case !n.is(owned):
+		if err != nil {
+			n.SetErr(err)
 		}
-	default:
 		n.Settle()
+	case n.run != nil:
+		n.run.owner.Finish(err)
+	default:
+		n.job.(OwnedJob).Finish(err)
 	}
 }

@@ -2,46 +2,44 @@ package engine
 
 // Fork starts the new node n as a fork of t. If detached is set it has no
 // future, and its error fails the run at once.
-func (t *Task) Fork(n *Node, body Body, pc uintptr, detached bool) {
+func (t *Task) Fork(n *Node, job Job, pc uintptr, detached bool) {
 	if !t.current() {
 		t.self()
 	}
-	self := t.node
-	n.body, n.pc, n.kind, n.task.run = body, pc, forkKind, t.run
+	n.job, n.pc, n.traits, n.run = job, pc, forked, t.run
 	if detached {
-		n.kind = goKind
+		n.traits |= fatal
 	}
-	n.parent.Store(self)
-	if t.run.measured {
-		n.extra().strand = self.strand().Fork(pc)
+	n.parent.Store(t.node)
+	if t.run.observed {
+		n.extra().observer = t.node.Observer().Fork(pc)
 	}
-	if self.room++; self.room > minRoom {
-		self.prune()
+	if t.room++; t.room > minRoom {
+		t.prune()
 	}
-	n.sibling, self.forks = self.forks, n
+	n.sibling, t.forks = t.forks, n
 	t.w.Push(n)
-	t.w.pool.queue.checkOverdue()
 }
 
-// prune drops the settled nodes from n's forks.
-func (n *Node) prune() {
-	n.room = 0
-	for p := &n.forks; *p != nil; {
+// prune drops the settled nodes from t's forks.
+func (t *Task) prune() {
+	t.room = 0
+	for p := &t.forks; *p != nil; {
 		if (*p).Settled() {
-			n.drop(p)
+			t.drop(p)
 		} else {
 			p = &(*p).sibling
-			n.room--
+			t.room--
 		}
 	}
 }
 
-// drop unlinks the settled fork at p, which points into n's forks.
-func (n *Node) drop(p **Node) {
+// drop unlinks the settled fork at p, which points into t's forks.
+func (t *Task) drop(p **Node) {
 	fork := *p
 	*p, fork.sibling = fork.sibling, nil
-	if s := fork.strand(); s != nil {
-		n.strand().Gather(s)
+	if t.run.observed {
+		t.node.Observer().Gather(fork.Observer())
 	}
 }
 
@@ -49,33 +47,34 @@ func (n *Node) drop(p **Node) {
 func (t *Task) Wait() {
 	t.own()
 	if t.node != nil {
-		t.w.drain(t.node)
+		t.drain()
 	}
 }
 
-// drain waits for the forks of n, the worker's current node. It may be
-// interrupted by runtime.Goexit and called again.
-func (w *Worker) drain(n *Node) {
-	if s := n.strand(); s != nil {
-		s.Pause()
-		defer s.Resume()
-		defer s.Sync()
+// drain waits for the forks of t, whose node is the worker's current one. It may
+// be interrupted by runtime.Goexit and called again.
+func (t *Task) drain() {
+	w, n := t.w, t.node
+	if o := n.Observer(); o != nil {
+		o.Pause()
+		defer o.Resume()
+		defer o.Sync()
 	}
 	// Run the unstarted ones first, newest first, while thieves take the oldest.
-	for p := &n.forks; *p != nil; {
-		if fork := *p; fork.claim() {
+	for p := &t.forks; *p != nil; {
+		if fork := *p; fork.Claim() {
 			w.trim()
 			w.exec(fork, n)
 		}
 		if (*p).Settled() {
-			n.drop(p)
+			t.drop(p)
 		} else {
 			p = &(*p).sibling
 		}
 	}
-	for n.forks != nil {
-		w.join(n.forks, n)
-		n.drop(&n.forks)
+	for t.forks != nil {
+		w.join(t.forks, n)
+		t.drop(&t.forks)
 	}
 	w.trim()
 }
@@ -86,8 +85,8 @@ func (t *Task) Join(n *Node) error {
 		t.own()
 	}
 	w := t.w
-	if !t.run.measured {
-		if n.kind == forkKind && n.task.run == t.run && n.claim() {
+	if !t.run.observed {
+		if n.is(forked) && n.parent.Load() == w.current && n.Claim() {
 			// Nothing waits on behalf of a task that has not started, so this
 			// cannot close a cycle.
 			if w.sched.Peek() == n {
@@ -96,15 +95,15 @@ func (t *Task) Join(n *Node) error {
 			w.exec(n, w.current)
 		}
 		if n.Settled() {
-			if self := w.current; self.forks == n {
-				self.drop(&self.forks)
+			if t.forks == n {
+				t.drop(&t.forks)
 			}
 			return nil
 		}
 	}
-	err := t.wait(t.run.Context(), n)
+	err := t.wait(t.Context(), n)
 	if _, deadlock := err.(*DeadlockError); err != nil && !deadlock {
-		return t.run.cause(t.run.Context())
+		return t.run.cause()
 	}
 	return err
 }

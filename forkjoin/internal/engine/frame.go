@@ -10,7 +10,7 @@ import (
 // and [Task.Raise]. Split and SplitDo write the fast path of Run out for their
 // own types. Its tests are inlined and touch only the frame and one flag. The
 // rest is out of line, and happens when thieves want work, when a branch forks
-// or waits, or when the run is measured.
+// or waits, or when the run is observed.
 
 // Branches is the typed part of a frame.
 type Branches interface {
@@ -42,12 +42,13 @@ type Frame struct {
 	guard    func()                  // deferred by every split
 	thrown   *PanicError             // from the end of a split until Raise
 	state    uint8
-	slow     bool // the worker's cursor has passed it, or the run is measured
+	slow     bool // the worker's cursor has passed it, or the run is observed
 	tasks    [2]Task
 
 	published bool // nodes[1] was pushed, and not yet reclaimed
 	stolen    bool // nodes[1] is a thief's
 	prev      *Task
+	thief     Task            // of nodes[1], if it is stolen
 	nodes     [2]*Node        // made on first use
 	labels    context.Context // of the splitting function; set when the cursor passes
 	others    []Branches      // of the other types that have been used here
@@ -133,6 +134,14 @@ func (f *Frame) Disturbed() bool { return f.watch.Wanted() }
 // for both of its reasons.
 var alwaysWanted = new(scheduler.Worker[Node])
 
+// watchFor returns what tells a task of r on w whether to split.
+func (w *Worker) watchFor(r *Run) *scheduler.Worker[Node] {
+	if r != nil && r.observed {
+		return alwaysWanted
+	}
+	return w.sched
+}
+
 func (f *Frame) setSlow(slow bool) {
 	f.slow, f.watch = slow, f.tasks[0].w.sched
 	if slow {
@@ -170,11 +179,15 @@ func (f *Frame) release() {
 	}
 }
 
-// Run runs a whole split of first and the branch that the frame holds.
-func (f *Frame) Run(first func(*Task)) {
+// Run runs a whole split of first and the branch that the frame holds. If eager
+// is set, that branch can be stolen from the start.
+func (f *Frame) Run(first func(*Task), eager bool) {
 	defer f.Guard()()
 	if f.Disturbed() {
 		f.share(&f.tasks[0])
+	}
+	if eager {
+		f.tasks[0].w.publishAll()
 	}
 	first(f.First())
 	f.Rest()
@@ -198,9 +211,9 @@ func (f *Frame) Rest() {
 
 // share gives thieves what they want, before the branch t starts.
 func (f *Frame) share(t *Task) {
-	if t.run.measured {
+	if t.run.observed {
 		if t == &f.tasks[0] {
-			t.w.current.strand().Pause()
+			t.w.current.Observer().Pause()
 		}
 		f.promote(t)
 	}
@@ -231,19 +244,20 @@ func (f *Frame) End() {
 	f.demote(t)
 	if f.stolen {
 		n := f.nodes[1]
-		f.thrown, _ = n.err.(*PanicError)
-		f.stolen, n.err = false, nil
+		f.thrown, _ = n.Err().(*PanicError)
+		f.stolen = false
+		n.SetErr(nil)
 	}
 	if f.slow {
 		t.w.cursor = f.prev
-		f.setSlow(t.run.measured)
+		f.setSlow(t.run.observed)
 	}
-	if t.run.measured {
-		s := t.w.current.strand()
+	if t.run.observed {
+		s := t.w.current.Observer()
 		for _, n := range f.nodes {
 			x := n.extra()
-			s.Merge(x.strand)
-			x.strand = nil
+			s.Merge(x.observer)
+			x.observer = nil
 		}
 		s.Resume()
 	}

@@ -4,7 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/waitgraph"
 )
 
 // The wait graph has an edge from each node to every node that must finish
@@ -16,28 +17,27 @@ import (
 // cycle through it could use: the edges that lead to the waiter, and those
 // that lead on from the awaited node through stages and All. Each is copied
 // once. Every other edge of such a cycle is another wait, which did the same.
-var graph = waitGraph{wanted: make(map[*vertex]int)}
+var graph waitGraph
 
 type waitGraph struct {
-	mu     sync.Mutex
-	epoch  uint64           // marks the vertices that one search has seen
-	waits  list.List[*wait] // those with an edge
-	wanted map[*vertex]int  // the workers that demandEdges lead to, and how many do
-	demand atomic.Bool      // whether there are any
+	mu sync.Mutex
+	waitgraph.Graph[party, dependence]
+	demands atomic.Int64 // how many demandEdges there are; written under mu
 }
 
-type vertex struct {
-	node    *Node  // nil for a group's workers
-	group   *Group // for a group's workers
-	in, out list.List[*edge]
-	asleep  int  // for a group's workers: the length of out
-	linked  bool // the edges that lead here have been copied in
+type (
+	vertex = waitgraph.Vertex[party, dependence]
+	edge   = waitgraph.Edge[party, dependence]
+)
 
-	// Scratch space for searches, one set for each direction.
-	seen [2]uint64
-	via  [2]*edge
-	need int
+// A party is what a vertex stands for: a node, or any one of an executor's workers.
+type party struct {
+	node   *Node
+	group  *Group
+	linked bool // the edges that lead here have been copied in
 }
+
+func (p party) settled() bool { return p.node != nil && p.node.Settled() }
 
 type edgeKind uint8
 
@@ -48,52 +48,30 @@ const (
 	workerEdge                 // from a group's workers to the task of one that sleeps
 )
 
-type edge struct {
-	from, to *vertex
-	kind     edgeKind
-	wait     *wait           // if it belongs to one
-	queued   *Node           // for a demandEdge, the leaf
-	expiry   <-chan struct{} // for an edge to a stage's input
-
-	in, out list.Link[*edge]
+// A dependence is what an edge stands for.
+type dependence struct {
+	kind   edgeKind
+	wait   *wait   // if it belongs to one
+	queued *Node   // for a demandEdge, the leaf
+	stage  Owner   // for an edge to a stage's input
+	thread *thread // for a workerEdge
 }
 
-// holds reports whether the edge still stands for a wait. Its owner may be
-// yet to wake and remove it.
-func (e *edge) holds() bool {
-	if e.from.settled() || e.to.settled() {
-		return false
+// holds reports whether e still stands for a wait. Its owner may be yet to wake
+// and remove it.
+func holds(e *edge) bool {
+	switch d := &e.Value; {
+	case e.From.Value.settled() || e.To.Value.settled():
+	case d.queued != nil && d.queued.state.Load() != ready:
+	case d.stage != nil && d.stage.Expired():
+	default:
+		return d.wait == nil || !scope.Closed(d.wait.done) && d.wait.deadlock.Load() == nil
 	}
-	if e.kind == demandEdge && e.queued.state.Load() != ready {
-		return false
-	}
-	if Closed(e.expiry) {
-		return false
-	}
-	return e.wait == nil || !Closed(e.wait.done) && e.wait.deadlock.Load() == nil
+	return false
 }
 
-func (v *vertex) settled() bool { return v.node != nil && v.node.Settled() }
-
-// connect adds an edge, or returns nil if either end is nil.
-func connect(from, to *vertex, kind edgeKind) *edge {
-	if from == nil || to == nil {
-		return nil
-	}
-	e := &edge{from: from, to: to, kind: kind}
-	e.in.Value, e.out.Value = e, e
-	from.out.PushBack(&e.out)
-	to.in.PushBack(&e.in)
-	return e
-}
-
-// remove takes out an edge, which may be nil or gone already.
-func (e *edge) remove() {
-	if e != nil {
-		e.from.out.Remove(&e.out)
-		e.to.in.Remove(&e.in)
-	}
-}
+// direct reports whether e is one node's wait for another, and holds.
+func direct(e *edge) bool { return e.Value.kind <= joinEdge && holds(e) }
 
 // vertexOf returns n's vertex, or nil if n has settled, and whether it is new.
 func vertexOf(n *Node) (v *vertex, added bool) {
@@ -103,9 +81,9 @@ func vertexOf(n *Node) (v *vertex, added bool) {
 	}
 	// Store, then look at the state. Settle does the reverse, so the vertex
 	// cannot be left behind.
-	v = &vertex{node: n}
+	v = &vertex{Value: party{node: n}}
 	x.vertex.Store(v)
-	if n.kind != branchKind && n.Settled() {
+	if !n.is(reused) && n.Settled() {
 		x.vertex.Store(nil)
 		return nil, false
 	}
@@ -116,14 +94,8 @@ func vertexOf(n *Node) (v *vertex, added bool) {
 func (g *waitGraph) forget(n *Node) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	v := n.x.Load().vertex.Swap(nil)
-	if v == nil {
-		return
-	}
-	for _, edges := range []*list.List[*edge]{&v.in, &v.out} {
-		for l := edges.Front(); l != nil; l = edges.Front() {
-			l.Value.remove()
-		}
+	if v := n.x.Load().vertex.Swap(nil); v != nil {
+		v.Isolate()
 	}
 }
 
@@ -134,25 +106,24 @@ func link(n *Node) *vertex {
 	for todo := []*vertex{first}; len(todo) > 0; {
 		v := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		if v == nil || v.linked {
+		if v == nil || v.Value.linked {
 			continue
 		}
-		v.linked = true
+		v.Value.linked = true
 		from := func(n *Node, kind edgeKind) *vertex {
 			u, _ := vertexOf(n)
-			connect(u, v, kind)
+			u.Connect(v, dependence{kind: kind})
 			return u
 		}
-		n := v.node
-		parent := n.parent.Load()
-		if parent != nil {
+		n := v.Value.node
+		if parent := n.parent.Load(); parent != nil {
 			todo = append(todo, from(parent, forkEdge))
 		}
-		if n.below != nil && n.below != parent {
-			todo = append(todo, from(n.below, joinEdge))
+		if below := n.extra().below; below != nil {
+			todo = append(todo, from(below, joinEdge))
 		}
-		if n.kind == rootKind || n.kind == hostedKind {
-			from(&n.group().end, joinEdge)
+		if o := n.owner(); o != nil {
+			from(&o.Group().end, joinEdge)
 		}
 	}
 	return first
@@ -168,12 +139,10 @@ func expand(n *Node) *vertex {
 	for todo := []*vertex{first}; len(todo) > 0; {
 		v := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		inputs := v.node.needs()
+		inputs := v.Value.node.needs()
 		for i := range inputs {
-			u, added := vertexOf(inputs[i].node)
-			if e := connect(v, u, joinEdge); e != nil {
-				e.expiry = v.node.extra().expiry
-			}
+			u, added := vertexOf(inputs[i].Node)
+			v.Connect(u, dependence{kind: joinEdge, stage: v.Value.node.owner()})
 			if added {
 				todo = append(todo, u)
 			}
@@ -190,20 +159,17 @@ func (g *waitGraph) addWait(wt *wait, n *Node) error {
 	if to == nil {
 		return nil
 	}
-	e := connect(from, to, joinEdge)
-	e.wait = wt
-	if path, ok := g.path(to, from, func(e *edge) bool { return e.kind <= joinEdge && e.holds() }); ok {
-		e.remove()
+	e := from.Connect(to, dependence{kind: joinEdge, wait: wt})
+	if path, ok := g.Path(to, from, direct); ok {
+		e.Remove()
 		return report(append([]*edge{e}, path...))
 	}
-	wt.edge, wt.listed.Value = e, wt
-	g.waits.PushBack(&wt.listed)
+	wt.edge = e
 	return nil
 }
 
 func (g *waitGraph) removeWait(wt *wait) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	wt.edge.remove()
-	g.waits.Remove(&wt.listed)
+	wt.edge.Remove()
 }

@@ -5,59 +5,75 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 
+	"github.com/magpie/magpie/forkjoin/internal/caller"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/scheduler"
 )
+
+// A Manager is a pool or an executor, as the engine sees it. Its methods may be
+// called under the wait graph's lock.
+type Manager interface {
+	scheduler.Source[Node]
+
+	// Size returns the number of workers.
+	Size() int
+
+	// Grow adds a worker for the queued tasks if it may, and reports whether
+	// it did. Only an executor is asked.
+	Grow() bool
+}
 
 // A Group is what pools and executors have in common: a name, workers, and an
 // end that can be waited for.
 type Group struct {
 	// Fixed by Open.
+	id       uintptr
 	name     string
 	logger   *slog.Logger
-	labels   context.Context
+	values   *scope.Values
 	unlocked bool
+	executor bool
 	sched    *scheduler.Scheduler[Node]
-	host     Host // nil in a pool
+	manager  Manager
 
-	end     Node              // settles when the last task has finished
-	workers vertex            // stands for "any worker" in the wait graph
-	listed  list.Link[*Group] // guarded by groups.mu
+	end Node // settles when the last task has finished
+
+	// Of a pool.
+	helpers   atomic.Int32 // sleeping waiters that have offered help
+	opaque    atomic.Int32 // workers asleep in waits that the graph cannot see through
+	borrowers sleepers     // other groups' tasks that want a slot, to run what they await
+
+	// Of an executor; guarded by the graph's lock.
+	workers  vertex           // stands for "any worker"
+	asleep   int              // the edges from that
+	barred   list.List[*wait] // see standin.go
+	standIns int
+	standIn  Node // the job of each
 }
 
-// groups holds every group that has not ended.
-var groups struct {
-	mu     sync.Mutex
-	list   list.List[*Group]
-	serial atomic.Int64
-}
+var groupIDs, unnamed atomic.Int64
 
-// Open starts g's scheduler. host is nil for a pool.
-func (g *Group) Open(cfg scheduler.Config, src scheduler.Source[Node], host Host) (err error) {
+// Open starts g's scheduler. pool is what the contexts of its tasks are to carry,
+// and is nil for an executor.
+func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
+	g.executor = pool == nil
 	if cfg.Name == "" {
 		what := "pool"
-		if host != nil {
+		if g.executor {
 			what = "executor"
 		}
-		cfg.Name = fmt.Sprintf("%s-%d", what, groups.serial.Add(1))
+		cfg.Name = fmt.Sprintf("%s-%d", what, unnamed.Add(1))
 	}
-	g.name, g.logger, g.unlocked, g.host = cfg.Name, cfg.Logger, cfg.Threads.Unlocked, host
-	g.labels = withLabel(context.Background(), poolLabel, g.name)
-	g.workers.group = g
-	g.end.kind = endKind
-	g.end.state.Store(pending)
-	g.end.extra().group = g
-	if g.sched, err = scheduler.New(cfg, src); err != nil {
-		return err
-	}
-	g.listed.Value = g
-	groups.mu.Lock()
-	defer groups.mu.Unlock()
-	groups.list.PushBack(&g.listed)
-	return nil
+	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
+	g.values = &scope.Values{Pool: pool, Context: withLabel(context.Background(), poolLabel, g.name)}
+	g.values.Plain = g.values
+	g.workers.Value.group = g
+	g.end.await((*end)(g), 0)
+	g.sched, err = scheduler.New(cfg, m)
+	return err
 }
 
 // Name returns the group's name.
@@ -69,20 +85,49 @@ func (g *Group) Logger() *slog.Logger { return cmp.Or(g.logger, slog.Default()) 
 // Scheduler returns the group's scheduler.
 func (g *Group) Scheduler() *scheduler.Scheduler[Node] { return g.sched }
 
+// Worker returns the calling goroutine's worker, if it is one of g's own, is
+// running a task, and can be identified cheaply.
+func (g *Group) Worker() *Worker {
+	if g.unlocked {
+		return nil
+	}
+	if th := currentThread(); th != nil && th.worker.group == g && th.worker.current != nil && !th.worker.standIn {
+		return th.worker
+	}
+	return nil
+}
+
+// Shorthanded is for a pool that has work and a free slot, but no worker for it.
+// It offers the slot to the other groups' tasks that want it. It reports whether
+// there are none, and some worker sleeps in a wait that may depend on the work.
+func (g *Group) Shorthanded() (stalled bool) {
+	offered := false
+	for n := g.borrowers.count.Load(); n > 0 && g.borrowers.wakeOne(); n-- {
+		offered = true
+	}
+	return !offered && g.opaque.Load() > 0
+}
+
 // End stops the workers of a group whose last task has finished.
 func (g *Group) End() {
-	if !g.end.Seize(nil) {
-		return
+	if g.end.Seize(nil) {
+		g.sched.Stop()
+		g.end.Settle()
 	}
-	groups.mu.Lock()
-	groups.list.Remove(&g.listed)
-	groups.mu.Unlock()
-	g.sched.Stop()
-	g.end.Settle()
+}
+
+// end is a group as the Event of its end.
+type end Group
+
+func (*end) Call(t *Task) error { return NoJob{}.Call(t) }
+func (*end) Release()           {}
+
+func (e *end) Describe() (noun, reason string) {
+	return "shutdown", fmt.Sprintf("waits for %q to stop, and so for", e.name)
 }
 
 // Stopped reports whether the group has ended and its workers have stopped.
-func (g *Group) Stopped() bool { return Closed(g.sched.Done()) }
+func (g *Group) Stopped() bool { return scope.Closed(g.sched.Done()) }
 
 // AwaitStop waits until the group has stopped or ctx ends. A caller that the
 // group is itself waiting for gets a *DeadlockError.
@@ -91,14 +136,12 @@ func (g *Group) AwaitStop(ctx context.Context) error {
 		return nil
 	}
 	th := currentThread()
-	if th == nil && g.unlocked {
-		th = lookup(threadID(false)) // a worker in a hook does not count as busy
+	if th == nil {
+		th = threads.Lookup(caller.Self(false)) // a worker in a hook is not findable
 	}
 	if th != nil && th.worker.group == g && th.worker.current == nil {
-		return &DeadlockError{
-			Cycle:   []TaskInfo{{Name: "worker hook", Pool: g.name, Site: "Threads.OnStart or OnStop"}},
-			reasons: map[int]string{0: g.endReason()},
-		}
+		_, reason := (*end)(g).Describe()
+		return newDeadlockError([]TaskInfo{{Name: "worker hook", Pool: g.name, Site: "Threads.OnStart or OnStop"}}, map[int]string{0: reason})
 	}
 	if err := g.end.Await(ctx); err != nil {
 		return err
@@ -107,10 +150,6 @@ func (g *Group) AwaitStop(ctx context.Context) error {
 	case <-g.sched.Done():
 		return nil
 	case <-ctx.Done():
-		return ContextError(ctx)
+		return scope.Error(ctx)
 	}
-}
-
-func (g *Group) endReason() string {
-	return fmt.Sprintf("waits for %q to stop, and so for", g.name)
 }

@@ -1,11 +1,11 @@
 package engine
 
-// A family is the tasks that a waiter may run: the descendants of ancestor, or
-// none if that is nil. It takes in nested runs, which have deadlines of their
-// own, only if nested is set.
-type family struct {
-	ancestor *Node
-	nested   bool
+// A subtree is the tasks that a waiter may run, which is called leapfrogging: the
+// descendants of root, or none if that is nil. It takes in nested runs, which have
+// deadlines of their own, only if nested is set.
+type subtree struct {
+	root   *Node
+	nested bool
 }
 
 // maxGenerations bounds the cost of tracing a task's descent. One further down
@@ -17,33 +17,33 @@ const maxGenerations = 1024
 //
 // While n is ready and in a deque, none of its ancestors can finish. At any
 // other time the answer may be wrong, but then the steal or the claim fails.
-func (f family) takes(n *Node) bool {
+func (s subtree) takes(n *Node) bool {
 	if n.state.Load() != ready {
 		return true
 	}
 	for range maxGenerations {
-		if n.kind == rootKind && !f.nested {
+		if n.is(owned) && !s.nested {
 			return false
 		}
-		if n = n.parent.Load(); n == nil || n == f.ancestor {
+		if n = n.parent.Load(); n == nil || n == s.root {
 			return n != nil
 		}
 	}
 	return false
 }
 
-// help polls until over is true or it has run one task of kin, and reports
+// help polls until over is true or it has run one task of s, and reports
 // false if it is time to sleep instead.
-func (w *Worker) help(kin family, over func() bool) bool {
+func (w *Worker) help(s subtree, over func() bool) bool {
 	var job *Node
 	round := 0
 	look := func() bool {
 		if over() {
 			return true
 		}
-		if round++; kin.ancestor != nil && round%helpEvery == 1 {
-			for job = w.sched.Steal(kin.takes); job != nil && !job.claim(); {
-				job = w.sched.Steal(kin.takes)
+		if round++; s.root != nil && round%helpEvery == 1 {
+			for job = w.sched.Steal(s.takes); job != nil && !job.Claim(); {
+				job = w.sched.Steal(s.takes)
 			}
 		}
 		return job != nil
@@ -52,7 +52,9 @@ func (w *Worker) help(kin family, over func() bool) bool {
 		return false
 	}
 	if job != nil {
-		job.countSteal()
+		if o := job.Observer(); o != nil {
+			o.Stolen()
+		}
 		w.exec(job, w.current)
 	}
 	return true
@@ -63,9 +65,9 @@ func (w *Worker) help(kin family, over func() bool) bool {
 const helpEvery = 4
 
 // offerHelp asks for w, which has given up its slot to sleep, to be woken for a
-// task of kin that no other worker can take. withdrawHelp must follow.
-func (w *Worker) offerHelp(kin family) *sleepers {
-	x := kin.ancestor.extra()
+// task of s that no other worker can take. withdrawHelp must follow.
+func (w *Worker) offerHelp(s subtree) *sleepers {
+	x := s.root.extra()
 	if x.helpers.Load() == nil {
 		x.helpers.CompareAndSwap(nil, new(sleepers))
 	}
@@ -73,9 +75,9 @@ func (w *Worker) offerHelp(kin family) *sleepers {
 	// the other.
 	helpers := x.helpers.Load()
 	helpers.add(w)
-	w.pool.helpers.Add(1)
+	w.group.helpers.Add(1)
 	w.sched.Steal(func(n *Node) bool {
-		if kin.takes(n) && w.sched.Unattended() {
+		if s.takes(n) && w.sched.Unattended() {
 			w.wake()
 		}
 		return false
@@ -84,7 +86,7 @@ func (w *Worker) offerHelp(kin family) *sleepers {
 }
 
 func (w *Worker) withdrawHelp(helpers *sleepers) {
-	w.pool.helpers.Add(-1)
+	w.group.helpers.Add(-1)
 	helpers.remove(w)
 }
 

@@ -1,6 +1,10 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/magpie/magpie/forkjoin/internal/waitgraph"
+)
 
 // A task queued in an executor needs any one of its workers, so a cycle through
 // an executor is not yet a deadlock. It takes a knot: every worker asleep, and
@@ -8,7 +12,8 @@ import "slices"
 //
 // The edges to and from an executor's workers exist only while a goroutine
 // sleeps, because one that is awake may be about to run the queued task itself.
-// So a knot can form only as some task goes to sleep, or a worker retires.
+// So a knot can form only as some task goes to sleep, or a worker retires, and
+// it is found by a search from that task or that executor.
 
 // sleep records that w is about to sleep, in wt if that is not nil, and breaks
 // any knot that this completes. If it reports true, wake must follow.
@@ -17,26 +22,28 @@ func (g *waitGraph) sleep(w *Worker, wt *wait) bool {
 	demands := wt != nil && wt.queued != nil
 	// A wait with an edge added it under the lock. If a demand comes after
 	// that, its own check sees the edge.
-	if th.home == nil && !demands && (wt == nil || !g.demand.Load()) {
+	if th.home == nil && !demands && (wt == nil || g.demands.Load() == 0) {
 		return false
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	self := link(w.current)
 	if home := th.home; home != nil {
-		workers := &home.group.workers
 		base, _ := vertexOf(home.base)
-		th.asleep = connect(workers, base, workerEdge)
-		th.asleep.wait = wt
-		workers.asleep++
+		th.asleep = home.group.workers.Connect(base, dependence{kind: workerEdge, wait: wt, thread: th})
+		home.group.asleep++
+		if wt != nil && wt.barred.Value != nil {
+			home.group.barred.PushBack(&wt.barred)
+		}
 	}
 	if demands {
-		e := connect(self, &wt.queued.group().workers, demandEdge)
-		e.wait, e.queued, wt.demand = wt, wt.queued, e
-		g.wanted[e.to]++
-		g.demand.Store(true)
+		wt.demand = self.Connect(&wt.queued.group().workers, dependence{kind: demandEdge, wait: wt, queued: wt.queued})
+		g.demands.Add(1)
 	}
-	g.untie(wt)
+	g.untie(self, wt)
+	if th.home != nil {
+		th.home.group.callStandIn()
+	}
 	return true
 }
 
@@ -45,62 +52,75 @@ func (g *waitGraph) wake(w *Worker, wt *wait) {
 	defer g.mu.Unlock()
 	w.thread.countAwake()
 	if wt != nil && wt.demand != nil {
-		wt.demand.remove()
-		if g.wanted[wt.demand.to]--; g.wanted[wt.demand.to] == 0 {
-			delete(g.wanted, wt.demand.to)
-		}
-		g.demand.Store(len(g.wanted) > 0)
+		wt.demand.Remove()
+		g.demands.Add(-1)
 		wt.demand = nil
 	}
 }
 
 // countAwake removes the edge that sleep added from th's executor, if any.
 func (th *thread) countAwake() {
-	if th.asleep != nil {
-		th.asleep.remove()
-		th.asleep.from.asleep--
+	if e := th.asleep; e != nil {
+		e.Remove()
+		th.home.group.asleep--
+		if wt := e.Value.wait; wt != nil {
+			th.home.group.barred.Remove(&wt.barred)
+		}
 		th.asleep = nil
 	}
 }
 
-func (g *waitGraph) recheck() {
-	if g.demand.Load() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.untie(nil)
-	}
+// Recheck looks for tasks that are stuck because the executor g has lost a
+// worker. The caller must not hold the executor's lock.
+func (g *Group) Recheck() {
+	graph.mu.Lock()
+	defer graph.mu.Unlock()
+	graph.untie(&g.workers, nil)
+	g.callStandIn()
 }
 
-// full reports whether v is a group's workers, and all of them sleep.
-func (v *vertex) full() bool {
-	if v.asleep == 0 || v.asleep < v.group.host.Size() {
+// sleeps reports whether all the workers and stand-ins of g sleep, but for the
+// given number.
+func (g *Group) sleeps(but int) bool {
+	if g.asleep == 0 || g.asleep+but < g.manager.Size()+g.standIns {
 		return false
 	}
-	for e := range v.out.All() {
-		if !e.holds() {
+	for e := range g.workers.Out() {
+		if !holds(e) {
 			return false // that one is about to wake
 		}
 	}
 	return true
 }
 
-// untie breaks every knot, in the gentlest way that works. If it has to fail a
-// wait, it prefers latest, which may be nil.
-func (g *waitGraph) untie(latest *wait) {
-	for {
-		stuck := g.stuck()
+// need says that a task needs all that it waits for, and an executor any one worker.
+func need(v *vertex) waitgraph.Need {
+	switch g := v.Value.group; {
+	case g == nil:
+		return waitgraph.All
+	case g.sleeps(0):
+		return waitgraph.Any
+	}
+	return waitgraph.None
+}
+
+// untie breaks every knot that from waits for, in the gentlest way that works. If
+// it has to fail a wait, it prefers latest, which may be nil.
+func (g *waitGraph) untie(from *vertex, latest *wait) {
+	for g.demands.Load() > 0 {
+		stuck := g.Stuck(from, need, holds)
 		if len(stuck) == 0 {
 			return
 		}
 		var demands []*edge
 		for _, v := range stuck {
-			for e := range v.out.All() {
-				if e.kind == demandEdge && e.holds() {
+			for e := range v.Out() {
+				if e.Value.kind == demandEdge && holds(e) {
 					demands = append(demands, e)
 				}
 			}
 		}
-		if slices.ContainsFunc(demands, dropMoot) || slices.ContainsFunc(stuck, grow) || slices.ContainsFunc(demands, g.sendErrand) {
+		if slices.ContainsFunc(demands, dropMoot) || slices.ContainsFunc(stuck, grow) || slices.ContainsFunc(demands, g.delegate) {
 			continue
 		}
 		if latest != nil {
@@ -116,35 +136,39 @@ func (g *waitGraph) untie(latest *wait) {
 // something on its way to the leaf has settled or expired, and reports whether
 // it did. The path cannot change while the demand stands.
 func dropMoot(demand *edge) bool {
-	for _, s := range demand.wait.path {
-		if s.node.Settled() || Closed(s.node.extra().expiry) {
-			demand.remove()
+	for _, s := range demand.Value.wait.path {
+		if o := s.node.owner(); s.node.Settled() || o != nil && o.Expired() {
+			demand.Remove()
 			return true
 		}
 	}
 	return false
 }
 
-func grow(v *vertex) bool { return v.group != nil && v.group.host.Grow() }
+func grow(v *vertex) bool { return v.Value.group != nil && v.Value.group.manager.Grow() }
 
-// sendErrand wakes a worker to run the task in demand, if one waits for that
-// task through a pool's tasks, and reports whether it did. The worker would
-// have run the task had nobody stolen those in between.
-func (g *waitGraph) sendErrand(demand *edge) bool {
-	n, workers := demand.queued, demand.to
-	if !n.Ticket().Inline() {
+// delegate wakes a worker to run the task in demand, if one waits for that task
+// through a pool's tasks, and reports whether it did. The worker would have run
+// the task had nobody stolen those in between.
+func (g *waitGraph) delegate(demand *edge) bool {
+	n, workers := demand.Value.queued, demand.To
+	if !n.owner().Inline() {
 		return false
 	}
 	usable := func(e *edge) bool {
-		return e.kind <= joinEdge && e.holds() && (e.to.node.kind != hostedKind || e.to.node.group() == workers.group)
+		if !direct(e) {
+			return false
+		}
+		o := e.To.Value.node.owner()
+		return o == nil || !o.Group().executor || o.Group() == workers.Value.group
 	}
-	for e := range workers.out.All() {
-		if e.wait != nil && !n.endsBy(e.wait.deadline) {
+	for e := range workers.Out() {
+		if wt := e.Value.wait; wt != nil && !n.endsBy(wt.deadline) {
 			continue
 		}
-		th := e.to.node.task.w.thread
-		if _, ok := g.path(link(th.worker.current), demand.from, usable); ok {
-			th.errand = n
+		th := e.Value.thread
+		if _, ok := g.Path(link(th.worker.current), demand.From, usable); ok {
+			th.delegated = n
 			th.countAwake()
 			th.worker.wake()
 			return true
@@ -160,73 +184,16 @@ func (g *waitGraph) failOne(suspects []*edge, stuck []*vertex) bool {
 	for _, v := range stuck {
 		inKnot[v] = true
 	}
-	usable := func(e *edge) bool { return inKnot[e.from] && inKnot[e.to] && e.holds() }
+	usable := func(e *edge) bool { return inKnot[e.From] && inKnot[e.To] && holds(e) }
 	for _, e := range suspects {
 		if e == nil || !usable(e) {
 			continue
 		}
-		if path, ok := g.path(e.to, e.from, usable); ok {
-			e.wait.deadlock.Store(report(append([]*edge{e}, path...)))
-			e.wait.w.wake()
+		if path, ok := g.Path(e.To, e.From, usable); ok {
+			e.Value.wait.deadlock.Store(report(append([]*edge{e}, path...)))
+			e.Value.wait.w.wake()
 			return true
 		}
 	}
 	return false
-}
-
-// stuck returns the vertices that can never finish, of those that the workers
-// in demand wait for.
-func (g *waitGraph) stuck() []*vertex {
-	g.epoch++
-	var all []*vertex
-	visit := func(v *vertex) {
-		if v.seen[forward] != g.epoch {
-			v.seen[forward] = g.epoch
-			all = append(all, v)
-		}
-	}
-	for workers := range g.wanted {
-		if workers.full() {
-			visit(workers)
-		}
-	}
-
-	// Count what each vertex needs: a task every edge, an executor any one.
-	var live []*vertex
-	waiters := make(map[*vertex][]*vertex)
-	for i := 0; i < len(all); i++ {
-		v := all[i]
-		v.need = 0
-		if v.group == nil || v.full() {
-			for e := range v.out.All() {
-				if e.holds() {
-					v.need++
-					waiters[e.to] = append(waiters[e.to], v)
-					visit(e.to)
-				}
-			}
-		}
-		if v.group != nil {
-			v.need = min(v.need, 1)
-		}
-		if v.need == 0 {
-			live = append(live, v)
-		}
-	}
-
-	// Let everything finish that can.
-	for i := 0; i < len(live); i++ {
-		for _, v := range waiters[live[i]] {
-			if v.need--; v.need == 0 {
-				live = append(live, v)
-			}
-		}
-	}
-	var stuck []*vertex
-	for _, v := range all {
-		if v.need > 0 {
-			stuck = append(stuck, v)
-		}
-	}
-	return stuck
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"runtime/pprof"
+
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // The pprof labels that name a task's pool and the task.
@@ -11,28 +13,51 @@ const (
 	taskLabel = "magpie.task"
 )
 
-// Labels travel as contexts that were made by pprof.WithLabels. Those are
-// pointers, so they can be compared, and hold their labels one step away.
+// Labels travel as contexts that hold nothing else, so they keep no caller's alive.
 
 func withLabel(ctx context.Context, key, value string) context.Context {
 	return pprof.WithLabels(ctx, pprof.Labels(key, value))
 }
 
+// hasLabels reports whether ctx has labels that the user gave it.
 func hasLabels(ctx context.Context) (found bool) {
-	pprof.ForLabels(ctx, func(string, string) bool {
-		found = true
-		return false
+	pprof.ForLabels(ctx, func(key, _ string) bool {
+		found = key != poolLabel
+		return !found
 	})
 	return found
 }
 
-// Labels returns the labels for a task of g that was started with ctx. It
+// labelled returns the labels for a task of g that was started with ctx. It
 // allocates only if ctx has labels of its own.
-func (g *Group) Labels(ctx context.Context) context.Context {
-	if ctx == context.Background() || !hasLabels(ctx) {
-		return g.labels
+func (g *Group) labelled(ctx context.Context) context.Context {
+	if !hasLabels(ctx) {
+		return g.values.Context
 	}
-	return withLabel(ctx, poolLabel, g.name)
+	var pairs []string
+	pprof.ForLabels(ctx, func(key, value string) bool {
+		pairs = append(pairs, key, value)
+		return true
+	})
+	return pprof.WithLabels(context.Background(), pprof.Labels(append(pairs, poolLabel, g.name)...))
+}
+
+// Values returns what g adds to ctx for a task: its labels and, if g is a pool,
+// itself. An executor's task keeps the pool of ctx.
+func (g *Group) Values(ctx context.Context) *scope.Values {
+	pool := g.values.Pool
+	if s, ok := ctx.(*scope.Scope); ok {
+		if v := s.Values(); v.Plain == g.values {
+			return v
+		} else if pool == nil {
+			pool = v.Pool
+		}
+	}
+	labels := g.labelled(ctx)
+	if labels == g.values.Context && pool == g.values.Pool {
+		return g.values
+	}
+	return &scope.Values{Pool: pool, Context: labels, Plain: g.values}
 }
 
 // Named returns labels with the task's name added, if it has one.
@@ -43,7 +68,7 @@ func Named(labels context.Context, name string) context.Context {
 	return withLabel(labels, taskLabel, name)
 }
 
-// SetLabels gives t's goroutine the result of [Group.Labels] until t ends.
+// SetLabels gives t's goroutine the labels of a [scope.Values] until t ends.
 func (t *Task) SetLabels(labels context.Context) { t.w.thread.setLabels(labels) }
 
 // setLabels cannot skip labels that seem to be set already, because the last
@@ -53,13 +78,11 @@ func (th *thread) setLabels(labels context.Context) {
 	pprof.SetGoroutineLabels(labels)
 }
 
-// RestoreLabels sets the caller's labels, after it has run a task started with
-// ctx, as pprof.Do would. A task keeps its own if ctx has none.
-func RestoreLabels(ctx context.Context) { currentTask().restoreLabels(ctx) }
-
-// restoreLabels is RestoreLabels for the caller's task t, which may be nil.
-func (t *Task) restoreLabels(ctx context.Context) {
-	if _, own := ctx.(*runContext); t != nil && (own || !hasLabels(ctx)) {
+// RestoreLabels sets the labels of the caller, whose task t may be nil, after it
+// has run a task started with ctx, as pprof.Do would. A task keeps its own if ctx
+// has none, or is its own.
+func (t *Task) RestoreLabels(ctx context.Context) {
+	if _, own := ctx.(*scope.Scope); t != nil && (own || !hasLabels(ctx)) {
 		ctx = t.w.thread.labels
 	}
 	pprof.SetGoroutineLabels(ctx)

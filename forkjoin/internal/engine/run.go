@@ -2,125 +2,110 @@ package engine
 
 import (
 	"context"
-	"runtime/trace"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
-	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
-// A run is the scope of errors and cancellation that a root shares with its
+// A Run is the scope of errors and cancellation that a root shares with its
 // forks and branches.
-type run struct {
-	// Fixed.
-	pool     *Pool
-	ctx      context.Context // the caller's
-	done     <-chan struct{} // ctx.Done()
+type Run struct {
+	// Fixed by Open.
+	scope    scope.Scope
+	group    *Group
+	owner    Owner
 	labels   context.Context
-	measured bool
-	trace    *trace.Task
+	observed bool
+	id       *byte // if checked; tells runs apart without keeping them alive
 
-	failure atomic.Pointer[error] // the first error
-	derived atomic.Pointer[runContext]
+	task   Task // the root's
+	failed atomic.Pointer[failedForks]
+}
 
-	// The derived context must end some time, or its parent would keep it for
-	// ever. But success must not cancel the detached work that was started with
-	// it. So it ends with the last hold: the run's own, and one for each run or
-	// stage whose context comes from it.
-	holds atomic.Int64
-	outer *run // the run that this one holds, until its own holds are gone
-
-	queued list.Link[*Node] // guarded by the pool's queue
-
-	mu     sync.Mutex // also guards writing derived
-	failed []*Node    // forks whose errors may never be observed
-	room   int        // additions to go before failed is pruned
+// failedForks is the forks of a run whose errors may never be observed.
+type failedForks struct {
+	mu    sync.Mutex
+	nodes []*Node
+	room  int // additions to go before nodes is pruned
 }
 
 // returnedRun is what a branch's Task points to after its frame is released.
-var returnedRun = func() *run {
-	r := &run{ctx: context.Background()}
-	r.failure.Store(&errReturned)
+var returnedRun = func() *Run {
+	r := new(Run)
+	r.scope.Open(context.Background(), &scope.Values{Context: context.Background()}, false)
+	r.Fail(errReturned)
 	return r
 }()
 
-// start makes n the root of a new run of p, which has accepted it.
-func (p *Pool) start(ctx context.Context, n *Node, measured bool) {
-	r := &run{pool: p, ctx: ctx, done: ctx.Done(), measured: measured, outer: holdRun(ctx)}
-	if c, ok := ctx.(*runContext); ok && c.run.pool == p {
-		r.labels = c.run.labels
-	} else {
-		r.labels = p.group.Labels(ctx)
+// Open makes the new node n, which is left ready, the root of r. observer may be
+// nil. End must follow, and then owner must settle n.
+func (r *Run) Open(ctx context.Context, owner Owner, n *Node, job Job, pc uintptr, observer Observer) {
+	r.group, r.owner, r.task.run = owner.Group(), owner, r
+	n.job, n.pc, n.traits, n.run = job, pc, owned|fatal, r
+	if checked {
+		r.id = new(byte)
 	}
-	if trace.IsEnabled() {
-		r.ctx, r.trace = trace.NewTask(ctx, "magpie.Run")
-		trace.Log(r.ctx, p.group.name, Site(n.pc))
-	}
-	r.holds.Store(1)
-	r.queued.Value = n
-	n.task.run = r
+	values := r.observe(ctx, n, observer)
+	r.labels = values.Context
+	r.scope.Open(ctx, values, false)
 }
 
-// Err returns the run's first error. Seeing that the context has ended fails
-// the run, so one that skipped work for that reason cannot succeed.
-func (r *run) Err() error {
-	if r.failure.Load() == nil && r.done == nil {
-		return nil
-	}
-	return r.poll()
+// Scope returns the context of the run's tasks.
+func (r *Run) Scope() *scope.Scope { return &r.scope }
+
+// Context is Scope.
+func (r *Run) Context() context.Context { return &r.scope }
+
+// Deadline returns the run's deadline, or zero.
+func (r *Run) Deadline() time.Time {
+	deadline, _ := r.scope.Deadline()
+	return deadline
 }
 
-func (r *run) poll() error {
-	if r.failure.Load() == nil {
-		if !Closed(r.done) {
-			return nil
-		}
-		r.Fail(ContextError(r.ctx))
-	}
-	return *r.failure.Load()
-}
+// Err returns the run's first error.
+func (r *Run) Err() error { return r.scope.Failure() }
 
-// cause returns the error of a run whose derived context, ctx, has ended.
-func (r *run) cause(ctx context.Context) error {
+// Fail records err, unless it is nil or not the first, and cancels the run.
+func (r *Run) Fail(err error) { r.scope.Fail(err) }
+
+// cause returns the error of a run whose context has ended.
+func (r *Run) cause() error {
 	if err := r.Err(); err != nil {
 		return err
 	}
-	return ContextError(ctx)
-}
-
-// Fail records err, unless it is nil or not the first, and cancels the run.
-func (r *run) Fail(err error) {
-	if err != nil && r.failure.Load() == nil {
-		first := err
-		r.failure.CompareAndSwap(nil, &first)
-		r.cancel()
-	}
+	return scope.Error(&r.scope)
 }
 
 // expectObserver notes that the fork n has failed.
-func (r *run) expectObserver(n *Node) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.room++; r.room > minRoom {
-		r.failed = slices.DeleteFunc(r.failed, func(n *Node) bool { return n.observed.Load() })
-		r.room = -len(r.failed)
+func (r *Run) expectObserver(n *Node) {
+	if r.failed.Load() == nil {
+		r.failed.CompareAndSwap(nil, new(failedForks))
 	}
-	r.failed = append(r.failed, n)
+	f := r.failed.Load()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.room++; f.room > minRoom {
+		f.nodes = slices.DeleteFunc(f.nodes, func(n *Node) bool { return n.extra().observed.Load() })
+		f.room = -len(f.nodes)
+	}
+	f.nodes = append(f.nodes, n)
 }
 
-// end returns the run's error, once all its tasks have finished.
-func (r *run) end() error {
-	for _, n := range r.failed {
-		if !n.observed.Load() {
-			r.Fail(n.err)
+// End returns the run's error, once all its tasks have finished.
+func (r *Run) End() error {
+	if f := r.failed.Load(); f != nil {
+		for _, n := range f.nodes {
+			if x := n.extra(); !x.observed.Load() {
+				r.Fail(x.err)
+			}
 		}
+		f.nodes = nil
 	}
-	r.failed, r.queued.Value = nil, nil // a fork's future keeps r alive
 	err := r.Err()
-	if r.trace != nil {
-		r.trace.End()
-	}
-	r.release()
+	r.endTrace()
+	r.scope.Close()
 	return err
 }

@@ -16,33 +16,45 @@ type Subscriber interface {
 
 type subscription = list.Link[Subscriber]
 
-// An input is a node that another follows.
-type input struct {
-	node *Node
+// An Input is a node that another follows.
+type Input struct {
+	Node *Node
 	sub  subscription
 }
 
 // Settle publishes the result of a claimed node, and of those that follow
 // from it at once.
 func (n *Node) Settle() {
-	var todo []*Node
-	for {
-		if n.body != nil {
-			n.body.Release()
-		}
-		if n.parent.Load() != nil {
-			n.parent.Store(nil) // a future must not keep its ancestors' results alive
-		}
-		// Store, then look for subscribers. subscribe adds one, then looks at
-		// the state, so either it is told or it sees for itself.
-		n.state.Store(settled)
-		if x := n.x.Load(); x != nil {
+	if x := n.publish(); x != nil {
+		n.announceAll(x)
+	}
+}
+
+// publish makes n settled. If it returns n's extra, announce must follow.
+func (n *Node) publish() *extra {
+	n.job.Release()
+	// A future must not keep its ancestors' results alive, nor its run's context.
+	forget := !n.is(reused)
+	if forget && n.parent.Load() != nil {
+		n.parent.Store(nil)
+	}
+	// Store, then look for subscribers. subscribe adds one, then looks at
+	// the state, so either it is told or it sees for itself.
+	n.state.Store(settled)
+	x := n.x.Load()
+	if x == nil && forget {
+		n.run = nil
+	}
+	return x
+}
+
+func (n *Node) announceAll(x *extra) {
+	var room [4]*Node
+	for todo := n.announce(x, room[:0]); len(todo) > 0; {
+		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
+		if x := n.publish(); x != nil {
 			todo = n.announce(x, todo)
 		}
-		if len(todo) == 0 {
-			return
-		}
-		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
 	}
 }
 
@@ -52,19 +64,25 @@ func (n *Node) Settle() {
 // A branch's frame may be reusing n by now. Its only subscriber is then a
 // sleeping joiner, which takes an early Notify as a reason to look again.
 func (n *Node) announce(x *extra, todo []*Node) []*Node {
-	if n.kind != branchKind && x.vertex.Load() != nil {
+	if !n.is(reused) && x.vertex.Load() != nil {
 		graph.forget(n)
 	}
 	x.mu.Lock()
+	if !n.is(reused) {
+		n.run = nil
+	}
 	if x.done != nil {
 		close(x.done)
 	}
 	inputs, unwatch := x.inputs, x.unwatch
 	x.inputs, x.unwatch = nil, nil
 	sub, ok := x.subscribers.Pop()
+	more := x.subscribers.Front() != nil
 	x.mu.Unlock()
 
-	unfollow(inputs)
+	if _, borrowed := n.job.(promise); !borrowed { // see Completions.Next
+		unfollow(inputs)
+	}
 	if unwatch != nil {
 		unwatch()
 	}
@@ -72,9 +90,11 @@ func (n *Node) announce(x *extra, todo []*Node) []*Node {
 		if next := sub.Notify(n); next != nil {
 			todo = append(todo, next)
 		}
-		x.mu.Lock()
-		sub, ok = x.subscribers.Pop()
-		x.mu.Unlock()
+		if ok = more; ok {
+			x.mu.Lock()
+			sub, ok = x.subscribers.Pop()
+			x.mu.Unlock()
+		}
 	}
 	return todo
 }
@@ -106,29 +126,29 @@ func (n *Node) Poke() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for sub := range x.subscribers.All() {
-		if s, ok := sub.(*step); ok {
-			s.wait.w.wake()
+		if p, ok := sub.(interface{ poke() }); ok {
+			p.poke()
 		}
 	}
 }
 
-// Expires records that the new stage n is sure to settle once done is closed,
-// so that from then on it is on no cycle.
-func (n *Node) Expires(done <-chan struct{}) { n.extra().expiry = done }
-
-// Follow makes n, which is new, depend on nodes. sub is told as each of them
-// settles, until n does. Their errors count as observed.
-func (n *Node) Follow(sub Subscriber, nodes ...*Node) {
-	inputs := make([]input, len(nodes))
-	for i, in := range nodes {
-		in.observed.Store(true)
-		inputs[i] = input{in, subscription{Value: sub}}
+// Follow makes n, which is new, depend on the nodes of inputs, which it keeps.
+// sub is told as each of them settles, until n does. Their errors count as observed.
+func (n *Node) Follow(sub Subscriber, inputs []Input) {
+	for i := range inputs {
+		inputs[i].sub.Value = sub
 	}
 	x := n.extra()
 	x.mu.Lock()
-	x.inputs = inputs
+	if !n.Settled() {
+		x.inputs = inputs
+	}
 	x.mu.Unlock()
-	for i, in := range nodes {
+	for i := range inputs {
+		in := inputs[i].Node
+		if !in.Settled() || in.Err() != nil {
+			in.extra().observed.Store(true)
+		}
 		if in.Settled() || !in.subscribe(&inputs[i].sub) {
 			if next := sub.Notify(in); next != nil {
 				next.Settle()
@@ -140,21 +160,29 @@ func (n *Node) Follow(sub Subscriber, nodes ...*Node) {
 	}
 }
 
-func unfollow(inputs []input) {
+func unfollow(inputs []Input) {
 	for i := range inputs {
-		inputs[i].node.unsubscribe(&inputs[i].sub)
+		inputs[i].Node.unsubscribe(&inputs[i].sub)
 	}
 }
 
-// needs returns the inputs that must all settle before n can.
-func (n *Node) needs() []input {
+// inputs returns the nodes that n follows.
+func (n *Node) inputs() []Input {
 	x := n.x.Load()
-	if x == nil || n.kind == outsideKind {
+	if x == nil {
 		return nil
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.inputs
+}
+
+// needs returns the inputs that must all settle before n can.
+func (n *Node) needs() []Input {
+	if n.is(opaque) {
+		return nil
+	}
+	return n.inputs()
 }
 
 // alreadyDone serves every node that settled before anyone asked.
@@ -182,25 +210,18 @@ func (n *Node) Done() <-chan struct{} {
 	return x.done
 }
 
-// watch withdraws n as soon as ctx ends, so that its waiters need not wait for
-// a worker to come and skip it. cause gives the error.
-func (n *Node) watch(ctx context.Context, cause func(context.Context) error) {
-	if ctx.Done() == nil {
+// watchFork withdraws an unstarted fork as soon as its run fails, so that its
+// waiters need not wait for a worker to come and skip it. Only forks that someone
+// is waiting for pay for this.
+func (n *Node) watchFork() {
+	if !n.is(forked) || n.state.Load() != ready {
 		return
 	}
 	x := n.extra()
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.unwatch == nil && !n.Settled() {
-		x.unwatch = context.AfterFunc(ctx, func() { n.withdraw(cause(ctx)) })
-	}
-}
-
-// watchFork watches an unstarted fork. Only those that someone is waiting for
-// pay for it.
-func (n *Node) watchFork() {
-	if n.kind == forkKind && n.state.Load() == ready {
-		r := n.task.run
-		n.watch(r.Context(), r.cause)
+		r := n.run
+		x.unwatch = context.AfterFunc(r.Context(), func() { n.withdraw(r.cause()) })
 	}
 }

@@ -5,42 +5,37 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/list"
 )
 
 // join waits for n, which is claimed and is a fork or branch of the current
-// node, running descendants of ancestor meanwhile. That edge has been in the
-// wait graph, in effect, since the fork, so this wait cannot close a cycle.
-func (w *Worker) join(n, ancestor *Node) {
-	kin := family{ancestor, true}
+// node, running descendants of root meanwhile. That edge has been in the wait
+// graph, in effect, since the fork, so this wait cannot close a cycle.
+func (w *Worker) join(n, root *Node) {
+	helpable := subtree{root, true}
 	for !n.Settled() {
-		if w.help(kin, n.Settled) || !n.subscribe(&w.sub) {
+		if w.help(helpable, n.Settled) || !n.subscribe(&w.sub) {
 			continue
 		}
-		w.sleep(nil, n, kin)
+		w.sleep(nil, n, helpable)
 		n.unsubscribe(&w.sub)
-		w.runErrand()
+		w.runDelegated()
 	}
 }
 
-// runErrand follows every sleep. It runs the executor's task, if any, that the
+// runDelegated follows every sleep. It runs the executor's task, if any, that the
 // wait graph woke w for, because w waits for it through other tasks.
-func (w *Worker) runErrand() {
-	if n := w.thread.errand; n != nil {
-		w.thread.errand = nil
+func (w *Worker) runDelegated() {
+	if n := w.thread.delegated; n != nil {
+		w.thread.delegated = nil
 		w.tryRun(n, time.Time{})
 	}
 }
 
-func (n *Node) countSteal() {
-	if s := n.strand(); s != nil {
-		s.Stolen()
-	}
-}
-
 // sleep blocks until w is woken, while it waits for leaf. wt is the wait if it
-// is one that can fail. w could run the tasks of kin.
-func (w *Worker) sleep(wt *wait, leaf *Node, kin family) {
+// is one that can fail.
+func (w *Worker) sleep(wt *wait, leaf *Node, helpable subtree) {
 	var done <-chan struct{}
 	if wt != nil {
 		done = wt.done
@@ -49,18 +44,15 @@ func (w *Worker) sleep(wt *wait, leaf *Node, kin family) {
 		defer graph.wake(w, wt)
 	}
 	w.trim()
-	w.nap.begin(w.current, wt, leaf)
-	defer w.nap.end()
-	if p := w.pool; p != nil {
-		opaque := leaf.kind == outsideKind
-		w.block(opaque)
-		defer w.unblock(opaque)
-		if kin.ancestor != nil {
-			defer w.withdrawHelp(w.offerHelp(kin))
-		}
-	} else {
-		w.sched.Block()
-		defer w.sched.Unblock()
+	w.asleep.begin(w.current, wt, leaf)
+	defer w.asleep.end()
+	if helpable.root != nil && wt != nil && wt.edge != nil && w.doze(done) {
+		return
+	}
+	w.block(leaf.is(opaque))
+	defer w.unblock(leaf.is(opaque))
+	if helpable.root != nil {
+		defer w.withdrawHelp(w.offerHelp(helpable))
 	}
 	select {
 	case <-w.wakeup:
@@ -68,11 +60,33 @@ func (w *Worker) sleep(wt *wait, leaf *Node, kin family) {
 	}
 }
 
-// block gives up the slot of a pool's worker. opaque says that the detector
-// cannot tell whether the wait will end.
+// grace is how long a worker keeps its slot while it sleeps on a running task that
+// is not its child. Where tasks wait for their siblings, a spare would most likely
+// take the next sibling and wait too, and soon every step would cost a hand-off
+// between threads. It was set by the wavefront and by a chain of Asyncs.
+const grace = time.Millisecond
+
+// doze sleeps for up to grace, and reports whether w was woken or done closed.
+func (w *Worker) doze(done <-chan struct{}) bool {
+	if bubble.Inside() {
+		return false // the clock would stand still until the spare had done its work
+	}
+	timer := time.NewTimer(grace)
+	defer timer.Stop()
+	select {
+	case <-w.wakeup:
+	case <-done:
+	case <-timer.C:
+		return false
+	}
+	return true
+}
+
+// block gives up the worker's slot. opaque says that the wait graph cannot tell
+// whether the wait will end.
 func (w *Worker) block(opaque bool) {
 	if opaque {
-		w.pool.opaque.Add(1)
+		w.group.opaque.Add(1)
 	}
 	w.sched.Block()
 }
@@ -80,13 +94,13 @@ func (w *Worker) block(opaque bool) {
 func (w *Worker) unblock(opaque bool) {
 	w.sched.Unblock()
 	if opaque {
-		w.pool.opaque.Add(-1)
+		w.group.opaque.Add(-1)
 	}
 }
 
 // Blocking calls fn, with a spare standing in if a pool's task is calling.
 func Blocking(fn func()) {
-	if t := currentTask(); t != nil && t.w.pool != nil {
+	if t := Current(); t != nil && !t.w.group.executor {
 		t.w.trim()
 		t.w.block(true)
 		defer t.w.unblock(true)

@@ -3,27 +3,31 @@ package engine
 import (
 	"context"
 	"runtime/trace"
-	"unsafe"
 
-	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/forkjoin/internal/caller"
+	"github.com/magpie/magpie/scheduler"
 )
 
 // A Task is the runtime's handle on one call of a user's function.
 // forkjoin.Task is defined over it, so it must have no exported or embedded
 // field. Only its worker touches it, except that anyone may read run.
 type Task struct {
-	next  *Frame // for this function's splits; noFrame until the first
+	next  *Frame                  // for this function's splits; noFrame until the first
+	watch *scheduler.Worker[Node] // the worker, or alwaysWanted if the run is observed
 	w     *Worker
-	run   *run   // nil in an executor's task
+	run   *Run   // nil in an executor's task
 	node  *Node  // nil in a branch run inline, until it is promoted
 	frame *Frame // the split that this is an inline branch of, or nil
+	inner *Task  // for the next fork that runs on top of this one; see taskFor
+	forks *Node  // those not yet known to have settled, newest first
+	room  int32  // forks to go before that list is pruned
 }
 
 // Context returns the context of the task's run.
-func (t *Task) Context() context.Context { return t.run.Context() }
+func (t *Task) Context() context.Context { return &t.run.scope }
 
 // Err returns the first error of the task's run.
-func (t *Task) Err() error { return t.run.Err() }
+func (t *Task) Err() error { return t.run.scope.Failure() }
 
 // Fail fails the task's run.
 func (t *Task) Fail(err error) { t.run.Fail(err) }
@@ -34,15 +38,17 @@ func (t *Task) Worker() int {
 	return t.w.sched.Index()
 }
 
-// Workers returns the size of the task's pool.
-func (t *Task) Workers() int { return t.w.pool.workers }
+// Group returns the pool or executor of the task's worker.
+func (t *Task) Group() *Group { return t.w.group }
 
-// PoolID returns a number that no other live pool has. It does not keep the
-// task's pool alive.
-func (t *Task) PoolID() uintptr { return uintptr(unsafe.Pointer(t.w.pool)) }
+// Workers returns the size of the task's pool.
+func (t *Task) Workers() int { return t.w.group.manager.Size() }
+
+// PoolID returns a number that no other pool has had.
+func (t *Task) PoolID() uintptr { return t.w.group.id }
 
 // ShouldSplit reports whether another worker could use a branch now.
-func (t *Task) ShouldSplit() bool { return t.run.measured || t.w.sched.Wanted() }
+func (t *Task) ShouldSplit() bool { return t.watch.Wanted() }
 
 // Checking reports whether the task runs on a checking pool.
 func (t *Task) Checking() bool { return false }
@@ -51,29 +57,34 @@ func (t *Task) Checking() bool { return false }
 func Checking(ctx context.Context) bool { return false }
 
 // Measured reports whether the task's run is being timed.
-func (t *Task) Measured() bool { return t.run.measured }
+func (t *Task) Measured() bool { return t.run.observed }
+
+// A name is what a task is called, and its function.
+type name struct {
+	text  string
+	pc    uintptr
+	trace *trace.Task
+}
+
+// end follows the last use of a name, which may be nil.
+func (n *name) end() {
+	if n != nil && n.trace != nil {
+		n.trace.End()
+	}
+}
 
 // SetName names the task in errors, labels, traces and profiles.
 func (t *Task) SetName(text string) {
 	n := t.self()
-	x, name := n.extra(), &name{text, n.pc}
+	x := n.extra()
+	x.name.Load().end()
+	name := &name{text, n.pc, t.traceName(text)}
 	x.name.Store(name)
 	t.w.name.Store(name)
 	th := t.w.thread
 	th.setLabels(withLabel(th.labels, taskLabel, text))
-	if x.strand != nil {
-		x.strand.SetName(text)
-	}
-	if x.region != nil {
-		x.region.End()
-		x.region = nil
-	}
-	if trace.IsEnabled() {
-		ctx := context.Background()
-		if t.run != nil {
-			ctx = t.run.ctx
-		}
-		x.region = trace.StartRegion(ctx, text)
+	if x.observer != nil {
+		x.observer.SetName(text)
 	}
 }
 
@@ -106,21 +117,22 @@ func (t *Task) own() {
 // check panics, under the race detector, unless t belongs to the function now
 // running on the calling goroutine.
 func (t *Task) check() {
-	if checked && !t.w.thread.runs(t) {
+	if checked && !t.runs() {
 		panic(errWrongTask)
 	}
 }
 
-// runs reports whether th is the caller's, and t is its running task.
-func (th *thread) runs(t *Task) bool {
-	if th.top.Load() != t {
+// runs reports whether t is the running task of the caller's thread.
+func (t *Task) runs() bool {
+	th := t.w.active.Load()
+	if th == nil || th.top.Load() != t {
 		return false
 	}
 	if th.id > 0 {
-		return th.id == osthread.ID()
+		return th.id == caller.Self(true)
 	}
 	n := th.checks.Add(1)
-	return n > fullChecks && n&(n-1) != 0 || th.id == threadID(false)
+	return n > fullChecks && n&(n-1) != 0 || th.id == caller.Self(false)
 }
 
 // Reading a goroutine's id walks its stack. So after the first fullChecks in

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/internal/spin"
 )
@@ -13,19 +14,19 @@ import (
 // Await waits until n settles or ctx ends, from any goroutine. A task waits
 // as it would in Join, and may get a *DeadlockError.
 func (n *Node) Await(ctx context.Context) error {
-	if n.Settled() && n.strand() == nil {
+	if n.Settled() && n.Observer() == nil {
 		return nil
 	}
-	if busyGoroutines.Load() > 0 {
+	if threads.Slow() {
 		// Identifying the caller may be slow: see if it can be avoided.
 		for i := 0; i < briefPolls && !n.Settled(); i++ {
 			spin.Pause()
 		}
-		if n.Settled() && n.strand() == nil {
+		if n.Settled() && n.Observer() == nil {
 			return nil
 		}
 	}
-	if t := currentTask(); t != nil {
+	if t := Current(); t != nil {
 		return t.wait(ctx, n)
 	}
 	return n.block(ctx)
@@ -45,7 +46,7 @@ func (n *Node) block(ctx context.Context) error {
 	done := ctx.Done()
 	if state := n.state.Load(); state == ready || state == claimed {
 		if plainPolling.Add(1) <= spin.Limit() {
-			plainSpin.Until(func() bool { return n.Settled() || Closed(done) })
+			plainSpin.Until(func() bool { return n.Settled() || scope.Closed(done) })
 		}
 		plainPolling.Add(-1)
 	}
@@ -58,7 +59,7 @@ func (n *Node) block(ctx context.Context) error {
 	if n.Settled() {
 		return nil
 	}
-	return ContextError(ctx)
+	return scope.Error(ctx)
 }
 
 // A wait is a task's wait for any node.
@@ -76,9 +77,9 @@ type wait struct {
 	cut      atomic.Int64 // the least depth in path known to have settled
 
 	// Guarded by the graph's lock.
-	edge   *edge // to the awaited node; nil if that is a child
-	demand *edge // to the workers that queued needs
-	listed list.Link[*wait]
+	edge   *edge            // to the awaited node; nil if that is a child
+	demand *edge            // to the workers that queued needs
+	barred list.Link[*wait] // see standin.go; has a value while asleep, if barred
 
 	deadlock atomic.Pointer[DeadlockError] // set under the graph's lock
 }
@@ -89,7 +90,7 @@ type step struct {
 	depth int64
 	node  *Node
 	sub   subscription
-	todo  []input // the inputs not known to have settled
+	todo  []Input // the inputs not known to have settled
 	tried int     // how many of todo the waiter has tried to run
 }
 
@@ -101,22 +102,16 @@ func (s *step) Notify(*Node) *Node {
 	return nil
 }
 
+func (s *step) poke() { s.wait.w.wake() }
+
 // wait waits until n settles or ctx ends.
 func (t *Task) wait(ctx context.Context, n *Node) error {
 	self := t.self()
-	if s := self.strand(); s != nil {
-		s.Pause()
-		defer s.Resume()
-		defer func() {
-			if n.Settled() {
-				s.Join(n.strand())
-			}
-		}()
-	}
+	defer self.observeWait(n)()
 	if n.Settled() {
 		return nil
 	}
-	if err := ContextError(ctx); err != nil {
+	if err := scope.Error(ctx); err != nil {
 		return err
 	}
 	deadline, _ := ctx.Deadline()
@@ -130,7 +125,7 @@ func (t *Task) wait(ctx context.Context, n *Node) error {
 	if n.Settled() {
 		return nil
 	}
-	return ContextError(ctx)
+	return scope.Error(ctx)
 }
 
 // run waits until n settles or the context ends.
@@ -143,7 +138,7 @@ func (wt *wait) run(n *Node) error {
 	}
 	defer wt.truncate(0)
 	wt.cut.Store(math.MaxInt64)
-	for !n.Settled() && !Closed(wt.done) {
+	for !n.Settled() && !scope.Closed(wt.done) {
 		if err := wt.deadlock.Load(); err != nil {
 			return err
 		}
@@ -159,14 +154,14 @@ func (wt *wait) run(n *Node) error {
 		case s.tried < len(s.todo):
 			// Run what can be run before sleeping on any one input.
 			s.tried++
-			wt.w.tryRun(s.todo[s.tried-1].node, wt.deadline)
+			wt.w.tryRun(s.todo[s.tried-1].Node, wt.deadline)
 		case len(s.todo) > 0:
-			next := s.todo[0].node
+			next := s.todo[0].Node
 			s.todo, s.tried = s.todo[1:], s.tried-1
 			wt.descend(next)
 		case !wt.w.tryRun(s.node, wt.deadline):
 			wt.rest(s.node)
-			wt.w.runErrand()
+			wt.w.runDelegated()
 		}
 	}
 	return nil
@@ -193,141 +188,84 @@ func (wt *wait) truncate(depth int64) {
 	}
 }
 
+// leaf returns the end of the path.
+func (wt *wait) leaf() *Node { return wt.path[len(wt.path)-1].node }
+
 // rest helps leaf, which the waiter could not run, or sleeps until something
 // changes.
 func (wt *wait) rest(leaf *Node) {
 	w := wt.w
-	state := leaf.state.Load()
-	kin := family{nested: wt.deadline.IsZero()}
-	if state == claimed && w.pool != nil && leaf.group() == w.group && leaf.endsBy(wt.deadline) {
-		kin.ancestor = leaf
+	state, g := leaf.state.Load(), leaf.group()
+	helpable := subtree{nested: wt.deadline.IsZero()}
+	if state == claimed && g == w.group && !g.executor && leaf.endsBy(wt.deadline) {
+		helpable.root = leaf
 	}
-	if state != pending && w.help(kin, func() bool {
-		return leaf.state.Load() != state || Closed(wt.done)
+	if state != pending && w.help(helpable, func() bool {
+		return leaf.state.Load() != state || scope.Closed(wt.done)
 	}) {
 		return
 	}
 
 	// The checks below are for the state just seen. A node that becomes ready
 	// later pokes its waiters, and then the sleep returns at once.
+	defer func() { wt.queued, wt.barred.Value = nil, nil }()
 	switch {
-	case state != ready:
-	case leaf.kind == hostedKind:
+	case leaf.is(opaque) && len(leaf.inputs()) > 0:
+		wt.barred.Value = wt
+	case state != ready || g == nil:
+	case g.executor:
 		// A waiter held back only by its deadline is not stuck: that will come.
-		if !w.thread.serves(leaf) {
+		if w.thread.serves(leaf.owner()) {
+			wt.barred.Value = wt
+		} else {
 			wt.queued = leaf
-			defer func() { wt.queued = nil }()
 		}
 	case leaf.endsBy(wt.deadline):
-		p := leaf.task.run.pool
-		if p == w.pool {
+		if g == w.group {
 			return // it became ready after tryRun looked
 		}
 		// Every worker of that pool may be waiting for this one. Ask to hear
 		// when it runs short, then look again.
-		p.visitors.add(w)
-		guest := p.enter(true)
-		if guest != nil {
-			p.visitors.remove(w)
-			w.visit(guest, leaf)
+		g.borrowers.add(w)
+		if other := w.borrow(g, false); other != nil {
+			g.borrowers.remove(w)
+			w.runAs(other, leaf)
 			return
 		}
-		defer p.visitors.remove(w)
-		if started, err := p.group.sched.Dispatch(leaf); started || err != nil {
-			p.visitors.remove(w) // there is nothing more to try
+		defer g.borrowers.remove(w)
+		if started, err := g.sched.Dispatch(leaf); started || err != nil {
+			g.borrowers.remove(w) // there is nothing more to try
 			if err != nil {
-				p.warnStall()
+				g.opaque.Add(1) // only another goroutine can mend this
+				g.manager.Shorthanded()
+				g.opaque.Add(-1)
 			}
 		}
 	}
-	w.sleep(wt, leaf, kin)
+	w.sleep(wt, leaf, helpable)
 }
 
 // tryRun runs n on this goroutine if it is a task that has not started and
 // that a wait with the given deadline may run. It reports whether it did.
 func (w *Worker) tryRun(n *Node, deadline time.Time) bool {
-	if n.state.Load() != ready {
+	if n.state.Load() != ready || !n.endsBy(deadline) {
 		return false
 	}
-	if n.kind == hostedKind {
-		if !w.thread.serves(n) || !n.endsBy(deadline) || !n.body.(Ticket).Take() {
+	to := w
+	switch g := n.group(); {
+	case g == nil:
+		return false
+	case g.executor:
+		if to = w.thread.home; !w.thread.serves(n.owner()) {
 			return false
 		}
-		w.switchTo(w.thread.home, n)
-		return true
+	case g != w.group:
+		other := w.borrow(g, false)
+		return other != nil && w.runAs(other, n)
 	}
-	if !n.endsBy(deadline) {
+	if !n.Take() {
 		return false
 	}
-	if p := n.task.run.pool; p != w.pool {
-		guest := p.enter(true)
-		return guest != nil && w.visit(guest, n)
-	}
-	if !n.take() {
-		return false
-	}
-	w.switchTo(w, n)
+	w.switchTo(to, n)
 	return true
-}
-
-// take claims a pool's ready node, wherever it is queued.
-func (n *Node) take() bool {
-	if !n.claim() {
-		return false
-	}
-	if n.kind == rootKind {
-		n.task.run.pool.queue.remove(n)
-	}
-	return true
-}
-
-// endsBy reports whether the deadline of the task n is no later than deadline,
-// where zero means none.
-func (n *Node) endsBy(deadline time.Time) bool {
-	if deadline.IsZero() {
-		return true
-	}
-	var own time.Time
-	if b, ok := n.body.(interface{ Deadline() time.Time }); ok {
-		own = b.Deadline() // a Ticket, or a stage, which may have no run
-	} else if r := n.task.run; r != nil {
-		own, _ = r.ctx.Deadline()
-	}
-	return !own.IsZero() && !own.After(deadline)
-}
-
-// visit runs n, if it is still ready, as the borrowed worker guest of another
-// pool, and reports whether it did.
-func (w *Worker) visit(guest *Worker, n *Node) bool {
-	defer guest.depart()
-	if !n.take() {
-		return false
-	}
-	if w.thread.lockFor(guest.group) {
-		defer unlockThread()
-	}
-	guest.thread = w.thread
-	guest.show(n.pc)
-	w.switchTo(guest, n)
-	return true
-}
-
-// switchTo runs the claimed node n as the worker to, on w's goroutine.
-func (w *Worker) switchTo(to *Worker, n *Node) {
-	if to != w {
-		th := w.thread
-		w.trim()
-		w.sched.Block()
-		th.worker = to
-		defer func() {
-			th.worker = w
-			w.sched.Unblock()
-		}()
-	}
-	to.trim()
-	if w.thread.id < 0 && to.group.unlocked {
-		to.execShallow(n, w.current)
-	} else {
-		to.exec(n, w.current)
-	}
 }

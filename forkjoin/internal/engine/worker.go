@@ -1,79 +1,143 @@
 package engine
 
 import (
+	"context"
+	"runtime"
 	"sync/atomic"
 
+	"github.com/magpie/magpie/forkjoin/internal/caller"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/internal/spin"
 	"github.com/magpie/magpie/scheduler"
 	"golang.org/x/sys/cpu"
 )
 
-// A Worker runs nodes on one of a scheduler's workers.
+// A Worker runs nodes on one of a scheduler's workers. Every scheduler.Runner
+// of a Group embeds one.
 type Worker struct {
 	// Fixed.
 	sched  *scheduler.Worker[Node]
 	group  *Group
-	pool   *Pool         // nil in an executor
 	wakeup chan struct{} // holds a token if a wait should look again
 
 	// The running goroutine's alone.
 	thread     *thread
 	base       *Node  // the outermost node running
 	current    *Node  // the innermost node running, or nil
+	top        *Task  // of the innermost call of exec, or floor
 	cursor     *Task  // the frames up to here are not private
 	frames     *Frame // free ones
 	freeFrames int
-	room       int // pushes to go before the deque is compacted
+	framesOf   *byte // the id of the last run to use them, if checked
+	room       int   // pushes to go before the deque is compacted
+	standIn    bool
+	floor      Task
 	spin       spin.Budget
 	sub        subscription       // used while asleep in join
 	sleeper    list.Link[*Worker] // used while asleep in a sleepers
 	own        thread             // the worker's goroutine
-	guest      thread             // a caller of Run that has borrowed the worker
+	borrower   thread             // a caller of Run that has borrowed the worker
+
+	active atomic.Pointer[thread] // thread, for check, if checked
 
 	// For snapshots: the outermost task's function, the innermost name, and
 	// what the worker sleeps for.
-	pc   atomic.Uintptr
-	name atomic.Pointer[name]
-	nap  nap
-	_    cpu.CacheLinePad
+	pc     atomic.Uintptr
+	name   atomic.Pointer[name]
+	asleep sleepRecord
+	_      cpu.CacheLinePad
 }
 
 // Init sets w up as sched's part in g.
 func (w *Worker) Init(g *Group, sched *scheduler.Worker[Node]) {
-	w.sched, w.group, w.frames = sched, g, noFrame
+	w.sched, w.group, w.frames, w.top = sched, g, noFrame, &w.floor
 	w.wakeup = make(chan struct{}, 1)
 	w.sub.Value, w.sleeper.Value = (*alarm)(w), w
-	w.thread = &w.own
+}
+
+// workerOf returns the Worker that r embeds, or nil if r is nil.
+func workerOf(r scheduler.Runner[Node]) *Worker {
+	if r == nil {
+		return nil
+	}
+	return r.(interface{ worker() *Worker }).worker()
+}
+
+func (w *Worker) worker() *Worker { return w }
+
+// use records which goroutine is running w.
+func (w *Worker) use(th *thread) {
+	if w.thread = th; checked {
+		w.active.Store(th)
+	}
 }
 
 // Start records that the calling goroutine is w.
 func (w *Worker) Start() {
-	w.thread = &w.own
-	w.own.register(w, threadID(!w.group.unlocked))
+	locked := !w.group.unlocked
+	if locked {
+		repeat(workerLocks, runtime.LockOSThread)
+	}
+	w.use(&w.own)
+	w.own.register(w, caller.Self(locked), locked)
 	w.Rest()
 }
 
 // Stop undoes Start.
-func (w *Worker) Stop() { w.own.unregister() }
+func (w *Worker) Stop() {
+	if w.own.unregister(); w.own.locked {
+		repeat(workerLocks, runtime.UnlockOSThread)
+	}
+}
 
 // Rest is called when w runs out of jobs.
 func (w *Worker) Rest() {
-	w.show(0)
-	w.thread.setBusy(false)
-	w.thread.setLabels(w.group.labels)
+	w.forget()
+	w.use(&w.own) // a borrower may have had w meanwhile
+	w.own.setBusy(false)
+	w.own.setLabels(w.group.values.Context)
 }
 
-// Serve runs the claimed node n at the bottom of w's stack.
+// forget lets go of the last task.
+func (w *Worker) forget() {
+	w.show(0)
+	if t := w.floor.inner; t != nil && t.run != nil {
+		w.floor.inner = nil
+	}
+}
+
+// Serve runs the claimed node n at the bottom of the stack of w's own goroutine.
 func (w *Worker) Serve(n *Node) {
+	w.use(&w.own)
+	if o := n.Observer(); o != nil && !n.is(owned) {
+		o.Stolen()
+	}
+	w.serve(n)
+}
+
+func (w *Worker) serve(n *Node) {
+	th := w.thread
 	w.show(n.pc)
-	w.thread.setBusy(true)
 	w.base = n
 	if checked {
-		w.thread.checks.Store(0)
+		th.checks.Store(0)
 	}
-	w.exec(n, nil)
+	if th.id > 0 {
+		w.exec(n, nil)
+	} else {
+		th.setBusy(true)
+		caller.Findable(func() { w.exec(n, nil) })
+	}
 	w.base = nil
+}
+
+// Again lets w's outermost node, from within its Call, go on to another task,
+// which has the given labels and whose function is at pc.
+func (w *Worker) Again(pc uintptr, labels context.Context) {
+	w.tidy(w.base)
+	w.base.pc = pc
+	w.show(pc)
+	w.thread.setLabels(labels)
 }
 
 func (w *Worker) show(pc uintptr) {
@@ -107,7 +171,7 @@ func (w *Worker) Push(n *Node) {
 		w.compact()
 	}
 	w.sched.Push(n)
-	if w.pool != nil && w.pool.helpers.Load() > 0 && w.sched.Unattended() {
+	if w.group.helpers.Load() > 0 && w.sched.Unattended() {
 		w.callHelper()
 	}
 }

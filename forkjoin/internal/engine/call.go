@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/magpie/magpie/forkjoin/internal/caller"
+	"github.com/magpie/magpie/internal/osthread"
+)
+
+// A Caller is a goroutine that is starting a run, and will wait for it.
+type Caller struct {
+	Task *Task // nil unless a task is calling
+
+	id     caller.ID
+	locked bool // by Identify
+}
+
+// Identify describes the calling goroutine. TryRun or Abandon must follow.
+func Identify() Caller {
+	runtime.LockOSThread()
+	th, id := threads.Find()
+	if th == nil {
+		return Caller{id: id, locked: true}
+	}
+	runtime.UnlockOSThread()
+	return Caller{Task: th.task(), id: th.id} // no task if it is a worker in a hook
+}
+
+// Hint returns a number that tells concurrent callers apart.
+func (c Caller) Hint() uint { return uint(c.id) }
+
+// Abandon undoes Identify.
+func (c Caller) Abandon() {
+	if c.locked {
+		runtime.UnlockOSThread()
+	}
+}
+
+// TryRun runs the new root n on the calling goroutine, if that can be a worker of
+// n's pool, and reports whether it did. With force, it needs no free slot. If it
+// reports false, n must be queued, and Wait must follow.
+func (c Caller) TryRun(n *Node, force bool) bool {
+	g := n.run.group
+	if t := c.Task; t != nil {
+		n.parent.Store(t.self())
+		defer t.node.observeWait(n)()
+		if g == t.w.group {
+			n.state.Store(claimed)
+			t.w.switchTo(t.w, n)
+			return true
+		}
+		other := t.w.borrow(g, force)
+		return other != nil && t.w.runAs(other, n)
+	}
+	defer c.Abandon()
+	// An Unlocked pool lends no worker, since its tasks must find no thread locked.
+	if !c.locked || g.unlocked || !osthread.Borrow(c.Hint()) {
+		return false
+	}
+	defer osthread.Return(c.Hint())
+	w := workerOf(g.sched.Borrow(c.Hint(), force))
+	if w == nil {
+		return false
+	}
+	defer w.giveBack()
+	id := c.id
+	if !osthread.HasID {
+		id = caller.Self(false)
+	}
+	repeat(borrowerLocks, runtime.LockOSThread)
+	defer repeat(borrowerLocks, runtime.UnlockOSThread)
+	w.use(&w.borrower)
+	w.borrower.register(w, id, true)
+	defer w.borrower.unregister()
+	n.state.Store(claimed)
+	w.serve(n)
+	return true
+}
+
+// Wait waits for the root n, even if a task that it runs meanwhile calls
+// runtime.Goexit. A wait for a child, with no context, cannot fail.
+func (c Caller) Wait(n *Node) {
+	if c.Task == nil {
+		n.block(context.Background())
+		return
+	}
+	defer func() {
+		if !n.Settled() {
+			c.Wait(n)
+		}
+	}()
+	c.Task.wait(context.Background(), n)
+}
+
+// Inside reports whether the caller is a task of g, or descends from one.
+func Inside(g *Group) bool {
+	if t := Current(); t != nil {
+		for n := t.w.current; n != nil; n = n.parent.Load() {
+			if n.group() == g {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// borrow returns a worker of another pool for w's goroutine to be, or nil.
+func (w *Worker) borrow(g *Group, force bool) *Worker {
+	if g.unlocked && w.thread.locked {
+		return nil
+	}
+	return workerOf(g.sched.Borrow(uint(w.thread.id), force))
+}
+
+// runAs runs n, if it is still ready, as the borrowed worker other, which it gives
+// back. It reports whether it did.
+func (w *Worker) runAs(other *Worker, n *Node) bool {
+	defer other.giveBack()
+	if !n.Take() {
+		return false
+	}
+	th := w.thread
+	if !other.group.unlocked && !th.locked && osthread.Acquire(1) {
+		runtime.LockOSThread()
+		th.locked = true
+		defer func() {
+			th.locked = false
+			runtime.UnlockOSThread()
+			osthread.Release(1)
+		}()
+	}
+	other.use(th)
+	other.show(n.pc)
+	w.switchTo(other, n)
+	return true
+}
+
+// giveBack returns a borrowed worker.
+func (w *Worker) giveBack() {
+	w.forget()
+	w.use(nil)
+	w.sched.Leave()
+}
+
+// switchTo runs the claimed node n as the worker to, on w's goroutine.
+func (w *Worker) switchTo(to *Worker, n *Node) {
+	if to != w {
+		th := w.thread
+		w.trim()
+		w.sched.Block()
+		th.worker = to
+		defer func() {
+			th.worker = w
+			w.sched.Unblock()
+		}()
+	}
+	to.trim()
+	to.execNested(n, w.current)
+}

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"runtime/trace"
+
+	"github.com/magpie/magpie/forkjoin/internal/scope"
+)
+
+// Whatever watches a run attaches here, when the run is opened. Elsewhere the
+// engine tests only the run's observed flag.
+
+// An Observer is told what one task does. If a run's root has one, so has each of
+// its forks, branches and nested runs. Only the goroutine that runs the task calls
+// its methods, and it starts paused.
+type Observer interface {
+	// Fork, Call and Branch return the Observer of a task that this one starts,
+	// whose function is at pc: one that runs beside it, one that it waits for at
+	// once, and branch i of a split, for which this one is paused.
+	Fork(pc uintptr) Observer
+	Call(pc uintptr) Observer
+	Branch(pc uintptr, i int) Observer
+
+	// Pause and Resume bracket the task's waits, and nest. End follows its return.
+	Pause()
+	Resume()
+	End()
+
+	Stolen()
+	SetName(name string)
+
+	// The argument of each of these has ended, and may be nil or of another run.
+	// Join follows a wait for it, and Merge the split that it was a branch of.
+	// Gather notes a fork that has settled, and Sync follows a wait for all those.
+	Join(Observer)
+	Merge(Observer)
+	Gather(Observer)
+	Sync()
+
+	// Later returns whichever of two that have ended did so later.
+	Later(Observer) Observer
+}
+
+// Observer returns the observer of a node that has settled or is the caller's, or nil.
+func (n *Node) Observer() Observer {
+	if x := n.x.Load(); x != nil {
+		return x.observer
+	}
+	return nil
+}
+
+// CallObserver returns the observer for a run that t, which may be nil, starts and
+// waits for, or nil.
+func (t *Task) CallObserver(pc uintptr) Observer {
+	if t == nil || t.run == nil || !t.run.observed {
+		return nil
+	}
+	return t.self().Observer().Call(pc)
+}
+
+// ForkObserver returns the observer for a detached run or a stage, if an observed
+// task is starting it with its own context, or else nil.
+func ForkObserver(ctx context.Context, pc uintptr) Observer {
+	if s := scope.Of(ctx); s == nil || !s.Values().Observed {
+		return nil
+	}
+	if t := Current(); t != nil && t.run != nil && t.run.observed {
+		return t.self().Observer().Fork(pc)
+	}
+	return nil
+}
+
+// observeWait tells the observer of the running node n, if it has one, of a wait
+// for other. The function that it returns must follow the wait.
+func (n *Node) observeWait(other *Node) (done func()) {
+	o := n.Observer()
+	if o == nil {
+		return func() {}
+	}
+	o.Pause()
+	return func() {
+		if other.Settled() {
+			o.Join(other.Observer())
+		}
+		o.Resume()
+	}
+}
+
+// observe attaches observer, and an execution trace if one is being taken, to the
+// new run r. It returns the values for the run's context.
+func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope.Values {
+	values, tracing := r.group.Values(ctx), trace.IsEnabled()
+	if observer == nil && !tracing && !values.Observed {
+		return values
+	}
+	own := *values
+	own.Context = r.group.labelled(ctx)
+	if r.observed = observer != nil; r.observed {
+		root.extra().observer = observer
+	}
+	own.Observed = r.observed
+	if tracing {
+		// The new task learns its parent from ctx, but must not keep ctx alive.
+		t := &traced{Context: ctx}
+		labels := own.Context
+		own.Context, t.task = trace.NewTask(t, "magpie.Run")
+		t.Context, t.run = labels, r
+		trace.Log(own.Context, r.group.name, Site(root.pc))
+	}
+	own.Plain = nil // they are this run's alone
+	return &own
+}
+
+// A traced context carries the task that stands for a run in an execution trace.
+type traced struct {
+	context.Context
+	run  *Run
+	task *trace.Task
+}
+
+func (t *traced) Value(key any) any {
+	if r, ok := key.(*Run); ok && r == t.run {
+		return t.task
+	}
+	return t.Context.Value(key)
+}
+
+func (r *Run) endTrace() {
+	if r.scope.Values().Plain == nil {
+		if task, ok := r.labels.Value(r).(*trace.Task); ok {
+			task.End()
+		}
+	}
+}
+
+// traceName shows in an execution trace that t has a name from now on. Regions
+// must nest, and t may be inside one of the user's that ends before t does. So a
+// region only marks the moment, and a task of the trace lasts as long as the name.
+func (t *Task) traceName(text string) *trace.Task {
+	if !trace.IsEnabled() {
+		return nil
+	}
+	ctx := context.Background()
+	if t.run != nil {
+		ctx = t.run.labels
+	}
+	trace.StartRegion(ctx, text).End()
+	_, task := trace.NewTask(ctx, text)
+	return task
+}

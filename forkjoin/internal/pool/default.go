@@ -1,0 +1,56 @@
+package pool
+
+import (
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/magpie/magpie/internal/bubble"
+	"github.com/magpie/magpie/scheduler"
+)
+
+var defaultPool struct {
+	once sync.Once
+	pool *Pool
+}
+
+// Default returns the default pool, which it makes on first use.
+func Default() *Pool {
+	defaultPool.once.Do(func() {
+		cfg := scheduler.Config{Name: "default", Workers: runtime.GOMAXPROCS(0), MaxSpares: DefaultSpares, OnDemand: true}
+		p, err := New(cfg)
+		if err != nil {
+			// The thread budget is spent, and there is nobody to tell. Plain
+			// goroutines need none of it, so this cannot fail.
+			cfg.Threads.Unlocked = true
+			p, _ = New(cfg)
+		}
+		defaultPool.pool = p
+	})
+	return defaultPool.pool
+}
+
+// followEvery is how often the default pool reads GOMAXPROCS while it has work.
+const followEvery = 200 * time.Millisecond
+
+// follow sizes the default pool to GOMAXPROCS, now and for as long as it is busy.
+func (p *Pool) follow() {
+	if p.following.Load() || p.following.Swap(true) {
+		return
+	}
+	sched := p.group.Scheduler()
+	if n := runtime.GOMAXPROCS(0); n != p.Size() {
+		p.size.Store(int32(n))
+		sched.Resize(n)
+	}
+	if bubble.Inside() {
+		p.following.Store(false) // a timer of the bubble's might never fire
+		return
+	}
+	time.AfterFunc(followEvery, func() {
+		p.following.Store(false)
+		if st := sched.Stats(); st.Active+st.Blocked > 0 {
+			p.follow()
+		}
+	})
+}

@@ -1,0 +1,163 @@
+package pool
+
+import (
+	"context"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/list"
+)
+
+// A Root is a pool's record of a run, and the engine.Owner of its first task.
+// Nothing but the run's context refers to it once the run has ended.
+type Root struct {
+	run  engine.Run
+	pool *Pool
+	node *engine.Node
+
+	lane     *lane // nil until accepted, and in the default pool
+	accepted list.Link[*Root]
+	watch    scope.Watch
+
+	// Guarded by the queue's lock, until the node is claimed.
+	queued  list.Link[*Root]
+	serial  uint64
+	runner  *runner // that took it from the queue, and will come back for more
+	awaited bool    // by the caller of Run
+	proxied bool    // a thread was added in that caller's place
+}
+
+// open makes the new node n the root of a run on p, or on the pool of ctx if p is nil.
+func (r *Root) open(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uintptr, o engine.Observer) {
+	r.pool, r.node = choose(ctx, p), n
+	r.run.Open(ctx, r, n, job, pc, o)
+}
+
+// enter has the pool accept the run, and reports whether it did. While the pool
+// closes, it takes only runs that are nested in those that it has accepted.
+func (r *Root) enter(hint uint, nested func() bool) bool {
+	p := r.pool
+	if p.permanent {
+		p.follow()
+		return true
+	}
+	return p.gate.enter(r, hint) || nested() && p.gate.enterNested(r)
+}
+
+// start is open and enter.
+func (r *Root) start(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uintptr, o engine.Observer, hint uint) error {
+	r.open(ctx, p, n, job, pc, o)
+	if !r.enter(hint, func() bool { return r.pool.encloses(ctx) }) {
+		r.run.End()
+		return ErrClosed
+	}
+	return nil
+}
+
+// Run runs the new node n as a root on p, or on the pool of ctx if p is nil, and
+// returns its error. observer may be nil.
+func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uintptr, observer engine.Observer) error {
+	if err := scope.Error(ctx); err != nil {
+		return err
+	}
+	c := engine.Identify()
+	if observer == nil {
+		observer = c.Task.CallObserver(pc)
+	}
+	if err := r.start(ctx, p, n, job, pc, observer, c.Hint()); err != nil {
+		c.Abandon()
+		return err
+	}
+	defer c.Task.RestoreLabels(ctx)
+	// On a pool as wide as GOMAXPROCS, a caller that works on its own run adds no
+	// load that it would not have brought by doing the work alone.
+	if p = r.pool; !c.TryRun(n, p.spares && p.wide.Load()) {
+		p.measure()
+		r.awaited = true
+		r.submit()
+		c.Wait(n)
+	}
+	return n.Err()
+}
+
+// Async is Run for a root that nobody need wait for.
+func Async(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uintptr) error {
+	if err := scope.Error(ctx); err != nil {
+		return err
+	}
+	r := new(Root)
+	err := r.start(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc), 0)
+	if err == nil {
+		r.submit()
+	}
+	return err
+}
+
+// submit queues the accepted run for the pool's workers.
+func (r *Root) submit() {
+	p := r.pool
+	p.watcher.Start(&r.watch, r.run.Scope(), r)
+	p.queue.mu.Lock()
+	if r.node.Waiting() {
+		p.queue.add(r)
+	}
+	p.queue.mu.Unlock()
+	p.queue.signal()
+}
+
+func (r *Root) Group() *engine.Group { return &r.pool.group }
+func (r *Root) Deadline() time.Time  { return r.run.Deadline() }
+func (r *Root) Expired() bool        { return r.run.Err() != nil }
+func (r *Root) Serial() uint64       { return r.serial }
+func (r *Root) Inline() bool         { return true }
+
+// Expire withdraws a run whose context has ended, so that its waiters need not
+// wait for a worker to come and skip it.
+func (r *Root) Expire() { r.Withdraw(r.run.Err()) }
+
+func (r *Root) Take() bool { return r.claim(r.node.Claim) }
+
+func (r *Root) Withdraw(err error) bool {
+	if !r.claim(func() bool { return r.node.Seize(err) }) {
+		return false
+	}
+	r.run.Fail(err)
+	r.Finish(err)
+	return true
+}
+
+// claim takes the run out of the queue if try, which it calls under the queue's
+// lock, claims its node.
+func (r *Root) claim(try func() bool) bool {
+	q := &r.pool.queue
+	q.mu.Lock()
+	ok := try()
+	if ok {
+		q.remove(r)
+	}
+	q.mu.Unlock()
+	if ok {
+		r.unwatch()
+	}
+	return ok
+}
+
+func (r *Root) unwatch() { r.pool.watcher.Stop(&r.watch, r.run.Scope()) }
+
+// Finish ends the run, whose own error has any that its root returned.
+func (r *Root) Finish(error) {
+	p := r.pool
+	r.node.SetErr(r.run.End())
+	if r.runner != nil {
+		r.runner.reserve()
+	}
+	if r.proxied {
+		p.queue.relieved()
+	}
+	r.node.Settle()
+	// After Settle, so that a closing pool accepts the next stage.
+	if r.lane != nil && p.gate.leave(r) {
+		p.stop()
+	}
+}

@@ -1,0 +1,115 @@
+package scope
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/magpie/magpie/internal/list"
+)
+
+// An Expirer is work that has not started, and must hear if its scope fails.
+type Expirer interface {
+	// Expire is called with no lock held. It may be called more than once, and
+	// after the watch has stopped.
+	Expire()
+}
+
+func notify(targets []Expirer) {
+	for _, t := range targets {
+		t.Expire()
+	}
+}
+
+// A Watcher watches scopes for one pool or executor. Those whose bases end
+// together share one registration, and it keeps none that is not in use.
+// The zero Watcher is ready.
+type Watcher struct {
+	mu     sync.Mutex
+	byDone map[<-chan struct{}]*registration
+	peak   int // the most entries that byDone has had
+}
+
+type registration struct {
+	stop    func() bool
+	watches list.List[Expirer]
+}
+
+// A Watch is a scope's place in a Watcher.
+type Watch struct {
+	target Expirer
+	link   list.Link[Expirer] // guarded by the Watcher's lock
+}
+
+// Start has target told when s fails, until Stop. A scope may have one watch.
+func (ws *Watcher) Start(w *Watch, s *Scope, target Expirer) {
+	w.target, w.link.Value = target, target
+	if s.done != nil {
+		ws.register(w, s)
+	}
+	s.family.mu.Lock()
+	defer s.family.mu.Unlock()
+	if s.watch = w; s.failure.Load() != nil {
+		go target.Expire()
+	}
+}
+
+func (ws *Watcher) register(w *Watch, s *Scope) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	r := ws.byDone[s.done]
+	if r == nil {
+		if ws.byDone == nil {
+			ws.byDone = make(map[<-chan struct{}]*registration)
+		}
+		r = new(registration)
+		done := s.done
+		ws.byDone[done] = r
+		r.stop = context.AfterFunc(s.family.base, func() { ws.fire(done, r) })
+	}
+	r.watches.PushBack(&w.link)
+}
+
+// Stop undoes Start, if it was called.
+func (ws *Watcher) Stop(w *Watch, s *Scope) {
+	if w.target == nil {
+		return
+	}
+	s.family.mu.Lock()
+	s.watch = nil
+	s.family.mu.Unlock()
+	if s.done == nil {
+		return
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if r := ws.byDone[s.done]; w.link.Linked() && r.watches.Remove(&w.link) && r.watches.Front() == nil {
+		r.stop()
+		ws.forget(s.done)
+	}
+}
+
+func (ws *Watcher) fire(done <-chan struct{}, r *registration) {
+	var targets []Expirer
+	ws.mu.Lock()
+	if ws.byDone[done] == r {
+		for t, ok := r.watches.Pop(); ok; t, ok = r.watches.Pop() {
+			targets = append(targets, t)
+		}
+		ws.forget(done)
+	}
+	ws.mu.Unlock()
+	notify(targets)
+}
+
+// smallMap is the number of entries whose memory is not worth giving back.
+const smallMap = 256
+
+func (ws *Watcher) forget(done <-chan struct{}) {
+	ws.peak = max(ws.peak, len(ws.byDone))
+	delete(ws.byDone, done)
+	if ws.peak > smallMap && len(ws.byDone) < ws.peak/4 {
+		// A map never shrinks, and neither does its clone.
+		ws.byDone, ws.peak = maps.Collect(maps.All(ws.byDone)), 0
+	}
+}
