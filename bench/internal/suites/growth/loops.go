@@ -39,6 +39,13 @@ func ones(s []uint64, err error) (n int, _ error) {
 	return n, err
 }
 
+func seeAll(s []uint64, see func(uint64) uint64) int {
+	for _, x := range s {
+		see(x)
+	}
+	return len(s)
+}
+
 func length[E any](s []E, err error) (int, error) { return len(s), err }
 
 // inOrder is the length of s, if s is sorted.
@@ -59,6 +66,16 @@ var loopOperations = []operation{
 			return nil
 		}))
 	}),
+	over("RangeWith", 50_000, func(ctx context.Context, s []uint64, see func(uint64) uint64) (n int, _ error) {
+		counts, err := parallel.RangeWith(ctx, len(s), func() *int { return new(int) }, func(count *int, lo, hi int) error {
+			*count += seeAll(s[lo:hi], see)
+			return nil
+		})
+		for _, count := range counts {
+			n += *count
+		}
+		return n, err
+	}),
 	over("Map", 50_000, func(ctx context.Context, s []uint64, see func(uint64) uint64) (int, error) {
 		return length(parallel.Map(ctx, s, func(x uint64) (uint64, error) { return see(x), nil }))
 	}),
@@ -66,12 +83,7 @@ var loopOperations = []operation{
 		return length(parallel.Filter(ctx, s, func(x uint64) bool { return see(x) == x }))
 	}),
 	over("Reduce", 50_000, func(ctx context.Context, s []uint64, see func(uint64) uint64) (int, error) {
-		return parallel.Reduce(ctx, s, func(s []uint64) int {
-			for _, x := range s {
-				see(x)
-			}
-			return len(s)
-		}, func(a, b int) int { return a + b })
+		return parallel.Reduce(ctx, s, func(s []uint64) int { return seeAll(s, see) }, func(a, b int) int { return a + b })
 	}),
 	over("Scan", 50_000, func(ctx context.Context, s []uint64, see func(uint64) uint64) (int, error) {
 		return inOrder(s, parallel.Scan(ctx, s, func(a, b uint64) uint64 { return max(a, see(b)) }))

@@ -3,6 +3,7 @@ package growth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -69,6 +70,33 @@ var taskOperations = []operation{
 		resolve()
 		return t.expect(first, 1)
 	}},
+	{name: "tasks, Completed", n: 2000, run: func(t *trial, n int) (err error) {
+		fs, resolve := promises(n)
+		go resolve()
+		seen := 0
+		for _, settled := range forkjoin.Completed(t.ctx, fs...) {
+			if seen++; seen == 1 {
+				t.peak()
+			}
+			err = cmp.Or(err, settled)
+		}
+		return cmp.Or(err, harness.Expect(seen, n))
+	}},
+	{name: "tasks, Local", n: 5000, run: counted(func(t *trial, task *forkjoin.Task, n int, count func()) {
+		counts := forkjoin.NewLocal[int](nil)
+		for range n {
+			task.Go(func(task *forkjoin.Task) error { *counts.Get(task)++; return nil })
+		}
+		if task.Wait() != nil {
+			return
+		}
+		t.peak()
+		for _, c := range counts.All() {
+			for range *c {
+				count()
+			}
+		}
+	})},
 	{name: "tasks, Any beside one that never settles", n: 2000, keepsNothing: true, run: func(t *trial, n int) error {
 		never, pending := forkjoin.NewPromise[int]()
 		defer never.Resolve(0)
@@ -80,16 +108,18 @@ var taskOperations = []operation{
 			return t.expect(first, 1)
 		})()
 	}},
-	{name: "tasks, InvokeAll", n: 1000, run: func(t *trial, n int) error {
-		x, err := taskpool.Fixed.Start(&t.Env)
-		if err != nil {
-			return err
-		}
+	{name: "tasks, InvokeAny", n: 1000, run: onExecutor(taskpool.Fixed, func(t *trial, x *executor.Executor, n int) error {
+		fns := slices.Repeat([]func(context.Context) (int, error){func(context.Context) (int, error) { return 0, errors.ErrUnsupported }}, n)
+		fns[n-1] = func(context.Context) (int, error) { t.peak(); return 1, nil }
+		got, err := executor.InvokeAny(t.ctx, x, fns...)
+		return cmp.Or(err, harness.Expect(got, 1))
+	})},
+	{name: "tasks, InvokeAll", n: 1000, run: onExecutor(taskpool.Fixed, func(t *trial, x *executor.Executor, n int) error {
 		fns := slices.Repeat([]func(context.Context) (int, error){oneIn}, n)
 		fns[n-1] = func(context.Context) (int, error) { t.peak(); return 1, nil }
 		got, err := executor.InvokeAll(t.ctx, x, fns...)
 		return cmp.Or(err, harness.Expect(len(got), n))
-	}},
+	})},
 }
 
 // counted is an operation whose task has count called n times.
