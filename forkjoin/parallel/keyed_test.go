@@ -68,7 +68,7 @@ func TestGroupByAndReduceByAgreeWithAMapOnEveryShape(t *testing.T) {
 }
 
 func TestGroupByAndReduceByFillTheLongestBlocks(t *testing.T) {
-	if testing.Short() {
+	if testing.Short() || testenv.Race {
 		t.Skip("it needs a million elements")
 	}
 	// The first blocks have no repeats.

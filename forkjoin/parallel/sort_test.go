@@ -192,6 +192,36 @@ func TestALongSortKeepsEveryElementWheneverItIsStopped(t *testing.T) {
 	}
 }
 
+func TestSortFuncSortsLargeElements(t *testing.T) {
+	type large struct {
+		record
+		_ [8]uint64
+	}
+	for name, sh := range shapes {
+		in := generate(sh, 5000, newRecord)
+		s, out := make([]large, len(in)), make([]record, len(in))
+		for i, r := range in {
+			s[i].record = r
+		}
+		require.NoError(t, parallel.SortFunc(t.Context(), s, func(a, b large) int { return byKey(a.record, b.record) }))
+		for i, e := range s {
+			out[i] = e.record
+		}
+		require.True(t, slices.IsSortedFunc(out, byKey), name)
+		requireSameRecords(t, in, out)
+	}
+}
+
+func TestSortFuncGoesByTheSignOfAnyResult(t *testing.T) {
+	in := generate(shapes["fifty values"], 5000, newRecord)
+	s := slices.Clone(in)
+	require.NoError(t, parallel.SortFunc(t.Context(), s, func(a, b record) int {
+		return []int{math.MinInt, 0, math.MaxInt}[byKey(a, b)+1]
+	}))
+	require.True(t, slices.IsSortedFunc(s, byKey))
+	requireSameRecords(t, in, s)
+}
+
 func checkKind[E ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](t *testing.T) {
 	for name, sh := range shapes {
 		checkSort(t, t.Context(), name, generate(sh, 3000, func(v uint64, _ int) E { return E(v) }))

@@ -39,13 +39,19 @@ func checkSortBy[K cmp.Ordered](t *testing.T, ctx context.Context, name string, 
 func TestSortByIsStableOnEveryShape(t *testing.T) {
 	onPools(t, func(t *testing.T, ctx context.Context) {
 		for name, sh := range shapes {
-			checkSortBy(t, ctx, name, generate(sh, 70_000, func(v uint64, _ int) uint64 { return v }))
 			for _, n := range []int{0, 1, 2, 7, 30, 999, 5000} {
 				checkSortBy(t, ctx, name, generate(sh, n, func(v uint64, _ int) int64 { return int64(v) }))
 				checkSortBy(t, ctx, name, generate(sh, n, func(v uint64, _ int) string { return strconv.FormatUint(v, 7) }))
 			}
 		}
 	})
+}
+
+func TestSortByIsStableWhenItDealsIntoBuckets(t *testing.T) {
+	ctx := poolContext(t, forkjoin.Config{Workers: 3})
+	for name, sh := range shapes {
+		checkSortBy(t, ctx, name, generate(sh, 70_000, func(v uint64, _ int) uint64 { return v }))
+	}
 }
 
 func TestSortBySharesLongRunsOfTies(t *testing.T) {
