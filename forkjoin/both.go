@@ -10,6 +10,9 @@ import (
 // b at any time while a runs. That makes it several times as costly, so put it
 // behind [Task.ShouldSplit] in a fine-grained recursion.
 func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
+	if t.engine().Checking() {
+		return checkedBoth(t, a, b)
+	}
 	f, c := fit[bothBranches[A, B]](t, a == nil || b == nil)
 	c.a, c.b = a, b
 	var x A
@@ -40,7 +43,9 @@ func Do(t *Task, branches ...func(*Task)) {
 	if slices.ContainsFunc(branches, func(fn func(*Task)) bool { return fn == nil }) {
 		panic(engine.NewPanicError(engine.ErrNilFunc))
 	}
-	if len(branches) > 0 {
+	if t.engine().Checking() {
+		checkedDo(t, branches)
+	} else if len(branches) > 0 {
 		do(t, branches)
 	}
 }

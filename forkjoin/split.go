@@ -53,6 +53,9 @@ func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 }
 
 func splitSlow[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
+	if t.engine().Checking() {
+		return checkedSplit(t, fn, a, b)
+	}
 	f, c := fit[splitBranches[In, Out]](t, fn == nil)
 	c.fn, c.arg = fn, b
 	f.Run(func(t *engine.Task) { x = fn((*Task)(t), a) }, false)
@@ -96,6 +99,10 @@ func splitDo[In any](t *Task, fn func(*Task, In), a, b In) {
 }
 
 func splitDoSlow[In any](t *Task, fn func(*Task, In), a, b In) {
+	if t.engine().Checking() {
+		checkedSplitDo(t, fn, a, b)
+		return
+	}
 	f, c := fit[splitDoBranches[In]](t, fn == nil)
 	c.fn, c.arg = fn, b
 	f.Run(func(t *engine.Task) { fn((*Task)(t), a) }, false)

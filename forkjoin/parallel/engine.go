@@ -21,10 +21,22 @@ func contextError(ctx context.Context) error { return taskscope.Error(ctx) }
 func panicError(recovered any) error { return engine.NewPanicError(recovered) }
 
 // checking reports whether ctx carries a checking pool.
-func checking(ctx context.Context) bool { return ctx != nil && engine.Checking(ctx) }
+func checking(ctx context.Context) bool { return ctx != nil && pool.CheckerOf(ctx) != nil }
 
 // checking reports whether the scope is a task's on a checking pool.
 func (sc scope) checking() bool { return sc.t != nil && (*engine.Task)(sc.t).Checking() }
+
+// seed returns the seed of the checking pool that the scope is on.
+func (sc scope) seed() int { return int((*engine.Task)(sc.t).Delegate().Seed()) }
+
+// withCancel is context.WithCancel. On a checking pool it takes no lock of ctx,
+// which would put the calls that share ctx in order.
+func withCancel(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c := pool.CheckerOf(ctx); c != nil {
+		return c.WithCancel(ctx)
+	}
+	return context.WithCancel(ctx)
+}
 
 // measured reports whether the scope is a task's in a measured run.
 func (sc scope) measured() bool { return sc.t != nil && (*engine.Task)(sc.t).Measured() }

@@ -53,6 +53,9 @@ func share(sc scope, n int, work func(scope, *cursor)) {
 	}
 	pieces := sc.width() * piecesPerWorker
 	l := &loop{n: n, grain: min(ceilDiv(n, pieces), maxPiece), limit: sc.limit, work: work}
+	if sc.checking() {
+		pieces, l.grain = checkedCut(sc, n)
+	}
 	if sc.observed() {
 		l.deal(sc, sc.limit.bound(min(pieces, ceilDiv(n, l.grain))))
 		return
@@ -125,6 +128,28 @@ func (l *loop) steal() (lo, hi uint64) {
 		}
 	}
 	return lo, hi
+}
+
+// A checked loop has up to checkedMembers members, each of them a goroutine, and
+// up to checkedPieces pieces.
+const (
+	checkedMembers = 256
+	checkedPieces  = 1 << 17
+)
+
+// checkedCut returns the members and the grain of a checked loop. The race detector
+// cannot tell apart the iterations of one member, so a long loop is cut differently
+// for each seed. Half of them give even neighbours to different members.
+func checkedCut(sc scope, n int) (members, grain int) {
+	if n <= checkedMembers {
+		return n, 1
+	}
+	seed := sc.seed()
+	members = checkedMembers - 1 - 2*(seed%(checkedMembers/4))
+	if seed%4 < 2 {
+		return members, ceilDiv(n, checkedPieces)
+	}
+	return members, min(ceilDiv(n, members), maxPiece)
 }
 
 // deal does the loop in an observed run. Each of a fixed number of members is a

@@ -57,7 +57,7 @@ func openStream[E, R any](ctx context.Context, user any, fn func(context.Context
 	if err != nil {
 		return nil, err
 	}
-	st.ctx, st.cancel = context.WithCancel(unlimited(ctx))
+	st.ctx, st.cancel = withCancel(unlimited(ctx))
 	st.failedAt.Store(math.MaxInt64)
 	return st, nil
 }

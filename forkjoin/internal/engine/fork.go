@@ -4,6 +4,10 @@ package engine
 // future, and its error fails the run at once.
 func (t *Task) Fork(n *Node, job Job, pc uintptr, detached bool) {
 	if !t.current() {
+		if t.Checking() {
+			t.Delegate().Fork(n, job, pc, detached)
+			return
+		}
 		t.self()
 	}
 	n.job, n.pc, n.traits, n.run = job, pc, forked, t.run
@@ -45,6 +49,10 @@ func (t *Task) drop(p **Node) {
 
 // Wait waits for the forks that t has made so far.
 func (t *Task) Wait() {
+	if t.Checking() {
+		t.Delegate().Wait()
+		return
+	}
 	t.own()
 	if t.node != nil {
 		t.drain()
@@ -82,6 +90,9 @@ func (t *Task) drain() {
 // Join waits until n settles or t's run is cancelled.
 func (t *Task) Join(n *Node) error {
 	if !t.current() {
+		if t.Checking() {
+			return t.Delegate().Join(n)
+		}
 		t.own()
 	}
 	w := t.w

@@ -24,7 +24,12 @@ type Task struct {
 }
 
 // Context returns the context of the task's run.
-func (t *Task) Context() context.Context { return &t.run.scope }
+func (t *Task) Context() context.Context {
+	if t.Checking() {
+		return t.Delegate().Context()
+	}
+	return &t.run.scope
+}
 
 // Err returns the first error of the task's run.
 func (t *Task) Err() error { return t.run.scope.Failure() }
@@ -34,6 +39,9 @@ func (t *Task) Fail(err error) { t.run.Fail(err) }
 
 // Worker returns the index of the task's worker.
 func (t *Task) Worker() int {
+	if t.Checking() {
+		return t.Delegate().Worker()
+	}
 	t.check()
 	return t.w.sched.Index()
 }
@@ -48,13 +56,12 @@ func (t *Task) Workers() int { return t.w.group.manager.Size() }
 func (t *Task) PoolID() uintptr { return t.w.group.id }
 
 // ShouldSplit reports whether another worker could use a branch now.
-func (t *Task) ShouldSplit() bool { return t.watch.Wanted() }
-
-// Checking reports whether the task runs on a checking pool.
-func (t *Task) Checking() bool { return false }
-
-// Checking reports whether ctx carries a checking pool.
-func Checking(ctx context.Context) bool { return false }
+func (t *Task) ShouldSplit() bool {
+	if checked && t.Checking() {
+		t.Delegate().Verify()
+	}
+	return t.watch.Wanted()
+}
 
 // Measured reports whether the task's run is being timed.
 func (t *Task) Measured() bool { return t.run.observed }
@@ -75,6 +82,10 @@ func (n *name) end() {
 
 // SetName names the task in errors, labels, traces and profiles.
 func (t *Task) SetName(text string) {
+	if t.run != nil && t.Checking() {
+		t.Delegate().SetName(text)
+		return
+	}
 	n := t.self()
 	x := n.extra()
 	x.name.Load().end()
@@ -117,7 +128,7 @@ func (t *Task) own() {
 // check panics, under the race detector, unless t belongs to the function now
 // running on the calling goroutine.
 func (t *Task) check() {
-	if checked && !t.runs() {
+	if checked && !t.runs() && !t.Checking() {
 		panic(errWrongTask)
 	}
 }

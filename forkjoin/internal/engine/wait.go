@@ -29,6 +29,9 @@ func (n *Node) Await(ctx context.Context) error {
 	if t := Current(); t != nil {
 		return t.wait(ctx, n)
 	}
+	if w := currentWaiter(); w != nil {
+		return w.Await(ctx, n)
+	}
 	return n.block(ctx)
 }
 

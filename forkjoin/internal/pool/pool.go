@@ -24,8 +24,9 @@ const DefaultSpares = 256
 type Pool struct {
 	// Fixed.
 	threads   scheduler.Threads
-	spares    bool // whether it may add any thread
-	permanent bool // the default pool
+	spares    bool    // whether it may add any thread
+	permanent bool    // the default pool
+	checker   Checker // if set, the only field that is
 
 	size      atomic.Int32
 	wide      atomic.Bool // size is at least GOMAXPROCS, when last looked at
@@ -121,7 +122,10 @@ func Check(ctx context.Context) error {
 	if err := scope.Error(ctx); err != nil {
 		return err
 	}
-	if p := carried(ctx); p != nil && p.gate.closed.Load() && !(p.gate.draining() && p.encloses(ctx)) {
+	switch p := carried(ctx); {
+	case p == nil:
+	case p.checker != nil && p.checker.Closed(),
+		p.gate.closed.Load() && !(p.gate.draining() && p.encloses(ctx)):
 		return ErrClosed
 	}
 	return nil

@@ -28,9 +28,9 @@ type Root struct {
 	proxied bool    // a thread was added in that caller's place
 }
 
-// open makes the new node n the root of a run on p, or on the pool of ctx if p is nil.
+// open makes the new node n the root of a run on p.
 func (r *Root) open(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uintptr, o engine.Observer) {
-	r.pool, r.node = choose(ctx, p), n
+	r.pool, r.node = p, n
 	r.run.Open(ctx, r, n, job, pc, o)
 }
 
@@ -61,6 +61,12 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 	if err := scope.Error(ctx); err != nil {
 		return err
 	}
+	if p = choose(ctx, p); p.checker != nil {
+		if observer == nil {
+			return p.checker.Run(ctx, n, job, pc)
+		}
+		p = Default() // there would be nothing to measure
+	}
 	c := engine.Identify()
 	if observer == nil {
 		observer = c.Task.CallObserver(pc)
@@ -85,6 +91,9 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 func Async(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uintptr) error {
 	if err := scope.Error(ctx); err != nil {
 		return err
+	}
+	if p = choose(ctx, p); p.checker != nil {
+		return p.checker.Async(ctx, n, job, pc)
 	}
 	r := new(Root)
 	err := r.start(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc), 0)

@@ -28,8 +28,13 @@ func Follow(ctx context.Context, n *engine.Node, job StageJob, pc uintptr, input
 	if err := Check(ctx); err != nil {
 		return err
 	}
+	p := choose(ctx, nil)
+	if p.checker != nil {
+		p.checker.Follow(ctx, n, job, pc, input)
+		return nil
+	}
 	s := new(stage)
-	s.open(ctx, nil, n, job, pc, engine.ForkObserver(ctx, pc))
+	s.open(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc))
 	n.Unready()
 	s.pool.watcher.Start(&s.watch, s.run.Scope(), s)
 	s.input[0].Node = input

@@ -55,6 +55,9 @@ func (s *Scope) poll() error {
 		if !Closed(s.done) {
 			return nil
 		}
+		if d, ok := s.family.base.(delegated); ok {
+			return d.to.Err()
+		}
 		s.Fail(Error(s.family.base))
 	}
 	return s.failure.Load().err
@@ -64,6 +67,10 @@ func (s *Scope) poll() error {
 // those within it. It calls no code of its caller's.
 func (s *Scope) Fail(err error) {
 	if err == nil || s.failure.Load() != nil {
+		return
+	}
+	if d, ok := s.family.base.(delegated); ok {
+		d.to.Fail(err)
 		return
 	}
 	s.family.mu.Lock()

@@ -1,0 +1,89 @@
+package forkjointest
+
+import (
+	"context"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/magpie/magpie/forkjoin/internal/checkpool"
+	"github.com/magpie/magpie/internal/bubble"
+)
+
+const seeds = 20
+
+// Check runs test as 20 subtests, named seed=0 and so on, each with a checking
+// pool in ctx. Pass ctx to the code under test, and a nil pool to [forkjoin.Run].
+// A subtest that fails prints the command that replays it.
+//
+// A checking pool makes every branch, fork and iteration a goroutine, however
+// short the input, and runs them one at a time:
+//
+//   - The seed decides their order, as long as they wait only for tasks.
+//   - The race detector sees only the order that the program has. The pool adds
+//     none, except between pieces of work that it gives the same [forkjoin.Task.Worker]
+//     index, [forkjoin.Local] value or RangeWith state.
+//   - Any use of another function's *Task, or of one whose function has returned,
+//     panics. Context, Err and Fail stay safe.
+//
+// A program that is right on an ordinary pool passes, also if its forks talk over
+// channels. A split costs tens of microseconds, so keep the inputs small. To use
+// testing/synctest, start the bubble inside test.
+func Check(t *testing.T, test func(t *testing.T, ctx context.Context)) {
+	t.Helper()
+	if test == nil {
+		t.Fatal("forkjointest.Check: test is nil")
+	}
+	if bubble.Inside() {
+		t.Fatal("forkjointest.Check: a synctest bubble allows no subtests; call synctest.Test inside Check instead")
+	}
+	for seed := range seeds {
+		t.Run("seed="+strconv.Itoa(seed), func(t *testing.T) {
+			ctx, closePool := checkpool.With(testContext{t.Context()}, t.Name(), uint64(seed))
+			returned := false
+			t.Cleanup(func() {
+				closePool()
+				// A test that panics is marked as failed only after its cleanups.
+				if t.Failed() || !returned && !t.Skipped() {
+					t.Log("to replay:", replayCommand(t.Name()))
+				}
+			})
+			test(t, ctx)
+			returned = true
+		})
+	}
+}
+
+// A testContext has no channel within a bubble. The test outlasts the bubble, and
+// a wait on a channel from outside would stop the bubble's clock.
+type testContext struct{ context.Context }
+
+func (c testContext) Done() <-chan struct{} {
+	if bubble.Inside() {
+		return nil
+	}
+	return c.Context.Done()
+}
+
+// replayCommand returns a shell command that runs the named test of this binary.
+func replayCommand(name string) string {
+	flags, pkg := "", ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		if path, ok := strings.CutSuffix(info.Path, ".test"); ok && path != "command-line-arguments" {
+			pkg = " " + path
+		}
+		for _, s := range info.Settings {
+			switch s.Key {
+			case "-race":
+				flags += " -race"
+			case "-tags":
+				flags += " -tags " + quote(s.Value)
+			}
+		}
+	}
+	return "go test" + flags + " -run " + quote("^"+regexp.QuoteMeta(name)+"$") + pkg
+}
+
+func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

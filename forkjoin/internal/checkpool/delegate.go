@@ -1,0 +1,87 @@
+package checkpool
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/internal/check"
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+)
+
+// This file is a task as an engine.Delegate: what its *Task can do.
+
+func (t *task) Context() context.Context { return t.run.ctx }
+func (t *task) Seed() uint64             { return t.pool.seed }
+func (t *task) Fail(err error)           { t.run.Fail(err) }
+
+func (t *task) Err() error {
+	t.run.ctx.Polled()
+	return t.run.Err()
+}
+
+func (t *task) Verify() {
+	// A piece that is running an ordinary pool's task has lent its goroutine.
+	if returned := t.returned.Load(); returned || !t.piece.Running() || engine.Current() != nil {
+		panic(engine.Misuse(returned))
+	}
+}
+
+func (t *task) Worker() int {
+	t.Verify()
+	return t.piece.Worker()
+}
+
+func (t *task) SetName(name string) {
+	t.Verify()
+	t.name.Store(&name)
+}
+
+func (t *task) Fork(n *engine.Node, job engine.Job, pc uintptr, fatal bool) {
+	t.Verify()
+	role := fork
+	if fatal {
+		role = detached
+	}
+	child := t.newChild(role, n, job, pc)
+	t.forks = append(t.forks, child)
+	t.piece.Fork(child.work())
+}
+
+func (t *task) Wait() {
+	t.Verify()
+	t.drain()
+}
+
+func (t *task) Join(n *engine.Node) error {
+	t.Verify()
+	err := await(t.run.ctx, t.piece, n, true)
+	if _, deadlock := err.(*engine.DeadlockError); err != nil && !deadlock {
+		return t.run.Err()
+	}
+	return err
+}
+
+func (t *task) Split(branches ...engine.Branch) {
+	t.Verify()
+	children, works := make([]*task, len(branches)), make([]check.Work, len(branches))
+	for i, b := range branches {
+		children[i] = t.newChild(branch, new(engine.Node), branchJob(b.Call), b.PC)
+		works[i] = children[i].work()
+	}
+	t.piece.Call(works...)
+	t.gather(children)
+	for _, child := range children {
+		if err := child.node.Err(); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// branchJob is the function of a branch as an engine.Job.
+type branchJob func(*engine.Task)
+
+func (fn branchJob) Release() {}
+
+func (fn branchJob) Call(t *engine.Task) error {
+	fn(t)
+	return nil
+}

@@ -1,0 +1,101 @@
+// Package checkpool is the pool of forkjointest.Check. It gives runs, forks,
+// branches and stages their usual meaning, as pieces of package check.
+//
+// It shares nothing with ordinary pools but the nodes that hold results. Each of
+// their locks and counters would order the tasks that touch it, and so hide races.
+package checkpool
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/magpie/magpie/forkjoin/internal/check"
+	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/pool"
+)
+
+// A Pool is a checking pool. Its fields are fixed.
+type Pool struct {
+	seed  uint64
+	sched *check.Scheduler
+	proxy *engine.Proxy
+}
+
+// With returns a context that carries a new checking pool, and a function that
+// waits for the pool's runs and closes it. The caller takes turns with the pool's
+// tasks until it calls that function.
+func With(ctx context.Context, name string, seed uint64) (_ context.Context, close func()) {
+	// With only one worker index, any two tasks that ask for theirs would be in order.
+	workers := max(runtime.GOMAXPROCS(0), 2)
+	p := &Pool{seed: seed, sched: check.New(seed, workers), proxy: engine.NewProxy(name, workers)}
+	p.sched.Current().Local = firstPiece{p.sched.Current()}
+	return pool.With(ctx, pool.Checked(p)), p.sched.Close
+}
+
+// Closed implements pool.Checker.
+func (p *Pool) Closed() bool { return p.sched.Stopped() }
+
+// WithCancel implements pool.Checker.
+func (p *Pool) WithCancel(ctx context.Context) (context.Context, context.CancelFunc) {
+	c := p.sched.NewContext(ctx)
+	return c, func() { c.Cancel(nil) }
+}
+
+// Run implements pool.Checker.
+func (p *Pool) Run(ctx context.Context, n *engine.Node, job engine.Job, pc uintptr) error {
+	t := p.newRoot(ctx, n, job, pc)
+	// A piece may be running an ordinary pool's task, which must wait as such.
+	if caller := p.sched.Current(); caller != nil && engine.Current() == nil {
+		t.parent, _ = caller.Local.(*task)
+		caller.Call(t.work())
+	} else if p.sched.Start(t.work()) {
+		n.Await(context.Background()) // nothing is known to wait for n, so this cannot fail
+	} else {
+		return pool.ErrClosed
+	}
+	return n.Err()
+}
+
+// Async implements pool.Checker.
+func (p *Pool) Async(ctx context.Context, n *engine.Node, job engine.Job, pc uintptr) error {
+	if !p.sched.Start(p.newRoot(ctx, n, job, pc).work()) {
+		return pool.ErrClosed
+	}
+	p.sched.Offer()
+	return nil
+}
+
+// Follow implements pool.Checker.
+func (p *Pool) Follow(ctx context.Context, n *engine.Node, job pool.StageJob, pc uintptr, input *engine.Node) {
+	s := &stage{task: p.newRoot(ctx, n, job, pc), job: job}
+	if !input.Settled() {
+		context.AfterFunc(s.run.ctx, func() { s.Withdraw(s.run.Err()) })
+	}
+	n.Follow(s, []engine.Input{{Node: input}})
+	p.sched.Offer()
+}
+
+// A stage is a run that starts once its input has settled.
+type stage struct {
+	*task
+	job pool.StageJob
+}
+
+// Notify starts the stage, or passes the input's result on.
+func (s *stage) Notify(input *engine.Node) *engine.Node {
+	err, wanted := s.run.Err(), s.job.Wants(input.Err())
+	if err == nil && wanted {
+		if s.pool.sched.Start(s.work()) {
+			return nil
+		}
+		err = pool.ErrClosed
+	}
+	if !s.node.Seize(err) {
+		return nil
+	}
+	if err == nil {
+		s.job.Pass()
+		s.node.SetErr(input.Err())
+	}
+	return s.node
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/check"
+)
+
+// The tasks of a checking pool have no worker, and the engine hands what they ask
+// to a Delegate. Their Tasks fail the tests that guard the fast paths of splits,
+// forks, joins and Err, so those paths need no test for them.
+
+// A Delegate does the work of one Task's methods of the same names. Those that
+// are only for the Task's own function call Verify first.
+type Delegate interface {
+	Owner
+
+	Context() context.Context
+	Err() error
+	Fail(err error)
+
+	// Verify panics unless the caller is the function that received the Task.
+	Verify()
+
+	// Seed returns the pool's seed.
+	Seed() uint64
+
+	Worker() int
+	SetName(name string)
+	Fork(n *Node, job Job, pc uintptr, detached bool)
+	Wait()
+	Join(n *Node) error
+
+	// Split runs the branches, and then panics if one did.
+	Split(branches ...Branch)
+}
+
+// A Branch is a call of the user's function at PC, for a Delegate to make.
+type Branch struct {
+	PC   uintptr
+	Call func(*Task)
+}
+
+// Misuse returns what Verify panics with, given whether the function has returned.
+func Misuse(returned bool) error {
+	if returned {
+		return errReturned
+	}
+	return errWrongTask
+}
+
+// Checking reports whether the task runs on a checking pool, and has a Delegate.
+func (t *Task) Checking() bool { return t.run.delegated }
+
+// Delegate returns the Delegate of a task that has one.
+func (t *Task) Delegate() Delegate { return t.run.owner.(Delegate) }
+
+// A Proxy stands where a checking pool's tasks would have a worker and a group.
+type Proxy struct {
+	worker Worker
+	group  Group
+}
+
+// NewProxy returns the Proxy for a checking pool of the given size.
+func NewProxy(name string, size int) *Proxy {
+	p := &Proxy{group: Group{id: uintptr(groupIDs.Add(1)), name: name, manager: fixedSize{size: size}}}
+	p.worker.group = &p.group
+	return p
+}
+
+// fixedSize is the Manager of a Proxy's group, which is asked only for its size.
+type fixedSize struct {
+	Manager
+	size int
+}
+
+func (m fixedSize) Size() int { return m.size }
+
+// NewTask returns a Task whose methods go to d.
+func (p *Proxy) NewTask(d Delegate) *Task {
+	r := &Run{group: &p.group, owner: d, delegated: true}
+	r.scope.Delegate(d)
+	r.task = Task{next: noFrame, watch: alwaysWanted, w: &p.worker, run: r, node: returned}
+	return &r.task
+}
+
+// Unqueued is most of the Owner of a checking pool's task. Its node goes from
+// pending to claimed, so no worker tries to run it.
+type Unqueued struct{ Proxy *Proxy }
+
+func (u Unqueued) Group() *Group     { return &u.Proxy.group }
+func (Unqueued) Deadline() time.Time { return time.Time{} }
+func (Unqueued) Expired() bool       { return false }
+func (Unqueued) Serial() uint64      { return 0 }
+func (Unqueued) Inline() bool        { return false }
+func (Unqueued) Take() bool          { return false }
+func (Unqueued) Finish(error)        { panic("forkjoin: a worker ran a checking pool's task") }
+
+// A Waiter does [Node.Await] for a goroutine of a checking pool. It is the Local
+// of that goroutine's piece.
+type Waiter interface {
+	Await(ctx context.Context, n *Node) error
+}
+
+// currentWaiter returns the caller's Waiter, or nil.
+func currentWaiter() Waiter {
+	if p := check.Current(); p != nil {
+		w, _ := p.Local.(Waiter)
+		return w
+	}
+	return nil
+}
+
+// Observed reports whether the error of the settled node n has reached someone.
+func (n *Node) Observed() bool { return n.extra().observed.Load() }
+
+// Needs returns the nodes that must all settle before n can. It is for a checking
+// pool's scheduler, whose locking the race detector does not see.
+//
+//go:norace
+func (n *Node) Needs() (nodes []*Node) {
+	x := n.x.Load()
+	if x == nil || n.traits&opaque != 0 {
+		return nil
+	}
+	x.mu.Lock()
+	for i := range x.inputs {
+		nodes = append(nodes, x.inputs[i].Node)
+	}
+	x.mu.Unlock()
+	return nodes
+}
