@@ -98,13 +98,13 @@ var bugs = []bug{
 	{
 		name:     "block-without-last-look",
 		function: "scheduler.Block",
-		old:      "w.s.lastLook()",
+		old:      "s.lastLook()",
 		new:      "",
 		scenario: "sleep-block", symptom: "deadlock",
 	},
 	{
 		name:     "spare-retires-without-last-look",
-		function: "scheduler.removeWorker",
+		function: "scheduler.finish",
 		old:      "s.lastLook()",
 		new:      "",
 		scenario: "sleep-retire", symptom: "deadlock",
@@ -126,9 +126,9 @@ var bugs = []bug{
 	},
 	{
 		name:     "settle-looks-before-it-stores",
-		function: engine + ".Settle",
-		old:      "n.state.Store(settled) if x := n.x.Load(); x != nil {",
-		new:      "x := n.x.Load(); n.state.Store(settled); if x != nil {",
+		function: engine + ".publish",
+		old:      "n.state.Store(settled) x := n.x.Load()",
+		new:      "x := n.x.Load(); n.state.Store(settled)",
 		scenario: "frame-reuse", symptom: "deadlock",
 	},
 	{
@@ -154,14 +154,14 @@ var bugs = []bug{
 	},
 	{
 		name:     "panic-settled-before-it-is-stored",
-		function: engine + ".unwind",
-		old:      "n.err = p",
-		new:      "defer func() { n.err = p }()",
+		function: engine + ".finish",
+		old:      "n.SetErr(err)",
+		new:      "defer n.SetErr(err)",
 		scenario: "frame-panic", symptom: "the panic was lost",
 	},
 	{
 		name:     "claim-without-cas",
-		function: engine + ".claim",
+		function: engine + ".Claim",
 		old:      "return n.state.CompareAndSwap(ready, claimed)",
 		new:      "if n.state.Load() != ready { return false }; n.state.Store(claimed); return true",
 		scenario: "frame-fork", symptom: "",

@@ -22,16 +22,26 @@ import (
 
 var deeper = flag.Int("deeper", 0, "preemptions to add to each scenario's bound")
 
-// packages lists the directories to rewrite, with the constants to shrink.
-var packages = map[string]map[string]string{
-	"deque":                      {"minSlots": "2"},
-	"forkjoin":                   nil,
-	"forkjoin/executor":          {"backoffRounds": "2"},
-	"forkjoin/internal/engine":   nil,
-	"internal/explore/scenarios": nil,
-	"internal/osthread":          nil,
-	"internal/spin":              {"maxRounds": "1", "pauseLoops": "0"},
-	"scheduler":                  {"stealEvery": "1", "stock": "1"},
+// shrunk gives new values to constants, and new lengths to arrays, by directory.
+var shrunk = map[string]map[string]string{
+	"deque":                    {"minSlots": "2"},
+	"forkjoin/executor":        {"backoffRounds": "2"},
+	"forkjoin/internal/engine": {"workerLocks": "1"},
+	"forkjoin/internal/pool":   {"lanes": "2"},
+	"internal/osthread":        {"loans": "2"},
+	"internal/spin":            {"maxRounds": "1", "pauseLoops": "0"},
+	"scheduler":                {"stealEvery": "1", "lowWater": "1", "seats": "2", "groupSize": "8"},
+}
+
+// packages returns the directories to rewrite: all of the module's that the
+// scenarios are built from, but for the simulator.
+func packages(t *testing.T) (dirs []string) {
+	for _, pkg := range strings.Fields(string(output(t, "go", "list", "-deps", "./scenarios"))) {
+		if dir, ok := strings.CutPrefix(pkg, module+"/"); ok && pkg != simPath {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // buildScenarios returns the scenarios command, built from rewritten source,
@@ -42,8 +52,8 @@ func buildScenarios(t *testing.T) (command string, seeded map[string]int) {
 	tmp := t.TempDir()
 	seeded = map[string]int{}
 	overlay := map[string]string{}
-	for dir, constants := range packages {
-		constants = maps.Clone(constants)
+	for _, dir := range packages(t) {
+		constants := maps.Clone(shrunk[dir])
 		pkg, err := build.ImportDir(filepath.Join(root, dir), 0)
 		require.NoError(t, err)
 		for _, file := range pkg.GoFiles {

@@ -20,20 +20,23 @@ const (
 // standIns maps library names to those of package sim. Everything in sync and
 // sync/atomic keeps its name, so what sim lacks fails to compile.
 var standIns = map[string]string{
-	"context.AfterFunc":      "AfterContext",
-	"osthread.GoroutineID":   "ID",
-	"osthread.ID":            "ID",
-	"osthread.IsMain":        "IsMain",
-	"osthread.SetName":       "SetName",
-	"rand.Uint32":            "Random",
-	"runtime.GOMAXPROCS":     "GOMAXPROCS",
-	"runtime.LockOSThread":   "LockOSThread",
-	"runtime.UnlockOSThread": "UnlockOSThread",
-	"time.AfterFunc":         "AfterFunc",
-	"time.NewTimer":          "NewTimer",
-	"time.Now":               "Now",
-	"time.Since":             "Since",
-	"time.Timer":             "Timer",
+	"bubble.Inside":           "InBubble",
+	"context.WithCancel":      "WithCancel",
+	"context.WithCancelCause": "WithCancelCause",
+	"context.AfterFunc":       "AfterContext",
+	"osthread.GoroutineID":    "ID",
+	"osthread.ID":             "ID",
+	"osthread.IsMain":         "IsMain",
+	"osthread.SetName":        "SetName",
+	"rand.Uint32":             "Random",
+	"runtime.GOMAXPROCS":      "GOMAXPROCS",
+	"runtime.LockOSThread":    "LockOSThread",
+	"runtime.UnlockOSThread":  "UnlockOSThread",
+	"time.AfterFunc":          "AfterFunc",
+	"time.NewTimer":           "NewTimer",
+	"time.Now":                "Now",
+	"time.Since":              "Since",
+	"time.Timer":              "Timer",
 }
 
 // A source is a parsed file and the edits to make to its text.
@@ -119,11 +122,12 @@ func (r *rewriter) take(n ast.Node) string {
 func (r *rewriter) visit(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.ValueSpec:
-		if value, ok := r.constants[n.Names[0].Name]; ok && len(n.Values) == 1 {
-			delete(r.constants, n.Names[0].Name)
-			r.replace(n.Values[0].Pos(), n.Values[0].End(), value)
+		if len(n.Values) == 1 && r.shrink(n.Names[0], n.Values[0]) {
 			return false
 		}
+		r.shrinkArray(n.Names, n.Type)
+	case *ast.Field:
+		r.shrinkArray(n.Names, n.Type)
 	case *ast.SelectorExpr:
 		r.selector(n)
 	case *ast.CallExpr:
@@ -144,6 +148,25 @@ func (r *rewriter) visit(n ast.Node) bool {
 		return false
 	}
 	return true
+}
+
+// shrink replaces size if there is a new value for name, and reports whether there is.
+func (r *rewriter) shrink(name *ast.Ident, size ast.Expr) bool {
+	value, ok := r.constants[name.Name]
+	if ok {
+		delete(r.constants, name.Name)
+		r.replace(size.Pos(), size.End(), value)
+	}
+	return ok
+}
+
+// shrinkArray is shrink for an array whose length is a literal.
+func (r *rewriter) shrinkArray(names []*ast.Ident, typ ast.Expr) {
+	if array, ok := typ.(*ast.ArrayType); ok && len(names) == 1 {
+		if length, ok := array.Len.(*ast.BasicLit); ok {
+			r.shrink(names[0], length)
+		}
+	}
 }
 
 func (r *rewriter) selector(n *ast.SelectorExpr) {

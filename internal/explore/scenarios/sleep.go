@@ -80,7 +80,7 @@ var sleepScenarios = []scenario{
 	{"sleep-guest", 3, func() {
 		c := newCrew(1, 0)
 		go func() {
-			if r := c.sched.Enter(false); r != nil {
+			if r := c.sched.Borrow(0, false); r != nil {
 				r.Run(c.newJob(nil))
 				r.(*runner).w.Leave()
 			}
@@ -92,7 +92,7 @@ var sleepScenarios = []scenario{
 	// Stop comes while one worker goes to sleep and another is borrowed.
 	{"sleep-stop", 2, func() {
 		c := newCrew(2, 0)
-		go c.sched.Enter(false).(*runner).w.Leave()
+		go c.sched.Borrow(0, false).(*runner).w.Leave()
 		<-c.submit(nil)
 		c.sched.Stop()
 		<-c.sched.Done()

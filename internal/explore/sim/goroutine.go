@@ -15,6 +15,7 @@ type goroutine struct {
 	history hash
 	ready   func() bool // whether its next operation can happen; nil means yes
 	idling  bool        // in Quiesce
+	latent  bool        // it has not begun, and need never
 	ended   bool
 	exited  bool // ended by runtime.Goexit
 }
@@ -55,12 +56,13 @@ func (g *goroutine) main() {
 		g.ended, g.exited = true, !returned
 		g.yield(struct{}{})
 	}()
+	g.latent, g.ready = false, nil
 	r.record(0)
 	g.fn()
 	returned = true
 }
 
-// release gives up the coroutine of a goroutine that has ended.
+// release gives up the coroutine of a goroutine that has ended, or is latent.
 func (g *goroutine) release() {
 	if g.exited {
 		go g.resume() // Goexit spreads to whoever resumes it for the last time

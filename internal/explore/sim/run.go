@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"time"
 	"unsafe"
 )
 
@@ -23,7 +24,8 @@ type run struct {
 
 	channels map[unsafe.Pointer]*object
 	timers   []*Timer
-	hours    int    // calls of Elapse
+	now      time.Duration
+	bubble   bool
 	clock    object // written by every operation on a timer
 
 	// Scratch space for next.
@@ -54,6 +56,11 @@ func (r *run) execute(program func()) {
 			g.release()
 			r.steps++
 			r.running = r.next(0)
+		}
+	}
+	for _, g := range r.goroutines {
+		if g.latent {
+			g.release()
 		}
 	}
 	if r.failure == "" && len(r.ahead) > 0 {
@@ -92,7 +99,7 @@ func (r *run) stalled() *goroutine {
 		if g.idling {
 			return g
 		}
-		if !g.ended {
+		if !g.ended && !g.latent {
 			blocked = append(blocked, g.id)
 		}
 	}
