@@ -1,6 +1,7 @@
 package growth
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/magpie/magpie/bench/internal/harness"
@@ -65,22 +66,23 @@ func nest[Scope any](n int, bottom func(), enter func(Scope, level[Scope]) (int,
 
 func nestedTasks(name string, enter func(*forkjoin.Task, level[*forkjoin.Task]) (int, error)) operation {
 	return operation{name: "nesting, " + name, n: usualDepth, run: func(t *trial, n int) error {
-		return harness.RunExpecting(t.ctx, nil, n, nest(n, t.peak, enter))
+		return onNewStack(n, func() (int, error) { return forkjoin.Run(t.ctx, nil, nest(n, t.peak, enter)) })
 	}}
 }
 
 func nestedCalls(name string, enter func(context.Context, *executor.Executor, level[context.Context]) (int, error)) operation {
 	return operation{name: "nesting, " + name, n: usualDepth, run: onExecutor(taskpool.Fixed, func(t *trial, x *executor.Executor, n int) error {
 		outer := nest(n, t.peak, func(ctx context.Context, inner level[context.Context]) (int, error) { return enter(ctx, x, inner) })
-		// A new goroutine's stack has not been grown by an earlier trial.
-		done := make(chan error)
-		go func() {
-			depth, err := outer(t.ctx)
-			if err == nil {
-				err = harness.Expect(depth, n)
-			}
-			done <- err
-		}()
-		return <-done
+		return onNewStack(n, func() (int, error) { return outer(t.ctx) })
 	})}
+}
+
+// onNewStack checks a nest's depth on a goroutine whose stack no earlier trial has grown.
+func onNewStack(want int, outer func() (int, error)) error {
+	done := make(chan error)
+	go func() {
+		depth, err := outer()
+		done <- cmp.Or(err, harness.Expect(depth, want))
+	}()
+	return <-done
 }
