@@ -13,16 +13,32 @@ func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
 	if t.engine().Checking() {
 		return checkedBoth(t, a, b)
 	}
-	f, c := fit[bothBranches[A, B]](t, a == nil || b == nil)
-	c.a, c.b = a, b
-	var x A
-	f.Run(func(t *engine.Task) { x = a((*Task)(t)) }, true)
+	f := t.engine().Frame()
+	c, ok := f.Branches().(*bothBranches[A, B])
+	if !ok || !f.Free() || a == nil || b == nil {
+		f, c = fit[bothBranches[A, B]](t, a == nil || b == nil)
+	}
+	c.first, c.b = engine.Entry(a), b // a itself is not kept, so it need not be allocated
+	x, y := both(f, c, a)
 	t.engine().Raise()
-	return x, c.result
+	return x, y
+}
+
+func both[A, B any](f *engine.Frame, c *bothBranches[A, B], a func(*Task) A) (x A, y B) {
+	defer f.Guard()()
+	f.Offer()
+	x = a((*Task)(f.First()))
+	if f.Retract() {
+		y = c.b((*Task)(f.Second()))
+	} else {
+		y = c.result
+	}
+	f.End()
+	return x, y
 }
 
 type bothBranches[A, B any] struct {
-	a      func(*Task) A
+	first  uintptr
 	b      func(*Task) B
 	result B
 }
@@ -32,7 +48,7 @@ func (c *bothBranches[A, B]) Clear()                { *c = bothBranches[A, B]{} 
 
 func (c *bothBranches[A, B]) PC(i int) uintptr {
 	if i == 0 {
-		return engine.PC(c.a)
+		return c.first
 	}
 	return engine.PC(c.b)
 }
@@ -55,11 +71,21 @@ func do(t *Task, branches []func(*Task)) {
 	f, c := fit[doBranches](t, false)
 	mid := (len(branches) + 1) / 2
 	*c = doBranches{branches[:mid], branches[mid:]}
-	f.Run(func(t *engine.Task) { c.run(t, 0) }, true)
+	c.both(f)
 	t.engine().Raise()
 }
 
 type doBranches [2][]func(*Task)
+
+func (c *doBranches) both(f *engine.Frame) {
+	defer f.Guard()()
+	f.Offer()
+	c.run(f.First(), 0)
+	if f.Retract() {
+		c.run(f.Second(), 1)
+	}
+	f.End()
+}
 
 func (c *doBranches) run(t *engine.Task, i int) {
 	if half := c[i]; len(half) == 1 {

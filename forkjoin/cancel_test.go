@@ -2,8 +2,8 @@ package forkjoin_test
 
 import (
 	"context"
-	"sync/atomic"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"

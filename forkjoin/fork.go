@@ -13,7 +13,7 @@ func Fork[T any](t *Task, fn func(*Task) (T, error)) *Future[T] {
 	if fn == nil {
 		c.fn = func(*Task) (v T, err error) { return v, engine.ErrNilFunc }
 	}
-	t.engine().Fork(c.cell.Blank(), c, engine.PC(fn), false)
+	t.engine().Fork(c.cell.Blank(), c, engine.Entry(fn), false)
 	return (*Future[T])(&c.cell)
 }
 
@@ -25,7 +25,7 @@ func (t *Task) Go(fn func(*Task) error) {
 		return
 	}
 	c := &errorCall{fn: fn}
-	t.engine().Fork(&c.node, c, engine.PC(fn), true)
+	t.engine().Fork(&c.node, c, engine.Entry(fn), true)
 }
 
 // Wait waits for the forks that this function has made so far, even if the run

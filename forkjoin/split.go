@@ -30,8 +30,7 @@ func raise[Out any](t *Task, split func() (Out, Out)) (x, y Out) {
 	return
 }
 
-// split is Frame.Run with the calls written out, for a split that starts on the
-// fast path. Its time follows the number of stores, spills included.
+// split's time follows the number of its stores, spills included.
 func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 	f := (*engine.Task)(t).Frame()
 	c, ok := f.Branches().(*splitBranches[In, Out])
@@ -41,8 +40,7 @@ func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 	c.fn, c.arg = fn, b
 	defer f.Guard()()
 	x = fn((*Task)(f.First()), a)
-	if f.Disturbed() {
-		f.Rest()
+	if f.Disturbed() && !f.Continue() {
 		return x, c.result
 	}
 	y = c.fn((*Task)(f.Second()), c.arg)
@@ -53,13 +51,17 @@ func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 }
 
 func splitSlow[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
-	if t.engine().Checking() {
-		return checkedSplit(t, fn, a, b)
-	}
 	f, c := fit[splitBranches[In, Out]](t, fn == nil)
 	c.fn, c.arg = fn, b
-	f.Run(func(t *engine.Task) { x = fn((*Task)(t), a) }, false)
-	return x, c.result
+	defer f.Guard()()
+	f.Start()
+	x = fn((*Task)(f.First()), a)
+	if !f.Continue() {
+		return x, c.result
+	}
+	y = fn((*Task)(f.Second()), b)
+	f.End()
+	return x, y
 }
 
 type splitBranches[In, Out any] struct {
@@ -88,8 +90,7 @@ func splitDo[In any](t *Task, fn func(*Task, In), a, b In) {
 	c.fn, c.arg = fn, b
 	defer f.Guard()()
 	fn((*Task)(f.First()), a)
-	if f.Disturbed() {
-		f.Rest()
+	if f.Disturbed() && !f.Continue() {
 		return
 	}
 	c.fn((*Task)(f.Second()), c.arg)
@@ -105,7 +106,12 @@ func splitDoSlow[In any](t *Task, fn func(*Task, In), a, b In) {
 	}
 	f, c := fit[splitDoBranches[In]](t, fn == nil)
 	c.fn, c.arg = fn, b
-	f.Run(func(t *engine.Task) { fn((*Task)(t), a) }, false)
+	defer f.Guard()()
+	f.Start()
+	if fn((*Task)(f.First()), a); f.Continue() {
+		fn((*Task)(f.Second()), b)
+		f.End()
+	}
 }
 
 type splitDoBranches[In any] struct {

@@ -96,7 +96,7 @@ func (s *Scheduler[J]) reseat(at *seat[J], create bool) (w *Worker[J]) {
 func (w *Worker[J]) Leave() {
 	s := w.s
 	w.setAdded(false)
-	if w.kind == temporary {
+	if w.offers.shrink(); w.kind == temporary && w.seat == nil {
 		w.withdraw()
 	}
 	// Park, then look at the seat and at stopping. reseat and Stop write those,

@@ -10,7 +10,8 @@ import (
 // newWorker adds a worker to the table. s.mu is held.
 func (s *Scheduler[J]) newWorker(k kind) *Worker[J] {
 	w := &Worker[J]{s: s, kind: k, wakeup: make(chan struct{}, 1)}
-	w.idle.Value = w
+	w.idle.Value, w.offers.oldest = w, &w.oldest
+	w.offers.reset()
 	s.table.add(w)
 	w.runner = s.src.NewRunner(w)
 	s.count[k]++

@@ -88,10 +88,11 @@ type Config struct {
 // A Scheduler runs jobs of type *J on a set of workers.
 type Scheduler[J any] struct {
 	// Fixed by New.
-	cfg  Config
-	src  Source[J]
-	cpus []int         // what Pin chooses from
-	done chan struct{} // closed when the last worker has stopped
+	cfg     Config
+	src     Source[J]
+	cpus    []int         // what Pin chooses from
+	napOver chan struct{} // holds a token to end a nap
+	done    chan struct{} // closed when the last worker has stopped
 
 	// Read by searching workers, and seldom written, under mu.
 	table    table[J]
@@ -104,6 +105,7 @@ type Scheduler[J any] struct {
 	// Read whenever a job is published. See sleep.go for the protocol.
 	searching atomic.Int32 // workers that hold a slot and look for a job
 	free      atomic.Int32 // slots less active workers
+	napping   atomic.Int32 // those that sleep between looks
 	added     atomic.Int32 // active workers whose slots were forced for outside work
 	wakeable  atomic.Bool  // a worker is listed as idle or a spare may start; written under mu
 	_         cpu.CacheLinePad
@@ -133,7 +135,7 @@ func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scheduler[J]{cfg: cfg, src: src, cpus: cpus, done: make(chan struct{})}
+	s := &Scheduler[J]{cfg: cfg, src: src, cpus: cpus, napOver: make(chan struct{}, 1), done: make(chan struct{})}
 	s.slots.Store(int32(cmp.Or(cfg.Workers, math.MaxInt32)))
 	s.free.Store(s.slots.Load())
 	if err := s.Reserve(cfg.Workers); err != nil {

@@ -50,7 +50,12 @@ func (w *Worker[J]) find() (job *J) {
 	if job == nil && !w.retired {
 		w.setAdded(false)
 		w.withdraw()
-		job = w.steal(w.mayPoll())
+		// After a few jobs from a deque that were not worth it, leave that to poll.
+		if patient := w.mayPoll(); !patient || w.trifles < maxTrifles {
+			if job = w.steal(patient); job != nil && w.fromDeque {
+				w.stole = time.Now()
+			}
+		}
 	}
 	return job
 }
@@ -86,7 +91,7 @@ func (w *Worker[J]) steal(patient bool) *J {
 			return false
 		case !patient || victim.seen.Load():
 			return true
-		case victim.deque.Len() > 0:
+		case victim.hasJobs():
 			victim.seen.Store(true)
 			w.sightings++
 		}
@@ -100,7 +105,11 @@ func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) 
 		if victim == w || !eligible(victim) {
 			continue
 		}
-		if job := victim.deque.StealIf(accept); job != nil {
+		job := victim.stealOffer(accept)
+		if w.fromDeque = job == nil; w.fromDeque {
+			job = victim.deque.StealIf(accept)
+		}
+		if job != nil {
 			victim.want()
 			if !victim.robbed.Load() {
 				victim.robbed.Store(true)
@@ -143,7 +152,8 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 				continue
 			}
 		}
-		if !w.park(keepAlive, alarms) {
+		woken := w.park(keepAlive, alarms)
+		if w.backoff, w.trifles = 0, 0; !woken {
 			if w.kind != spawned {
 				return nil
 			}
@@ -157,19 +167,37 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 // cache miss, and a job that is over within worthStealing costs it more to wait
 // for than to run. So each such job, stolen or only seen, doubles the gap before
 // the next first look, at most maxBackoff times, and a longer one restores it.
+// If such jobs go on coming, the thief naps between looks.
 // These were set by the benchmarks of a tiny Run, of short loops and of UTS T3.
 const (
 	stealEvery    = 8
 	maxBackoff    = 6
+	napAt         = maxBackoff + 3
 	worthStealing = 3 * time.Microsecond
+)
+
+// A thief that has just finished a job steals the next at once. But if a batch of
+// forks each take less than a trifle, that only slows their owner down. These
+// were set by the benchmark of Task.Go.
+const (
+	trifle     = 400 * time.Nanosecond
+	maxTrifles = 4
 )
 
 // poll looks for a job for a bounded time. If it finds none, it reports whether
 // the worker should search again rather than park.
 func (w *Worker[J]) poll() (job *J, again bool) {
 	s := w.s
+	if w.backoff == napAt {
+		w.backoff--
+		s.nap()
+	}
 	first, wait := w.sightings, stealEvery
-	second := true // find has just looked
+	second := w.trifles < maxTrifles // find has just looked
+	if !second {
+		wait <<= min(w.backoff, maxBackoff)
+		w.spin.Restore()
+	}
 	done := w.spin.Until(func() bool {
 		if s.src.Pending() {
 			job = w.runner.Poll()
@@ -180,12 +208,12 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 			}
 			sighted := w.sightings != before
 			if sighted && second {
-				w.backoff = min(w.backoff+1, maxBackoff)
+				w.backoff = min(w.backoff+1, napAt)
 			}
 			if second, wait = sighted && !second, stealEvery; !second {
-				wait <<= w.backoff
+				wait <<= min(w.backoff, maxBackoff)
 			}
-			if s.free.Load() < 0 {
+			if s.free.Load() < 0 || w.backoff == napAt {
 				return true
 			}
 		}
@@ -199,12 +227,17 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 	return job, done
 }
 
-// judgeSteal follows a job that polling stole.
+// judgeSteal follows a stolen job that was timed.
 func (w *Worker[J]) judgeSteal() {
-	if time.Since(w.stole) < worthStealing {
-		w.backoff = min(w.backoff+1, maxBackoff)
-	} else {
+	took := time.Since(w.stole)
+	if w.trifles = min(w.trifles+1, maxTrifles); took >= trifle || !w.fromDeque {
+		w.trifles = 0
+	}
+	switch {
+	case took >= worthStealing:
 		w.backoff = 0
+	case w.backoff < maxBackoff || w.backoff < napAt && w.trifles == maxTrifles:
+		w.backoff++
 	}
 	w.stole = time.Time{}
 }

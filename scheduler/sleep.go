@@ -25,10 +25,50 @@ const spareKeepAlive = 250 * time.Millisecond
 // Signal makes sure that a worker will look for a job that the Source has just
 // made pending, as soon as a slot is free.
 func (s *Scheduler[J]) Signal() {
+	s.endNap()
+	s.signal()
+}
+
+// signal follows the publishing of any job.
+func (s *Scheduler[J]) signal() {
 	// With every slot free, try even if no worker can be had, so that the Source
 	// hears of the stall.
 	if free := s.free.Load(); free > 0 && s.searching.Load() == 0 && (s.wakeable.Load() || free == s.slots.Load()) {
 		s.wake()
+	}
+}
+
+// napTime is the longest that a job waits for a thief that has been finding only
+// jobs too short to steal. Go's timers are no finer on an idle processor.
+const napTime = time.Millisecond
+
+// nap sleeps briefly, on behalf of a worker that stays counted as searching. So
+// the owners of those jobs pay for no wake-up, and no processor is kept polling.
+func (s *Scheduler[J]) nap() {
+	if bubble.Inside() {
+		return // the clock would stand still
+	}
+	// Count, then look. Signal does the reverse.
+	s.napping.Add(1)
+	defer s.napping.Add(-1)
+	if s.src.Pending() {
+		return
+	}
+	timer := time.NewTimer(napTime)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-s.napOver:
+	}
+}
+
+// endNap wakes a napping worker, for a job that its owner will not take back.
+func (s *Scheduler[J]) endNap() {
+	if s.napping.Load() > 0 {
+		select {
+		case s.napOver <- struct{}{}:
+		default:
+		}
 	}
 }
 

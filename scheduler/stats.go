@@ -1,6 +1,9 @@
 package scheduler
 
-import "iter"
+import (
+	"iter"
+	"math"
+)
 
 // Stats describes a scheduler, or one worker, at about one moment.
 type Stats struct {
@@ -8,7 +11,7 @@ type Stats struct {
 	Idle    int64 // parked workers
 	Blocked int64 // workers between Block and Unblock
 	Spares  int64 // spares, in any of those states
-	Queued  int64 // jobs in deques
+	Queued  int64 // jobs in deques, or on offer
 
 	// Counted since New.
 	Steals       int64
@@ -27,7 +30,7 @@ func (s *Stats) add(o Stats) {
 func (w *Worker[J]) stats() Stats {
 	return Stats{
 		Blocked:      int64(min(w.blocked.Load(), 1)),
-		Queued:       int64(w.deque.Len()),
+		Queued:       int64(w.deque.Len() + w.offered(math.MaxInt)),
 		Steals:       w.steals.Load(),
 		FailedSteals: w.failedSteals.Load(),
 	}

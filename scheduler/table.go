@@ -89,10 +89,10 @@ func (t *table[J]) stocked(seed uint32) iter.Seq[*Worker[J]] {
 	}
 }
 
-// anyJobs reports whether some deque holds a job.
+// anyJobs reports whether some worker has a job to steal.
 func (t *table[J]) anyJobs() bool {
 	for w := range t.stocked(0) {
-		if w.deque.Len() > 0 {
+		if w.hasJobs() {
 			return true
 		}
 	}

@@ -38,6 +38,7 @@ type Worker[J any] struct {
 	seen   atomic.Bool // set by a thief that left the oldest job to ripen; cleared by the owner
 	robbed atomic.Bool // set by a thief that took a job; cleared by the owner
 	deque  deque.Deque[J]
+	oldest atomic.Pointer[offer[J]] // see offers
 	_      cpu.CacheLinePad
 
 	// Written by the owner, read by Stats.
@@ -47,14 +48,17 @@ type Worker[J any] struct {
 	parked atomic.Bool // see take
 
 	// The owner's alone.
+	offers     offers[J]
 	added      bool // counted in s.added
 	takenBack  int  // jobs popped since a thief last took one
 	advertised bool // the worker's bit is set in group.mask
 	retired    bool
+	fromDeque  bool  // the last stolen job was
+	trifles    uint8 // see maxTrifles
 	ticks      uint32
 	sightings  uint32    // jobs left to ripen
 	backoff    uint8     // see stealEvery
-	stole      time.Time // when polling last brought a stolen job, until that has run
+	stole      time.Time // when the job in hand was stolen, if it is being timed
 	spin       spin.Budget
 	started    atomic.Pointer[chan<- error] // where New waits, until announce
 
@@ -69,16 +73,25 @@ func (w *Worker[J]) Index() int { return w.index }
 
 // Push adds a job to the worker's deque, where others can steal it.
 func (w *Worker[J]) Push(job *J) {
+	w.advertise()
+	w.deque.Push(job)
+	w.s.signal()
+}
+
+// advertise comes before a job is published. If it is the only one, thieves
+// have yet to see it.
+func (w *Worker[J]) advertise() {
 	if !w.advertised {
 		w.advertised = true
 		w.group.mask.Or(w.bit())
 	}
-	if w.seen.Load() && w.deque.Len() == 0 {
+	if w.seen.Load() && w.stock() == 0 {
 		w.seen.Store(false)
 	}
-	w.deque.Push(job)
-	w.s.Signal()
 }
+
+// stock returns the number of jobs that thieves could take.
+func (w *Worker[J]) stock() int { return w.deque.Len() + w.offers.count() }
 
 // Pop takes back the newest job in the worker's deque, or returns nil.
 func (w *Worker[J]) Pop() *J {
@@ -94,7 +107,7 @@ func (w *Worker[J]) Peek() *J { return w.deque.Peek() }
 func (w *Worker[J]) Len() int { return w.deque.Len() }
 
 // Wanted reports true unless Shortfall has returned 0 and no job has left the
-// worker's deque since. It costs one load, so a Runner that holds jobs back can
+// worker since. It costs one load, so a Runner that holds jobs back can
 // ask at every fork.
 func (w *Worker[J]) Wanted() bool { return !w.full.Load() }
 
@@ -103,29 +116,30 @@ func (w *Worker[J]) Wanted() bool { return !w.full.Load() }
 // the deque. It was set by the fib and UTS benchmarks.
 const lowWater = 3
 
-// maxTakenBack is how many jobs in a row a worker takes back before it stops
-// counting on idle workers, which may have no processor to run on.
-const maxTakenBack = 32
+// maxTakenBack is how many jobs in a row a worker takes back before it keeps only
+// one ready. Nobody seems to want them, or idle workers have no processor to run
+// on. It was set by the benchmarks of many callers and of sleeping leaves.
+const maxTakenBack = 3
 
-// Shortfall returns how many jobs the worker should push to have a few ready
-// for thieves, and more than there are idle workers while those keep coming.
+// Shortfall returns how many jobs the worker should publish to have a few ready
+// for thieves, and more than there are idle workers, while thieves keep coming.
 func (w *Worker[J]) Shortfall() int {
 	s := w.s
 	if w.robbed.Load() {
 		w.robbed.Store(false)
 		w.takenBack = 0
 	}
-	target := min(lowWater, int(s.slots.Load()))
+	target := 1
 	if w.takenBack < maxTakenBack {
-		target = max(target, 1+int(s.searching.Load())+int(max(s.free.Load(), 0)))
+		target = max(min(lowWater, int(s.slots.Load())), 1+int(s.searching.Load())+int(max(s.free.Load(), 0)))
 	}
-	if n := target - w.deque.Len(); n > 0 {
+	if n := target - w.stock(); n > 0 {
 		return n
 	}
 	// Set, then count again. A thief takes, then clears, so a theft is either
 	// counted here or leaves the flag clear.
 	w.full.Store(true)
-	n := max(target-w.deque.Len(), 0)
+	n := max(target-w.stock(), 0)
 	if n > 0 {
 		w.want()
 	}
@@ -156,7 +170,8 @@ func (w *Worker[J]) Block() {
 	}
 	s := w.s
 	w.withdraw()
-	if s.free.Add(1) <= 0 && w.Len() > 0 && s.unforced() > 0 {
+	s.endNap()
+	if s.free.Add(1) <= 0 && w.stock() > 0 && s.unforced() > 0 {
 		// Those who forced their slots may be waiting for this worker's jobs.
 		s.mu.Lock()
 		s.overstaff(false)
@@ -188,9 +203,10 @@ func (w *Worker[J]) retire() {
 	}
 }
 
-// withdraw tells thieves to pass an empty deque by.
+// withdraw tells thieves to pass a worker with no jobs by.
 func (w *Worker[J]) withdraw() {
-	if w.advertised && w.deque.Len() == 0 {
+	w.offers.shrink()
+	if w.advertised && w.stock() == 0 {
 		w.advertised = false
 		w.group.mask.And(^w.bit())
 	}

@@ -15,29 +15,24 @@ func (b *branch) Call(t *Task) error {
 
 func (b *branch) Release() {}
 
-// node readies the node of branch i as a child of the worker's current node.
+// node readies the node of branch i as a child of the worker's current node. It
+// is left claimed, since it is the scheduler that says who has an offered branch.
 func (f *Frame) node(i int) *Node {
-	n := f.nodes[i]
+	n, t := f.nodes[i], &f.tasks[i]
 	if n == nil {
 		n = &Node{traits: reused, job: (*branch)(f)}
+		n.state.Store(claimed)
 		f.nodes[i] = n
-	}
-	t := &f.tasks[i]
-	if i == 1 && f.thief.run != t.run {
-		f.thief.run = t.run
 	}
 	parent := t.w.current
 	if n.parent.Load() != parent {
 		n.parent.Store(parent)
 	}
-	if n.state.Load() != ready {
-		n.state.Store(ready)
-	}
-	if n.pc = f.branches.PC(i); n.run != t.run {
+	if n.run != t.run {
 		n.run = t.run
 	}
 	if t.run.observed && n.Observer() == nil {
-		n.extra().observer = parent.Observer().Branch(n.pc, i)
+		n.extra().observer = parent.Observer().Branch(f.branches.PC(i), i)
 	}
 	return n
 }
@@ -51,20 +46,16 @@ func (f *Frame) promote(t *Task) {
 		i = 1
 	}
 	t.node = f.node(i)
-	t.node.inline = false
+	t.node.pc, t.node.inline = f.branches.PC(i), false
 	w.current = t.node
 	if s := t.node.Observer(); s != nil {
 		s.Resume()
 	}
 }
 
-// demote waits for the forks of the inline branch t, if it was promoted, and
-// takes its node away.
+// demote waits for the forks of the promoted branch t, and takes its node away.
 func (f *Frame) demote(t *Task) {
 	n, w := t.node, t.w
-	if n == nil {
-		return
-	}
 	t.drain()
 	t.node, w.current = nil, n.parent.Load()
 	w.tidy(n)
@@ -84,7 +75,7 @@ func (w *Worker) publishAll() {
 }
 
 // publish moves the cursor past the oldest private frame that has a branch to
-// give, pushes that branch, and reports whether there was one.
+// give, offers that branch, and reports whether there was one.
 func (w *Worker) publish() bool {
 	for f := w.cursor.next; !f.Free(); f = w.cursor.next {
 		// A frame that the cursor has passed moves it back when it ends.
@@ -93,7 +84,8 @@ func (w *Worker) publish() bool {
 		w.cursor = &f.tasks[0]
 		if f.state == first {
 			f.published = true
-			w.Push(f.node(1))
+			w.sched.Offer(f.node(1))
+			w.published()
 			return true
 		}
 	}
@@ -147,10 +139,12 @@ func (w *Worker) unbind(t *Task) {
 	t.link(noFrame)
 	w.reserveFrames(t.run)
 	rest, tail := w.frames, &w.frames
-	for ; f != noFrame && w.freeFrames < maxFreeFrames; f = *tail {
+	for ; f != noFrame; f = f.tasks[0].next {
 		f.clear()
-		*tail, tail = f, &f.tasks[0].next
-		w.freeFrames++
+		if w.freeFrames < maxFreeFrames {
+			*tail, tail = f, &f.tasks[0].next
+			w.freeFrames++
+		}
 	}
 	*tail = rest
 }
@@ -163,9 +157,12 @@ func (f *Frame) clear() {
 	f.tasks[0].run, f.tasks[1].run, f.tasks[1].next = returnedRun, returnedRun, noFrame
 	// A panic is left in thrown if it was raised while Goexit unwound the split.
 	f.prev, f.labels, f.thrown = nil, nil, nil
+	if f.thief.run != nil {
+		f.thief.run = returnedRun
+	}
 	for _, n := range f.nodes {
 		if n != nil && n.run != nil {
-			n.run, f.thief.run = nil, returnedRun
+			n.run = nil
 			n.parent.Store(nil)
 		}
 	}

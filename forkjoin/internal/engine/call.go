@@ -42,39 +42,50 @@ func (c Caller) Abandon() {
 // reports false, n must be queued, and Wait must follow.
 func (c Caller) TryRun(n *Node, force bool) bool {
 	g := n.run.group
-	if t := c.Task; t != nil {
-		n.parent.Store(t.self())
-		defer t.node.observeWait(n)()
-		if g == t.w.group {
-			n.state.Store(claimed)
-			t.w.switchTo(t.w, n)
+	if c.Task != nil {
+		return c.Task.tryCall(n, force)
+	}
+	// An Unlocked pool lends no worker, since its tasks must find no thread locked.
+	if c.locked && !g.unlocked && osthread.Borrow(c.Hint()) {
+		if w := workerOf(g.sched.Borrow(c.Hint(), force)); w != nil {
+			c.runAs(w, n)
 			return true
 		}
-		other := t.w.borrow(g, force)
-		return other != nil && t.w.runAs(other, n)
+		osthread.Return(c.Hint())
 	}
-	defer c.Abandon()
-	// An Unlocked pool lends no worker, since its tasks must find no thread locked.
-	if !c.locked || g.unlocked || !osthread.Borrow(c.Hint()) {
-		return false
-	}
-	defer osthread.Return(c.Hint())
-	w := workerOf(g.sched.Borrow(c.Hint(), force))
-	if w == nil {
-		return false
-	}
-	defer w.giveBack()
+	c.Abandon()
+	return false
+}
+
+// runAs runs n as the borrowed worker w, and gives back all that TryRun took.
+func (c Caller) runAs(w *Worker, n *Node) {
 	id := c.id
 	if !osthread.HasID {
 		id = caller.Self(false)
 	}
 	repeat(borrowerLocks, runtime.LockOSThread)
-	defer repeat(borrowerLocks, runtime.UnlockOSThread)
 	w.use(&w.borrower)
 	w.borrower.register(w, id, true)
-	defer w.borrower.unregister()
+	defer func() {
+		w.borrower.unregister()
+		w.giveBack()
+		osthread.Return(c.Hint())
+		repeat(1+borrowerLocks, runtime.UnlockOSThread)
+	}()
 	n.state.Store(claimed)
 	w.serve(n)
+}
+
+// tryCall is TryRun for a caller that is a task.
+func (t *Task) tryCall(n *Node, force bool) bool {
+	n.parent.Store(t.self())
+	defer t.node.observeWait(n)()
+	if g := n.run.group; g != t.w.group {
+		other := t.w.borrow(g, force)
+		return other != nil && t.w.runAs(other, n)
+	}
+	n.state.Store(claimed)
+	t.w.switchTo(t.w, n)
 	return true
 }
 

@@ -72,6 +72,7 @@ func (w *Worker) taskFor(n *Node) (t *Task) {
 	switch r := n.run; {
 	case n.is(reused):
 		t = &n.job.(*branch).thief
+		t.run = r
 	case n.is(owned) && r != nil:
 		t = &r.task
 	case w.top.inner != nil && w.top.inner.run == r:

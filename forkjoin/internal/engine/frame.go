@@ -6,11 +6,11 @@ import (
 	"github.com/magpie/magpie/scheduler"
 )
 
-// A split stores its second branch in a frame's Branches, and calls [Frame.Run]
-// and [Task.Raise]. Split and SplitDo write the fast path of Run out for their
-// own types. Its tests are inlined and touch only the frame and one flag. The
-// rest is out of line, and happens when thieves want work, when a branch forks
-// or waits, or when the run is observed.
+// A split stores its second branch in a frame's Branches, defers [Frame.Guard],
+// calls the branches, and then [Task.Raise]. Package forkjoin writes those steps
+// out for each of its types. For Split, the tests on the way are inlined and touch
+// only the frame and one flag. The rest is out of line, and happens when thieves
+// want work, when a branch forks or waits, or when the run is observed.
 
 // Branches is the typed part of a frame.
 type Branches interface {
@@ -34,7 +34,7 @@ const (
 // A Frame is the state of one split. A task's frames form a chain, one for each
 // level of recursion that it has reached, and go back to the worker when it ends.
 //
-// The owner alone writes a frame. Pushing nodes[1] hands branches to the
+// The owner alone writes a frame. Offering nodes[1] hands branches to the
 // thief, and settling that node hands it back.
 type Frame struct {
 	branches Branches
@@ -45,7 +45,7 @@ type Frame struct {
 	slow     bool // the worker's cursor has passed it, or the run is observed
 	tasks    [2]Task
 
-	published bool // nodes[1] was pushed, and not yet reclaimed
+	published bool // nodes[1] was offered, and not yet retracted
 	stolen    bool // nodes[1] is a thief's
 	prev      *Task
 	thief     Task            // of nodes[1], if it is stolen
@@ -179,34 +179,48 @@ func (f *Frame) release() {
 	}
 }
 
-// Run runs a whole split of first and the branch that the frame holds. If eager
-// is set, that branch can be stolen from the start.
-func (f *Frame) Run(first func(*Task), eager bool) {
-	defer f.Guard()()
-	if f.Disturbed() {
-		f.share(&f.tasks[0])
+// Start follows Guard in a split that may be Disturbed.
+func (f *Frame) Start() { f.share(&f.tasks[0]) }
+
+// Offer follows Guard in a split whose second branch can be stolen from the start.
+func (f *Frame) Offer() {
+	t := &f.tasks[0]
+	w, n := t.w, f.nodes[1]
+	if f.slow || w.cursor != f.prev || n == nil || n.parent.Load() != w.current {
+		if f.slow {
+			f.Start()
+		}
+		w.publishAll()
+		return
 	}
-	if eager {
-		f.tasks[0].w.publishAll()
-	}
-	first(f.First())
-	f.Rest()
+	// This is publish, for a frame that was last offered by the same task.
+	f.slow, f.published, f.labels, w.cursor = true, true, w.thread.labels, t
+	w.sched.Offer(n)
+	w.published()
 }
 
-// Rest ends a split whose first branch has returned. It runs the second, or
-// waits for the thief that has it, and leaves its result in Branches.
-func (f *Frame) Rest() {
-	if f.Disturbed() {
-		if f.settleFirst() {
-			f.End()
-			return
-		}
-		f.share(&f.tasks[1])
+// Retract follows the first branch of an offered split. If it reports true, the
+// second branch and then End must follow, and otherwise only End.
+func (f *Frame) Retract() bool {
+	if f.settleFirst() {
+		return false
 	}
-	f.branches.Second(f.Second())
-	if !f.Finish() {
+	if t := &f.tasks[1]; t.run.observed {
+		f.promote(t)
+	}
+	return true
+}
+
+// Continue follows the first branch of a split that may be Disturbed. It reports
+// whether the caller is to run the second. If not, a thief has done so and left
+// its result in Branches, and the split has ended.
+func (f *Frame) Continue() bool {
+	if f.settleFirst() {
 		f.End()
+		return false
 	}
+	f.share(&f.tasks[1])
+	return true
 }
 
 // share gives thieves what they want, before the branch t starts.
@@ -217,7 +231,9 @@ func (f *Frame) share(t *Task) {
 		}
 		f.promote(t)
 	}
-	t.w.share()
+	if t.w.sched.Wanted() {
+		t.w.share()
+	}
 }
 
 // settleFirst waits for the first branch's forks, then for the second branch
@@ -225,11 +241,13 @@ func (f *Frame) share(t *Task) {
 // runtime.Goexit and called again.
 func (f *Frame) settleFirst() (stolen bool) {
 	w := f.tasks[0].w
-	f.demote(&f.tasks[0])
+	if f.tasks[0].node != nil {
+		f.demote(&f.tasks[0])
+	}
 	f.state = second
 	if f.published {
 		f.published = false
-		f.stolen = !w.takeBack(f.nodes[1])
+		f.stolen = !w.sched.Retract()
 	}
 	if f.stolen {
 		w.unbind(&f.tasks[0]) // for the tasks that will run meanwhile
@@ -241,12 +259,15 @@ func (f *Frame) settleFirst() (stolen bool) {
 // End ends a split that left the fast path.
 func (f *Frame) End() {
 	t := &f.tasks[1]
-	f.demote(t)
+	if t.node != nil {
+		f.demote(t)
+	}
 	if f.stolen {
 		n := f.nodes[1]
 		f.thrown, _ = n.Err().(*PanicError)
 		f.stolen = false
 		n.SetErr(nil)
+		n.state.Store(claimed)
 	}
 	if f.slow {
 		t.w.cursor = f.prev

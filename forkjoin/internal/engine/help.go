@@ -15,10 +15,10 @@ const maxGenerations = 1024
 // takes reports whether a helper should take n from a deque: to run it, or to
 // throw a stale entry away.
 //
-// While n is ready and in a deque, none of its ancestors can finish. At any
+// While n is on offer, or ready and in a deque, none of its ancestors can finish. At any
 // other time the answer may be wrong, but then the steal or the claim fails.
 func (s subtree) takes(n *Node) bool {
-	if n.state.Load() != ready {
+	if !n.is(reused) && n.state.Load() != ready {
 		return true
 	}
 	for range maxGenerations {
@@ -42,7 +42,7 @@ func (w *Worker) help(s subtree, over func() bool) bool {
 			return true
 		}
 		if round++; s.root != nil && round%helpEvery == 1 {
-			for job = w.sched.Steal(s.takes); job != nil && !job.Claim(); {
+			for job = w.sched.Steal(s.takes); job != nil && !job.Take(); {
 				job = w.sched.Steal(s.takes)
 			}
 		}
@@ -90,8 +90,12 @@ func (w *Worker) withdrawHelp(helpers *sleepers) {
 	helpers.remove(w)
 }
 
-// callHelper wakes the nearest waiter that could run a new child of w's task.
+// callHelper wakes the nearest waiter that could run a new child of w's task,
+// if no other worker will.
 func (w *Worker) callHelper() {
+	if !w.sched.Unattended() {
+		return
+	}
 	for n, i := w.current, 0; n != nil && i < maxGenerations; n, i = n.parent.Load(), i+1 {
 		if x := n.x.Load(); x != nil {
 			if helpers := x.helpers.Load(); helpers != nil && helpers.wakeOne() {

@@ -171,7 +171,12 @@ func (w *Worker) Push(n *Node) {
 		w.compact()
 	}
 	w.sched.Push(n)
-	if w.group.helpers.Load() > 0 && w.sched.Unattended() {
+	w.published()
+}
+
+// published follows a new job for thieves.
+func (w *Worker) published() {
+	if w.group.helpers.Load() > 0 {
 		w.callHelper()
 	}
 }
@@ -202,15 +207,5 @@ func (w *Worker) compact() {
 func (w *Worker) trim() {
 	for n := w.sched.Peek(); n != nil && n.state.Load() != ready; n = w.sched.Peek() {
 		w.sched.Pop()
-	}
-}
-
-// takeBack pops the branch n, and reports whether it was still there. Whatever
-// was pushed after it has finished, and whatever came before is stolen first.
-func (w *Worker) takeBack(n *Node) bool {
-	for {
-		if got := w.sched.Pop(); got == n || got == nil {
-			return got == n
-		}
 	}
 }
