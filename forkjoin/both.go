@@ -10,12 +10,12 @@ import (
 // b at any time while a runs. That makes it several times as costly, so put it
 // behind [Task.ShouldSplit] in a fine-grained recursion.
 func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
-	if t.engine().Checking() {
-		return checkedBoth(t, a, b)
-	}
 	f := t.engine().Frame()
 	c, ok := f.Branches().(*bothBranches[A, B])
 	if !ok || !f.Free() || a == nil || b == nil {
+		if t.engine().Checking() {
+			return checkedBoth(t, a, b)
+		}
 		f, c = fit[bothBranches[A, B]](t, a == nil || b == nil)
 	}
 	c.first, c.b = engine.Entry(a), b // a itself is not kept, so it need not be allocated

@@ -51,6 +51,9 @@ func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 }
 
 func splitSlow[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
+	if t.engine().Checking() {
+		return checkedSplit(t, fn, a, b)
+	}
 	f, c := fit[splitBranches[In, Out]](t, fn == nil)
 	c.fn, c.arg = fn, b
 	defer f.Guard()()
