@@ -2,11 +2,13 @@ package parallel
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/pool"
 	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/symbol"
 )
 
 // This file holds all that the package needs beyond the public API of forkjoin.
@@ -44,9 +46,55 @@ func (sc scope) measured() bool { return sc.t != nil && (*engine.Task)(sc.t).Mea
 // workers returns the size of t's pool.
 func workers(t *forkjoin.Task) int { return (*engine.Task)(t).Workers() }
 
-// runFor is forkjoin.Run on the pool of ctx, for a call that was given the
-// function user.
-func runFor(ctx context.Context, user any, root func(*forkjoin.Task) (struct{}, error)) error {
-	_, err := forkjoin.Run(ctx, nil, root)
-	return err
+// A job is the root of one of the package's runs. Its tasks run the same few
+// functions whatever the call, so they are known by the user's function instead.
+type job struct {
+	cell  engine.Cell[struct{}]
+	fn    func(*forkjoin.Task) error
+	alias uintptr
+}
+
+func (j *job) Call(t *engine.Task) error { return j.fn((*forkjoin.Task)(t)) }
+func (j *job) Release()                  { j.fn = nil }
+func (j *job) Alias() uintptr            { return j.alias }
+func (j *job) Wants(err error) bool      { return err == nil }
+func (j *job) Pass()                     {}
+
+// future returns the future of j, or a failed one if starting j gave an error.
+func (j *job) future(err error) *forkjoin.Future[struct{}] {
+	if err != nil {
+		return (*forkjoin.Future[struct{}])(engine.Failed[struct{}](err))
+	}
+	return (*forkjoin.Future[struct{}])(&j.cell)
+}
+
+var ownPrefix = reflect.TypeFor[job]().PkgPath() + "."
+
+// aliasOf returns the pc of the function user or, if that is nil, of the user's
+// call of this package.
+func aliasOf(user any) uintptr {
+	if user == nil {
+		return symbol.Caller(ownPrefix)
+	}
+	return engine.PC(user)
+}
+
+// runFor is Pool.Do on the pool of ctx, for a run that is known by alias.
+func runFor(ctx context.Context, alias uintptr, fn func(*forkjoin.Task) error) error {
+	c := new(struct {
+		job
+		root pool.Root
+	})
+	c.fn, c.alias = fn, alias
+	return c.root.Run(ctx, nil, c.cell.Blank(), &c.job, engine.PC(fn), nil)
+}
+
+// asyncFor is runFor without the wait. If after is not nil, fn follows it, as in
+// forkjoin.Then.
+func asyncFor(ctx context.Context, alias uintptr, after *forkjoin.Future[struct{}], fn func(*forkjoin.Task) error) *forkjoin.Future[struct{}] {
+	j := &job{fn: fn, alias: alias}
+	if after == nil {
+		return j.future(pool.Async(ctx, nil, j.cell.Blank(), j, engine.PC(fn)))
+	}
+	return j.future(pool.Follow(ctx, j.cell.Blank(), j, engine.PC(fn), (*engine.Cell[struct{}])(after).Node()))
 }

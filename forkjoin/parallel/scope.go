@@ -22,9 +22,9 @@ type scope struct {
 // run is known by user, the function that the package was given, if any.
 func run(ctx context.Context, user any, fn func(scope)) error {
 	n := limitOf(ctx)
-	return runFor(ctx, user, func(t *forkjoin.Task) (struct{}, error) {
+	return runFor(ctx, aliasOf(user), func(t *forkjoin.Task) error {
 		scope{t: t, limit: newLimit(n)}.guard(fn)
-		return struct{}{}, t.Err()
+		return t.Err()
 	})
 }
 

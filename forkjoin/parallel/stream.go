@@ -17,6 +17,7 @@ type stream[E, R any] struct {
 	ctx      context.Context // the caller's without its limit; ended by close
 	cancel   context.CancelFunc
 	fn       func(context.Context, E) (R, error)
+	alias    uintptr // what its runs are known by
 	width    int
 	limit    int // 0 if there is none
 	observed bool
@@ -50,7 +51,7 @@ type item[E, R any] struct {
 
 // openStream returns a stream on the pool of ctx. close must follow.
 func openStream[E, R any](ctx context.Context, user any, fn func(context.Context, E) (R, error)) (*stream[E, R], error) {
-	st := &stream[E, R]{fn: fn, limit: limitOf(ctx)}
+	st := &stream[E, R]{fn: fn, alias: aliasOf(user), limit: limitOf(ctx)}
 	err := run(ctx, user, func(sc scope) {
 		st.width, st.observed, st.measured = sc.width(), sc.observed(), sc.measured()
 	})
@@ -81,18 +82,14 @@ func (st *stream[E, R]) failed() bool { return st.failedAt.Load() != math.MaxInt
 func (st *stream[E, R]) start(x E) *batch[E, R] {
 	b := &batch[E, R]{first: st.read}
 	b.one[0].in, b.items = x, b.one[:]
+	var after *forkjoin.Future[struct{}]
 	if st.read++; st.limit > 0 && len(st.lanes) == st.limit {
-		b.done = forkjoin.Then(st.ctx, st.lanes[0], func(context.Context, struct{}) (_ struct{}, _ error) {
-			st.apply(b, 0)
-			return
-		})
-		st.lanes = st.lanes[1:]
-	} else {
-		b.done = forkjoin.Async(st.ctx, nil, func(t *forkjoin.Task) (struct{}, error) {
-			st.process(t, b)
-			return struct{}{}, t.Err()
-		})
+		after, st.lanes = st.lanes[0], st.lanes[1:]
 	}
+	b.done = asyncFor(st.ctx, st.alias, after, func(t *forkjoin.Task) error {
+		st.process(t, b)
+		return t.Err()
+	})
 	if st.limit > 0 {
 		st.lanes = append(st.lanes, b.done)
 	}

@@ -79,8 +79,10 @@ func (r *Report) String() string {
 	if top := r.top(); len(top) > 0 {
 		b.WriteString("\n\n   span    work  function")
 		for _, f := range top {
-			fmt.Fprintf(&b, "\n%6.1f%% %6.1f%%  %s (%s:%d)",
-				percent(f.Span, r.Span), percent(f.Work, r.Work), f.Name, path.Base(f.File), f.Line)
+			fmt.Fprintf(&b, "\n%6.1f%% %6.1f%%  %s", percent(f.Span, r.Span), percent(f.Work, r.Work), f.Name)
+			if f.File != "" {
+				fmt.Fprintf(&b, " (%s:%d)", path.Base(f.File), f.Line)
+			}
 		}
 	}
 

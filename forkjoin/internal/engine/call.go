@@ -142,7 +142,7 @@ func (w *Worker) runAs(other *Worker, n *Node) bool {
 		}()
 	}
 	other.use(th)
-	other.show(n.pc)
+	other.show(n.site())
 	w.switchTo(other, n)
 	return true
 }

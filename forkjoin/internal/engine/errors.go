@@ -3,8 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"reflect"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/magpie/magpie/forkjoin/fault"
@@ -79,28 +77,4 @@ func report(edges []*edge) *DeadlockError {
 		}
 	}
 	return newDeadlockError(cycle, reasons)
-}
-
-func (n *Node) info() TaskInfo {
-	info := TaskInfo{Site: Site(n.pc)}
-	if g := n.group(); g != nil {
-		info.Pool = g.name
-	}
-	if name := n.extra().name.Load(); name != nil {
-		info.Name = name.text
-	}
-	return info
-}
-
-// PC returns the entry point of the function fn.
-func PC(fn any) uintptr { return uintptr(reflect.ValueOf(fn).UnsafePointer()) }
-
-// Site describes the function whose entry point is pc.
-func Site(pc uintptr) string {
-	fn := runtime.FuncForPC(pc)
-	if fn == nil {
-		return ""
-	}
-	file, line := fn.FileLine(pc)
-	return fmt.Sprintf("%s (%s:%d)", fn.Name(), file, line)
 }

@@ -98,6 +98,9 @@ func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope
 	if r.observed = observer != nil; r.observed {
 		root.extra().observer = observer
 	}
+	if o, ok := observer.(AliasObserver); ok && r.aliased {
+		o.Alias(r.pc)
+	}
 	own.Observed = r.observed
 	if tracing {
 		// The new task learns its parent from ctx, but must not keep ctx alive.
@@ -105,7 +108,7 @@ func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope
 		labels := own.Context
 		own.Context, t.task = trace.NewTask(t, "magpie.Run")
 		t.Context, t.run = labels, r
-		trace.Log(own.Context, r.group.name, Site(root.pc))
+		trace.Log(own.Context, r.group.name, Site(r.pc))
 	}
 	own.Plain = nil // they are this run's alone
 	return &own

@@ -18,6 +18,8 @@ type Run struct {
 	group     *Group
 	owner     Owner
 	labels    context.Context
+	pc        uintptr // the root's function, or its alias
+	aliased   bool    // see Aliased
 	observed  bool
 	delegated bool  // it is one checked task's, and owner is a Delegate
 	id        *byte // if checked; tells runs apart without keeping them alive
@@ -49,6 +51,7 @@ func (r *Run) Open(ctx context.Context, owner Owner, n *Node, job Job, pc uintpt
 	if checked {
 		r.id = new(byte)
 	}
+	r.identify(n)
 	values := r.observe(ctx, n, observer)
 	r.labels = values.Context
 	r.scope.Open(ctx, values, false)

@@ -117,7 +117,7 @@ func (w *Worker) Serve(n *Node) {
 
 func (w *Worker) serve(n *Node) {
 	th := w.thread
-	w.show(n.pc)
+	w.show(n.site())
 	w.base = n
 	if checked {
 		th.checks.Store(0)

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/magpie/magpie/forkjoin/internal/symbol"
 )
 
 // A Frame is one step of a call path.
@@ -26,18 +28,14 @@ type site struct {
 var (
 	forkjoinPath   = strings.TrimSuffix(reflect.TypeFor[site]().PkgPath(), "/internal/span")
 	forkjoinPrefix = forkjoinPath + "."
+	internalPrefix = forkjoinPath + "/internal/"
 	parallelPrefix = forkjoinPath + "/parallel."
 )
 
 // siteOf describes the function whose entry point is pc.
 func siteOf(pc uintptr) *site {
-	s := &site{pc: pc}
-	if fn := runtime.FuncForPC(pc); fn != nil {
-		s.Name = fn.Name()
-		s.File, s.Line = fn.FileLine(pc)
-		s.library = strings.HasPrefix(s.Name, parallelPrefix)
-	}
-	return s
+	s := symbol.Of(pc)
+	return &site{Frame: Frame{Name: s.Name, File: s.File, Line: s.Line}, pc: pc, library: strings.HasPrefix(s.Name, parallelPrefix)}
 }
 
 // The tasks of package parallel run the same few functions whatever they were
@@ -73,7 +71,7 @@ func findCall(frames *runtime.Frames) *site {
 		case strings.HasPrefix(f.Function, parallelPrefix):
 			callee = f
 		case callee.PC == 0:
-		case strings.HasPrefix(f.Function, forkjoinPrefix):
+		case strings.HasPrefix(f.Function, forkjoinPrefix), strings.HasPrefix(f.Function, internalPrefix):
 			return nil
 		default:
 			return callSite(f, callee)
@@ -82,13 +80,39 @@ func findCall(frames *runtime.Frames) *site {
 	return nil
 }
 
+const mapSeq = "parallel.MapSeq"
+
 func callSite(caller, callee runtime.Frame) *site {
 	name := strings.TrimPrefix(callee.Function, parallelPrefix)
 	name = "parallel." + name[:strings.IndexAny(name+".", ".[")]
-	if strings.EqualFold(name, "parallel.MapSeq") {
+	if strings.EqualFold(name, mapSeq) {
 		// It forks from within the user's iterator, which says nothing of the call.
-		return &site{pc: callee.PC, Frame: Frame{Name: "parallel.MapSeq", File: callee.File, Line: callee.Line}}
+		return &site{pc: callee.PC, Frame: Frame{Name: mapSeq, File: callee.File, Line: callee.Line}}
 	}
 	name += " in " + caller.Function[strings.LastIndexByte(caller.Function, '/')+1:]
 	return &site{pc: caller.PC, Frame: Frame{Name: name, File: caller.File, Line: caller.Line}}
+}
+
+// Alias moves the new strand s, which is on the path of a call of package parallel,
+// to the user's function at pc. A literal's name would add nothing to the call's, so
+// it gets no frame, and only gives MapSeq the place that its call lacks.
+func (s *Strand) Alias(pc uintptr) {
+	call := s.chain.path
+	switch fn := runtime.FuncForPC(pc); {
+	case fn == nil || fn.Entry() != pc: // the call had no function
+	case !symbol.Of(pc).Anonymous():
+		s.moveTo(call.follow(pc, siteOf))
+	case call.site.Name == mapSeq:
+		s.moveTo(call.parent.follow(pc, func(pc uintptr) *site {
+			at := siteOf(pc)
+			at.Name = mapSeq
+			return at
+		}))
+	}
+}
+
+func (s *Strand) moveTo(p *path) {
+	if p != nil {
+		s.chain = s.chain.on(p)
+	}
 }

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"reflect"
+
+	"github.com/magpie/magpie/forkjoin/internal/symbol"
+)
+
+// PC returns the entry point of the function fn.
+func PC(fn any) uintptr { return uintptr(reflect.ValueOf(fn).UnsafePointer()) }
+
+// Site describes the function whose entry point is pc.
+func Site(pc uintptr) string { return symbol.Of(pc).String() }
+
+// Aliased is implemented by the Job of a root whose run has only the library's own
+// functions for tasks. Every one of them is known by the pc that Alias returns.
+type Aliased interface{ Alias() uintptr }
+
+// An AliasObserver is an Observer that wants to be told its run's alias, before
+// the root starts.
+type AliasObserver interface{ Alias(pc uintptr) }
+
+// identify records what r is known by, given its new root.
+func (r *Run) identify(root *Node) {
+	if a, ok := root.job.(Aliased); ok {
+		r.pc, r.aliased = a.Alias(), true
+	} else {
+		r.pc = root.pc
+	}
+}
+
+// PC returns the function that r is known by.
+func (r *Run) PC() uintptr { return r.pc }
+
+// site returns the function that the claimed node n is known by. One of the halves
+// that Do makes of its branches has none of its own.
+func (n *Node) site() uintptr {
+	if r := n.run; r != nil && (r.aliased || n.pc == 0) {
+		return r.pc
+	}
+	return n.pc
+}
+
+func (n *Node) info() TaskInfo {
+	pc := n.pc
+	if r := n.peek(); r != nil && r.aliased {
+		pc = r.pc
+	}
+	info := TaskInfo{Site: Site(pc)}
+	if g := n.group(); g != nil {
+		info.Pool = g.name
+	}
+	if name := n.extra().name.Load(); name != nil {
+		info.Name = name.text
+	}
+	return info
+}
