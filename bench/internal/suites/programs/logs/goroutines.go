@@ -26,7 +26,7 @@ func Goroutines(records []Record) (all Totals, err error) {
 	shards := make([]Totals, n)
 	for shard := range n {
 		wg.Go(func() {
-			t := table{index: make(map[string]int, len(byShard[0][shard]))}
+			t := newTable(len(records) / recordsEach / n)
 			for w, part := range parts {
 				for _, i := range byShard[w][shard] {
 					t.add(part.Clients[i], part.Sums[i])

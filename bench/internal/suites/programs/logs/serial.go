@@ -1,7 +1,10 @@
 package logs
 
+// recordsEach is about how many records there are for each client.
+const recordsEach = 10
+
 func Serial(records []Record) (Totals, error) {
-	t := table{index: map[string]int{}}
+	t := newTable(len(records) / recordsEach)
 	for _, r := range records {
 		t.add(r.client, r.sum())
 	}
@@ -11,6 +14,10 @@ func Serial(records []Record) (Totals, error) {
 type table struct {
 	Totals
 	index map[string]int
+}
+
+func newTable(room int) *table {
+	return &table{Totals{make([]string, 0, room), make([]Sum, 0, room)}, make(map[string]int, room)}
 }
 
 func (t *table) add(client string, s Sum) {
