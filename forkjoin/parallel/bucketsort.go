@@ -100,16 +100,22 @@ func (bs *bucketSorter[E]) gather(sc scope, bucket int, scratch *[]uint64) {
 	if len(*scratch) < len(s) {
 		*scratch = make([]uint64, max(len(s), 2*bucketSize))
 	}
-	tags := (*scratch)[:0]
+	// Copying in order first fetches the elements much faster than the tags would.
+	tags := (*scratch)[:len(s)]
+	n := 0
 	for b, bounds := range bs.bounds {
-		for i, end := bounds[bucket], bounds[bucket+1]; i < end; i++ {
-			tags = append(tags, uint64(b)*dealtBlock+uint64(i))
+		lo, hi := int(bounds[bucket]), int(bounds[bucket+1])
+		copy(s[n:], bs.copies[b][lo:hi])
+		for i := b*dealtBlock + lo; i < b*dealtBlock+hi; i++ {
+			tags[n] = uint64(i)
+			n++
 		}
 	}
-	index := indexBitsFor(len(bs.s))
-	if !sc.stopped() {
-		bs.tags.sort(sc, tags, index, wordKeys(bs.words))
+	if sc.stopped() {
+		return
 	}
+	index := indexBitsFor(len(bs.s))
+	bs.tags.sort(sc, tags, index, wordKeys(bs.words))
 	inHalves(sc, s, tags, func(s []E, tags []uint64) {
 		copies := bs.copies
 		for i, tag := range tags {
