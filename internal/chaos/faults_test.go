@@ -17,7 +17,7 @@ func faultMoves() []move {
 		{"Fail", 1, faultyTask, (*generator).fail},
 		{"recover", 5, faultyTask, (*generator).recovers},
 		{"Pool.Close", 1, func(g *generator, at place) bool {
-			return g.p.closes && (at.plain || at.task && !at.local)
+			return g.p.closes && (at.plain || at.task) && !at.local
 		}, (*generator).closePool},
 	}
 }

@@ -22,6 +22,8 @@ import (
 //   - A task that holds the shared mutex waits only for its descendants.
 //   - With no thread budget left, no pool has hooks or Pin. Only its own threads
 //     may run such a pool's tasks, and it could not start one.
+//   - One who holds a resource keeps to the rules in sharing_test.go. Such a
+//     program's pools have spares and threads to add, since those limits bind.
 
 // A move is a kind of step.
 type move struct {
@@ -33,7 +35,7 @@ type move struct {
 
 // moves lists every move. It is a function because the moves refer to it.
 func moves() []move {
-	return slices.Concat(taskMoves(), faultMoves(), futureMoves(), parallelMoves(), executorMoves())
+	return slices.Concat(taskMoves(), faultMoves(), futureMoves(), parallelMoves(), executorMoves(), sharingMoves())
 }
 
 // A place is what the generator knows of the function that it is filling in.
@@ -42,7 +44,8 @@ type place struct {
 	depth    int
 	task     bool // it has a *Task
 	plain    bool // it is on a goroutine of the program's own, and in no task
-	local    bool // it may wait only for its descendants
+	local    bool // it may wait only for its descendants, and if it holds a resource for calls of its own
+	held     int  // the highest rank among the resources held by it or by one who waits for it, or 0
 	pool     int  // that it runs on, or none
 	executor int  // that it runs on, or none
 }
@@ -53,11 +56,15 @@ func anywhere(*generator, place) bool    { return true }
 func inTask(_ *generator, at place) bool { return at.task }
 func free(_ *generator, at place) bool   { return !at.local }
 
+// mayCall reports whether a function may start a run and wait for it.
+func mayCall(_ *generator, at place) bool { return !at.local || at.held > 0 }
+
 type generator struct {
 	*rand.Rand
-	p      *program
-	moves  []move
-	budget int // steps still to make
+	p          *program
+	moves      []move
+	budget     int // steps still to make
+	contenders int // steps that may still take a resource
 }
 
 const maxDepth = 7
@@ -67,12 +74,20 @@ func generate(seed uint64) *program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), p: p}
 	p.traits = traits{faults: g.oneIn(2), closes: g.oneIn(4), cycles: g.oneIn(3), tangled: g.oneIn(3), noBudget: g.oneIn(8)}
 	p.closeSoon = p.closes && g.oneIn(2)
+	p.shares = !p.noBudget && g.oneIn(3)
 	g.notef(0, "%+v", p.traits)
 	for range pick(g, 1, 1, 2, 3) {
 		g.addPool()
 	}
 	for range pick(g, 0, 1, 1, 2) {
 		g.addExecutor()
+	}
+	callers := 1 + g.IntN(4)
+	if p.shares {
+		callers++
+		for range pick(g, 1, 1, 2, 3) {
+			g.addResource()
+		}
 	}
 
 	// A program that leaves out many moves repeats the others, and so gets to
@@ -86,7 +101,8 @@ func generate(seed uint64) *program {
 	}
 
 	size := pick(g, 8, 25, 80)
-	for range 1 + g.IntN(4) {
+	for i := range callers {
+		g.contenders = maxContenders*(i+1)/callers - maxContenders*i/callers
 		at := g.detach(place{}, "caller")
 		at.plain = true
 		for g.budget = size; g.budget > 0; {
@@ -124,6 +140,9 @@ func (g *generator) addPool() {
 		Threads:   g.threads(),
 		Logger:    slog.New(vetter{g.p}),
 	}
+	if g.p.shares {
+		cfg.MaxSpares = 0
+	}
 	g.notef(0, "%s: Workers %d, MaxSpares %d, %+v", cfg.Name, cfg.Workers, cfg.MaxSpares, cfg.Threads)
 	g.p.poolCfgs = append(g.p.poolCfgs, cfg)
 }
@@ -154,9 +173,10 @@ func (g *generator) nest(at place, kind string) place {
 	return at
 }
 
-// detach returns the place of a new unit that the one at at does not wait for.
+// detach returns the place of a new unit that the one at at does not wait for,
+// unless it holds a resource.
 func (g *generator) detach(at place, kind string) place {
-	return g.nest(place{depth: at.depth, pool: none, executor: none}, kind)
+	return g.nest(place{depth: at.depth, local: at.held > 0, held: at.held, pool: none, executor: none}, kind)
 }
 
 // rooted makes the new unit at at the root of a run on the given pool.

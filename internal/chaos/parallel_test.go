@@ -12,9 +12,9 @@ import (
 
 func parallelMoves() []move {
 	return []move{
-		{"loop", 3, free, (*generator).loop},
-		{"MapSeq", 1, free, (*generator).mapSeq},
-		{"sort", 1, free, (*generator).sort},
+		{"loop", 3, mayCall, (*generator).loop},
+		{"MapSeq", 1, mayCall, (*generator).mapSeq},
+		{"sort", 1, mayCall, (*generator).sort},
 	}
 }
 
@@ -101,7 +101,7 @@ func (g *generator) loop(at place) step {
 func (g *generator) mapSeq(at place) step {
 	_, makeCtx := g.poolContext(at)
 	inner := g.nest(at, "MapSeq")
-	inner.unit.root, inner.local, inner.executor = nil, true, none
+	inner.unit.root, inner.local, inner.held, inner.executor = nil, true, 0, none
 	it := g.iterations(inner, 0, 1, 5, 40)
 	stop := pick(g, none, g.IntN(10))
 	return func(f *frame) {

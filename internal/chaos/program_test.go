@@ -33,6 +33,7 @@ type traits struct {
 	cycles   bool // a task may join any future, not just one that comes before it
 	tangled  bool // executors' tasks may wait for anything, not just their children
 	noBudget bool // the thread budget is spent once the pools are made
+	shares   bool // callers and tasks hold locks, fill OnceValues and sleep across calls
 }
 
 // A program is generated whole, and then runs once.
@@ -43,6 +44,7 @@ type program struct {
 	outline   strings.Builder
 	poolCfgs  []forkjoin.Config
 	execCfgs  []executorConfig
+	resources []*resource // by rank, from 1
 	callers   []*unit
 	units     []*unit
 	futures   []*unit // those that may get a future, each after all that it contains

@@ -18,8 +18,8 @@ func taskMoves() []move {
 		{"SetName", 1, inTask, (*generator).setName},
 		{"lock", 2, func(_ *generator, at place) bool { return at.task && !at.local }, (*generator).lock},
 		{"Blocking", 1, anywhere, (*generator).blocking},
-		{"Run", 7, free, (*generator).run},
-		{"Async", 3, free, (*generator).async},
+		{"Run", 7, mayCall, (*generator).run},
+		{"Async", 3, mayCall, (*generator).async},
 		{"goroutine", 1, free, (*generator).goroutine},
 	}
 }
