@@ -214,7 +214,8 @@ func (v vetter) WithGroup(string) slog.Handler            { return v }
 
 func (v vetter) Handle(_ context.Context, r slog.Record) error {
 	for attr := range r.Attrs {
-		if err, ok := attr.Value.Any().(error); ok {
+		// A pool says so when the budget keeps a run from starting.
+		if err, ok := attr.Value.Any().(error); ok && !(v.p.noBudget && strings.Contains(err.Error(), "thread budget")) {
 			v.p.vet("the log", err)
 		}
 	}
