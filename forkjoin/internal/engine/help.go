@@ -18,7 +18,7 @@ const maxGenerations = 1024
 // While n is on offer, or ready and in a deque, none of its ancestors can finish. At any
 // other time the answer may be wrong, but then the steal or the claim fails.
 func (s subtree) takes(n *Node) bool {
-	if !n.is(reused) && n.state.Load() != ready {
+	if n.stale() {
 		return true
 	}
 	for range maxGenerations {

@@ -203,6 +203,20 @@ func (w *Worker) compact() {
 	w.room += 4 * len(live)
 }
 
+// stale reports whether n, from a deque or on offer, is no longer there to be run.
+func (n *Node) stale() bool { return !n.is(reused) && n.state.Load() != ready }
+
+// ServeStolen is Serve for a job from the scheduler, which it must first take.
+func (w *Worker) ServeStolen(n *Node) {
+	if n.Take() {
+		w.Serve(n)
+		return
+	}
+	// The scheduler would take a row of stale entries for jobs too short to steal.
+	for w.sched.Len() == 0 && w.sched.Steal((*Node).stale) != nil {
+	}
+}
+
 // trim drops the stale entries at the bottom of the deque.
 func (w *Worker) trim() {
 	for n := w.sched.Peek(); n != nil && n.state.Load() != ready; n = w.sched.Peek() {

@@ -108,9 +108,7 @@ func (w *runner) Poll() *engine.Node {
 
 func (w *runner) Run(n *engine.Node) {
 	if !w.polled {
-		if n.Take() {
-			w.Serve(n)
-		}
+		w.ServeStolen(n)
 		return
 	}
 	w.polled = false
