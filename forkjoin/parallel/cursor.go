@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"iter"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -86,6 +87,20 @@ func (c *cursor) one() (i int, ok bool) {
 	return int(next), next < c.end.Load()
 }
 
+// each calls body for the member's iterations, one at a time, and fails t's run
+// if it fails.
+func (c *cursor) each(t *forkjoin.Task, body func(i int) error) {
+	for t.Err() == nil {
+		if i, ok := c.one(); ok {
+			if err := body(i); err != nil {
+				t.Fail(err)
+			}
+		} else if !c.refill(i) {
+			return
+		}
+	}
+}
+
 // claim claims up to most iterations, and no more than those left >> shift, so
 // that the last ones can be shared. It gives an empty range if the loop has none
 // left, or if t's run has stopped.
@@ -122,17 +137,23 @@ func (c *cursor) few(t *forkjoin.Task) (lo, hi int) {
 	return c.claim(t, most, shift)
 }
 
-// soloRanges is about how many ranges a loop has if nobody joins it. Fewer make a
-// short loop cheaper, but leave more in one range if a worker comes late.
-const soloRanges = 8
-
-// span claims a range for a Range body. That is a piece, except that the ranges
-// grow while nobody has joined. It ends as claim does.
-func (c *cursor) span(t *forkjoin.Task) (lo, hi int) {
+// pace returns the length for the next range. That is a piece, except that the
+// ranges grow while nobody has joined.
+func (c *cursor) pace() int {
 	l := c.loop
 	if c != &l.first || c.end.Load() != uint64(l.n) {
-		return c.claim(t, l.grain, 0)
+		return l.grain
 	}
-	done := int(c.next.Load())
-	return c.claim(t, max(min(done, l.n/soloRanges, maxPiece), l.grain), 0)
+	done := int(min(c.next.Load(), uint64(l.solo)))
+	return max(l.grain, min(3*done, l.solo))
+}
+
+// span claims a range for a Range body. It ends as claim does.
+func (c *cursor) span(t *forkjoin.Task) (lo, hi int) { return c.claim(t, c.pace(), 0) }
+
+// aligned is span for a loop over the leaves of a binary tree. It rounds the
+// length up to a power of two, and stops at the next multiple of that.
+func (c *cursor) aligned(t *forkjoin.Task) (lo, hi int) {
+	size := uint64(1) << bits.Len(uint(c.pace()-1))
+	return c.claim(t, int(size-c.next.Load()&(size-1)), 0)
 }

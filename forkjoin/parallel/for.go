@@ -19,27 +19,27 @@ func For(ctx context.Context, n int, body func(i int) error) error {
 	if err := checkLoop("For", n, "body", body == nil); err != nil {
 		return err
 	}
-	return run(ctx, body, func(sc scope) { each(sc, n, body) })
+	return runLoop(ctx, body, n, singly(body))
 }
 
 // Range calls body, in parallel, on non-empty ranges [lo, hi) that together
 // cover [0, n) exactly once. It returns the first error to occur, and starts no
 // more ranges after it.
 //
-// The ranges differ from call to call. There are about ten if no other worker
-// joins in, and otherwise up to a few dozen for each worker, or more in a very
-// long loop. One that has started is neither divided nor interrupted, so [For]
+// The ranges differ from call to call. There are a few for each worker if none
+// joins in, and otherwise up to a few dozen for each, or more in a very long
+// loop. One that has started is neither divided nor interrupted, so [For]
 // is better when a few neighbouring iterations may hold most of the cost.
 func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
 	if err := checkLoop("Range", n, "body", body == nil); err != nil {
 		return err
 	}
-	return run(ctx, body, func(sc scope) {
-		share(sc, n, func(sc scope, c *cursor) {
-			for lo, hi := c.span(sc.t); lo < hi; lo, hi = c.span(sc.t) {
-				sc.t.Fail(body(lo, hi))
+	return runLoop(ctx, body, n, func(sc scope, c *cursor) {
+		for lo, hi := c.span(sc.t); lo < hi; lo, hi = c.span(sc.t) {
+			if err := body(lo, hi); err != nil {
+				sc.t.Fail(err)
 			}
-		})
+		}
 	})
 }
 

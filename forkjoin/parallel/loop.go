@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"context"
 	"sync"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -16,26 +17,44 @@ import (
 // nobody joins costs one branch, and one that is shared costs a few for each
 // worker, however uneven its iterations are.
 type loop struct {
-	// Fixed.
+	// Fixed while it runs.
 	n     int
 	grain int // the iterations in a piece
+	solo  int // the most in a range while nobody has joined
 	limit *limit
 	work  func(scope, *cursor) // a member's part: it uses up the cursor
+
+	// The loop's own methods, bound once for all its uses.
+	root     func(*forkjoin.Task) error
+	branches [2]func(*forkjoin.Task) // the first member, and its invitation
 
 	mu      sync.Mutex // guards the rest, and writing the end of any cursor
 	cursors []*cursor
 	turn    int  // where in cursors the next search starts
 	drained bool // a search found nothing, so none will
 
-	few   [4]*cursor // the first backing of cursors
 	first cursor
 }
+
+// idleLoops holds loops for reuse, which takes a fifth off the time of a short one.
+var idleLoops = sync.Pool{New: func() any {
+	l := new(loop)
+	l.first.loop, l.root = l, l.runAsRoot
+	l.branches = [...]func(*forkjoin.Task){l.first.serve, l.join}
+	return l
+}}
 
 const (
 	// piecesPerWorker trades the cost of a call against the share of a loop
 	// that one call of a Range body can hold up. The loops suite of the bench
 	// module set it.
 	piecesPerWorker = 32
+
+	// soloRanges is about how many ranges Range makes for each worker if none
+	// joins it, and leastRanges how many in all. Fewer make a short loop cheaper,
+	// but leave more in one range for a worker that comes late, or a context that ends.
+	soloRanges  = 4
+	leastRanges = 10
 
 	// maxPiece bounds the iterations that Range does between looks at its run.
 	maxPiece = 1 << 16
@@ -48,35 +67,70 @@ const (
 // share does the iterations below n, by calling work once for each member. The
 // scope must be a task's.
 func share(sc scope, n int, work func(scope, *cursor)) {
-	if n == 0 {
-		return
-	}
-	pieces := sc.width() * piecesPerWorker
-	l := &loop{n: n, grain: min(ceilDiv(n, pieces), maxPiece), limit: sc.limit, work: work}
-	if sc.checking() {
-		pieces, l.grain = checkedCut(sc, n)
-	}
-	if sc.observed() {
-		l.deal(sc, sc.limit.bound(min(pieces, ceilDiv(n, l.grain))))
-		return
-	}
-	l.first.loop = l
-	l.first.end.Store(uint64(n))
-	l.cursors = append(l.few[:0], &l.first)
-	l.serve(sc.t, &l.first, bit(n > 1))
+	l := newLoop(n, sc.limit, work)
+	l.run(sc.t)
+	l.release()
 }
 
-// serve works from c, beside the given number of invitations.
-func (l *loop) serve(t *forkjoin.Task, c *cursor, invitations int) {
-	work := func(t *forkjoin.Task) {
-		scope{t: t, limit: l.limit}.guard(func(sc scope) { l.work(sc, c) })
+// runLoop is run for an algorithm that is just one call of share.
+func runLoop(ctx context.Context, user any, n int, work func(scope, *cursor)) error {
+	l := newLoop(n, newLimit(limitOf(ctx)), work)
+	err := runFor(ctx, aliasOf(user), l.root)
+	l.release()
+	return err
+}
+
+func newLoop(n int, limit *limit, work func(scope, *cursor)) *loop {
+	l := idleLoops.Get().(*loop)
+	l.n, l.limit, l.work = n, limit, work
+	return l
+}
+
+// release gives up a loop that has ended. One that was observed has no cursors,
+// and is not reused, since that would order its next user after its last.
+func (l *loop) release() {
+	if len(l.cursors) > 0 {
+		clear(l.cursors)
+		l.limit, l.work, l.cursors, l.drained = nil, nil, l.cursors[:0], false
+		idleLoops.Put(l)
 	}
-	if invitations == 0 || l.limit.bound(2) == 1 {
-		work(t)
+}
+
+func (l *loop) runAsRoot(t *forkjoin.Task) error {
+	l.run(t)
+	return t.Err()
+}
+
+func (l *loop) run(t *forkjoin.Task) {
+	sc := scope{t: t, limit: l.limit}
+	width := sc.width()
+	pieces := width * piecesPerWorker
+	l.grain = min(ceilDiv(l.n, pieces), maxPiece)
+	if sc.observed() {
+		if l.n == 0 {
+			return
+		}
+		if sc.checking() {
+			pieces, l.grain = checkedCut(sc, l.n)
+		}
+		l.deal(sc, sc.limit.bound(min(pieces, ceilDiv(l.n, l.grain))))
 		return
 	}
-	join := l.join
-	forkjoin.Do(t, []func(*forkjoin.Task){work, join, join}[:1+invitations]...)
+	l.solo = min(max(l.n/max(width*soloRanges, leastRanges), l.grain), maxPiece)
+	l.first.set(0, uint64(l.n))
+	l.cursors = append(l.cursors, &l.first)
+	switch l.limit.bound(l.n) {
+	case 0:
+	case 1:
+		l.first.serve(t)
+	default:
+		forkjoin.Do(t, l.branches[:]...)
+	}
+}
+
+// serve does the part of the member that has c.
+func (c *cursor) serve(t *forkjoin.Task) {
+	scope{t: t, limit: c.loop.limit}.guard(func(sc scope) { c.loop.work(sc, c) })
 }
 
 // join is an invitation. A member that joins offers two more, so that a wide
@@ -87,7 +141,7 @@ func (l *loop) join(t *forkjoin.Task) {
 	}
 	defer l.limit.give()
 	if c := l.enter(); c != nil {
-		l.serve(t, c, 2)
+		forkjoin.Do(t, c.serve, l.branches[1], l.branches[1])
 	}
 }
 
@@ -163,25 +217,18 @@ func (l *loop) deal(sc scope, members int) {
 		}
 		c := &cursor{loop: l, stride: uint64(members) * uint64(l.grain)}
 		c.setPiece(uint64(r[0]) * uint64(l.grain))
-		l.work(sc, c)
+		sc.guard(func(sc scope) { l.work(sc, c) })
 	}
 	halves = branchOf(some)
 	some(sc, [2]int{0, members})
 }
 
 // each calls body for every index below n, and fails the run if it fails.
-func each(sc scope, n int, body func(i int) error) {
-	share(sc, n, func(sc scope, c *cursor) {
-		for sc.t.Err() == nil {
-			if i, ok := c.one(); ok {
-				if err := body(i); err != nil {
-					sc.t.Fail(err)
-				}
-			} else if !c.refill(i) {
-				return
-			}
-		}
-	})
+func each(sc scope, n int, body func(i int) error) { share(sc, n, singly(body)) }
+
+// singly returns the work of a member that calls body for one index at a time.
+func singly(body func(i int) error) func(scope, *cursor) {
+	return func(sc scope, c *cursor) { c.each(sc.t, body) }
 }
 
 // eachBlock cuts the indexes below n into blocks of the given size, the last

@@ -10,20 +10,18 @@ func Map[E, R any](ctx context.Context, s []E, fn func(E) (R, error)) ([]R, erro
 		return nil, nilFunc("Map", "fn")
 	}
 	out := make([]R, len(s))
-	err := run(ctx, fn, func(sc scope) {
-		share(sc, len(s), func(sc scope, c *cursor) {
-			// This is each, written out to save a call for every element.
-			for sc.t.Err() == nil {
-				if i, ok := c.one(); ok {
-					var err error
-					if out[i], err = fn(s[i]); err != nil {
-						sc.t.Fail(err)
-					}
-				} else if !c.refill(i) {
-					return
+	err := runLoop(ctx, fn, len(s), func(sc scope, c *cursor) {
+		// This is cursor.each, written out to save a call for every element.
+		for sc.t.Err() == nil {
+			if i, ok := c.one(); ok {
+				var err error
+				if out[i], err = fn(s[i]); err != nil {
+					sc.t.Fail(err)
 				}
+			} else if !c.refill(i) {
+				return
 			}
-		})
+		}
 	})
 	if err != nil {
 		return nil, err
