@@ -91,8 +91,8 @@ var bugs = []bug{
 	{
 		name:     "push-signals-first",
 		function: "scheduler.Push",
-		old:      "w.deque.Push(job) w.s.Signal()",
-		new:      "w.s.Signal(); w.deque.Push(job)",
+		old:      "w.deque.Push(job) w.s.signal()",
+		new:      "w.s.signal(); w.deque.Push(job)",
 		scenario: "sleep-push", symptom: "deadlock",
 	},
 	{
@@ -110,11 +110,11 @@ var bugs = []bug{
 		scenario: "sleep-retire", symptom: "deadlock",
 	},
 	{
-		name:     "guest-leaves-without-last-look",
+		name:     "borrower-leaves-without-last-look",
 		function: "scheduler.Leave",
 		old:      "s.lastLook()",
 		new:      "",
-		scenario: "sleep-guest", symptom: "deadlock",
+		scenario: "lend-signal", symptom: "deadlock",
 	},
 
 	{
@@ -139,17 +139,17 @@ var bugs = []bug{
 		scenario: "frame-two-thieves", symptom: "Split returned",
 	},
 	{
-		name:     "branch-pushed-before-it-is-ready",
-		function: engine + ".publish",
-		old:      "w.Push(f.node(1))",
-		new:      "if n := f.nodes[1]; n != nil { w.Push(n); f.node(1) } else { w.Push(f.node(1)) }",
-		scenario: "frame-reuse", symptom: "deadlock",
+		name:     "stolen-branch-is-reused-while-settled",
+		function: engine + ".End",
+		old:      "n.state.Store(claimed)",
+		new:      "",
+		scenario: "frame-reuse", symptom: "Split returned",
 	},
 	{
 		name:     "split-misses-a-late-publication",
 		function: "forkjoin.split",
-		old:      "if f.Disturbed() {",
-		new:      "if false {",
+		old:      "f.Disturbed() && !f.Continue()",
+		new:      "false",
 		scenario: "frame-private", symptom: "run 2 times",
 	},
 	{

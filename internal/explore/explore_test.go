@@ -33,11 +33,14 @@ var shrunk = map[string]map[string]string{
 	"scheduler":                {"stealEvery": "1", "lowWater": "1", "seats": "2", "groupSize": "8"},
 }
 
-// packages returns the directories to rewrite: all of the module's that the
-// scenarios are built from, but for the simulator.
+// untouched is the simulator, and packages that take no part in any protocol.
+var untouched = []string{"internal/explore/sim", "forkjoin/internal/check", "forkjoin/internal/symbol"}
+
+// packages returns the directories to rewrite: the others that the scenarios
+// are built from.
 func packages(t *testing.T) (dirs []string) {
 	for _, pkg := range strings.Fields(string(output(t, "go", "list", "-deps", "./scenarios"))) {
-		if dir, ok := strings.CutPrefix(pkg, module+"/"); ok && pkg != simPath {
+		if dir, ok := strings.CutPrefix(pkg, module+"/"); ok && !slices.Contains(untouched, dir) {
 			dirs = append(dirs, dir)
 		}
 	}

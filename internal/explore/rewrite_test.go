@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path"
 	"slices"
 	"strconv"
@@ -200,6 +201,10 @@ func (r *rewriter) goStmt(n *ast.GoStmt) {
 	text := "{ _fn := " + r.take(n.Call.Fun)
 	var args []string
 	for i, arg := range n.Call.Args {
+		if _, literal := arg.(*ast.BasicLit); literal || types.ExprString(arg) == "nil" {
+			args = append(args, r.take(arg)) // a variable would give it a type
+			continue
+		}
 		args = append(args, fmt.Sprint("_arg", i))
 		text += "; " + args[i] + " := " + r.take(arg)
 	}

@@ -13,7 +13,7 @@ import (
 var frameScenarios = []scenario{
 	// Two splits use one frame, which the first's thief may not be done with.
 	// With three workers, the second may have a thief too.
-	{"frame-reuse", 2, func() { splitTwice(2) }},
+	{"frame-reuse", 1, func() { splitTwice(2) }},
 	{"frame-two-thieves", 1, func() { splitTwice(3) }},
 
 	// A tree of splits, in which a joiner steals back from its thief.

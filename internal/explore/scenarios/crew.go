@@ -1,0 +1,156 @@
+package main
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/magpie/magpie/internal/explore/sim"
+	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/scheduler"
+)
+
+type worker = scheduler.Worker[job]
+
+type job struct {
+	id   int
+	fn   func(*worker) // may be nil
+	done chan struct{}
+}
+
+// A crew is a scheduler and the queue that is its Source.
+type crew struct {
+	sched   *scheduler.Scheduler[job]
+	workers int
+	ran     tally
+
+	mu     sync.Mutex
+	queue  []*job
+	length atomic.Int32
+}
+
+func newCrew(workers, spares int) *crew {
+	return crewOf(scheduler.Config{Workers: workers, MaxSpares: spares})
+}
+
+func crewOf(cfg scheduler.Config) *crew {
+	c := &crew{workers: cfg.Workers}
+	sim.Fixed(func() {
+		var err error
+		c.sched, err = scheduler.New(cfg, c)
+		sim.Assert(err == nil, "%v", err)
+	})
+	return c
+}
+
+func (c *crew) newJob(fn func(*worker)) *job {
+	c.ran = append(c.ran, 0)
+	return &job{len(c.ran) - 1, fn, make(chan struct{})}
+}
+
+func (c *crew) submit(fn func(*worker)) (done <-chan struct{}) {
+	j := c.newJob(fn)
+	c.mu.Lock()
+	c.queue = append(c.queue, j)
+	c.length.Add(1)
+	c.mu.Unlock()
+	c.sched.Signal()
+	return j.done
+}
+
+// push adds a job that does nothing to the deque of w.
+func (c *crew) push(w *worker) (done <-chan struct{}) {
+	j := c.newJob(nil)
+	w.Push(j)
+	return j.done
+}
+
+// drain runs the jobs that are left in the deque of w.
+func (c *crew) drain(w *worker) {
+	for j := w.Pop(); j != nil; j = w.Pop() {
+		c.run(w, j)
+	}
+}
+
+func (c *crew) run(w *worker, j *job) {
+	c.ran[j.id]++
+	if j.fn != nil {
+		j.fn(w)
+	}
+	close(j.done)
+}
+
+// borrow runs fn, which may be nil, as a borrowed worker, if it can have one.
+func (c *crew) borrow(hint uint, force bool, fn func(*worker)) {
+	if r, ok := c.sched.Borrow(hint, force).(*runner); ok {
+		r.Run(c.newJob(fn))
+		r.w.Leave()
+	}
+}
+
+// block waits for done, without the slot of w.
+func block(w *worker, done <-chan struct{}) {
+	w.Block()
+	<-done
+	w.Unblock()
+}
+
+// check lets the scheduler come to rest, sees that it still works, and stops it.
+func (c *crew) check() {
+	sim.Quiesce()
+	c.ran.once("run")
+	sim.Fixed(func() {
+		st := c.sched.Stats()
+		sim.Assert(st.Active == 0 && st.Blocked == 0 && st.Queued == 0 && st.Idle >= int64(c.workers)+st.Spares, "not at rest: %+v", st)
+		<-c.submit(nil)
+		c.stop()
+	})
+}
+
+// stop stops the scheduler, which must leave the whole thread budget free.
+func (c *crew) stop() {
+	c.sched.Stop()
+	<-c.sched.Done()
+	sim.Quiesce()
+	assertBudgetFree()
+}
+
+func assertBudgetFree() {
+	sim.Assert(osthread.Acquire(osthread.Budget()), "a thread was not given back to the budget")
+	sim.Assert(osthread.Spent(), "a thread was given back to the budget twice")
+}
+
+func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{crew: c, w: w} }
+func (c *crew) Pending() bool                             { return c.length.Load() > 0 }
+func (c *crew) Shorthanded()                              {}
+
+type runner struct {
+	*crew
+	w    *worker
+	busy bool
+}
+
+func (r *runner) Start()              {}
+func (r *runner) Stop()               {}
+func (r *runner) Idle() time.Duration { return -1 }
+func (r *runner) Expire()             {}
+
+func (r *runner) Poll() (j *job) {
+	if !r.Pending() {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.queue) > 0 {
+		j, r.queue = r.queue[0], r.queue[1:]
+		r.length.Add(-1)
+	}
+	return j
+}
+
+func (r *runner) Run(j *job) {
+	sim.Assert(!r.busy, "two goroutines are worker %d", r.w.Index())
+	r.busy = true
+	r.run(r.w, j)
+	r.busy = false
+}
