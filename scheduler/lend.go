@@ -52,7 +52,9 @@ func (s *Scheduler[J]) lend(at *seat[J], create, force bool) Runner[J] {
 		}
 	}
 	w.takenBack = 0
-	w.setAdded(forced)
+	if w.setAdded(forced); forced {
+		s.lastLook() // until now the slot has seemed to be taken in turn
+	}
 	return w.runner
 }
 
@@ -151,6 +153,16 @@ func (s *Scheduler[J]) Overstaff() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.overstaff(true)
+}
+
+// standIn adds a worker for the jobs of one that has blocked, if the slots that
+// should be free are all forced. Those who forced them may be waiting for the jobs.
+func (s *Scheduler[J]) standIn() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A failure has hidden a slot for a moment, so look again, as fill does.
+	for s.searching.Load() == 0 && s.unforced() > 0 && !s.overstaff(false) && s.anyParked() {
+	}
 }
 
 // overstaff is Overstaff, for outside work or to stand in. s.mu is held.

@@ -74,7 +74,14 @@ func (s *Scheduler[J]) endNap() {
 
 // lastLook follows every write that could have made Signal pass a job by.
 func (s *Scheduler[J]) lastLook() {
-	if s.searching.Load() == 0 && s.free.Load() > 0 && (s.src.Pending() || s.table.anyJobs()) {
+	if s.searching.Load() != 0 {
+		return
+	}
+	if free := s.free.Load(); free <= 0 {
+		if free+s.added.Load() > 0 && s.table.anyStranded() {
+			s.standIn()
+		}
+	} else if s.src.Pending() || s.table.anyJobs() {
 		s.wake()
 	}
 }
@@ -110,9 +117,14 @@ func (s *Scheduler[J]) fill() bool {
 	// A job published meanwhile saw no free slot, and a worker may have come
 	// back from a borrower who saw none. So free it, then look again.
 	s.free.Add(1)
-	for l := s.idle.Front(); l != nil; l = s.idle.Next(l) {
-		if l.Value.parked.Load() {
-			return s.fill()
+	return s.anyParked() && s.fill()
+}
+
+// anyParked reports whether a listed worker could be taken. s.mu is held.
+func (s *Scheduler[J]) anyParked() bool {
+	for w := range s.idle.All() {
+		if w.parked.Load() {
+			return true
 		}
 	}
 	return false

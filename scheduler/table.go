@@ -98,3 +98,13 @@ func (t *table[J]) anyJobs() bool {
 	}
 	return false
 }
+
+// anyStranded reports whether some worker that has blocked has a job to steal.
+func (t *table[J]) anyStranded() bool {
+	for w := range t.stocked(0) {
+		if w.blocked.Load() > 0 && w.hasJobs() {
+			return true
+		}
+	}
+	return false
+}

@@ -171,12 +171,7 @@ func (w *Worker[J]) Block() {
 	s := w.s
 	w.withdraw()
 	s.endNap()
-	if s.free.Add(1) <= 0 && w.stock() > 0 && s.unforced() > 0 {
-		// Those who forced their slots may be waiting for this worker's jobs.
-		s.mu.Lock()
-		s.overstaff(false)
-		s.mu.Unlock()
-	}
+	s.free.Add(1)
 	s.lastLook()
 }
 
