@@ -2,6 +2,7 @@ package osthread
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
@@ -26,7 +27,13 @@ func SetBudget(n int) int {
 func Budget() int { return int(raised.Load() + DefaultBudget) }
 
 // Acquire takes n threads from the budget, or none, and reports which.
-func Acquire(n int) bool { return acquire(n) || recall() && acquire(n) }
+func Acquire(n int) bool {
+	if acquire(n) {
+		return true
+	}
+	recall()
+	return acquire(n)
+}
 
 func acquire(n int) bool {
 	for {
@@ -62,15 +69,19 @@ func Return(hint uint) {
 	}
 }
 
-// recall releases the idle loans, and reports whether there were any.
-func recall() (found bool) {
+// recalling makes a recall wait for another, which may have cleared a loan and
+// have yet to release its thread.
+var recalling sync.Mutex
+
+// recall releases the idle loans.
+func recall() {
+	recalling.Lock()
+	defer recalling.Unlock()
 	for i := range loans {
 		if idle := &loans[i].idle; idle.Load() && idle.Swap(false) {
 			Release(1)
-			found = true
 		}
 	}
-	return found
 }
 
 // Spent reports whether Acquire(1) would fail.
