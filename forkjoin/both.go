@@ -9,7 +9,7 @@ import (
 // Both is [Split] for two different functions, except that an idle worker can take
 // b at any time while a runs. That makes it several times as costly, so put it
 // behind [Task.ShouldSplit] in a fine-grained recursion.
-func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
+func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (x A, y B) {
 	f := t.engine().Frame()
 	c, ok := f.Branches().(*bothBranches[A, B])
 	if !ok || !f.Free() || a == nil || b == nil {
@@ -19,12 +19,6 @@ func Both[A, B any](t *Task, a func(*Task) A, b func(*Task) B) (A, B) {
 		f, c = fit[bothBranches[A, B]](t, a == nil || b == nil)
 	}
 	c.first, c.b = engine.Entry(a), b // a itself is not kept, so it need not be allocated
-	x, y := both(f, c, a)
-	t.engine().Raise()
-	return x, y
-}
-
-func both[A, B any](f *engine.Frame, c *bothBranches[A, B], a func(*Task) A) (x A, y B) {
 	defer f.Guard()()
 	f.Offer()
 	x = a((*Task)(f.First()))
@@ -71,13 +65,6 @@ func do(t *Task, branches []func(*Task)) {
 	f, c := fit[doBranches](t, false)
 	mid := (len(branches) + 1) / 2
 	*c = doBranches{branches[:mid], branches[mid:]}
-	c.both(f)
-	t.engine().Raise()
-}
-
-type doBranches [2][]func(*Task)
-
-func (c *doBranches) both(f *engine.Frame) {
 	defer f.Guard()()
 	f.Offer()
 	c.run(f.First(), 0)
@@ -86,6 +73,8 @@ func (c *doBranches) both(f *engine.Frame) {
 	}
 	f.End()
 }
+
+type doBranches [2][]func(*Task)
 
 func (c *doBranches) run(t *engine.Task, i int) {
 	if half := c[i]; len(half) == 1 {

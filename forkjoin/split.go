@@ -14,24 +14,9 @@ import "github.com/magpie/magpie/forkjoin/internal/engine"
 // A worker offers only a few of its pending branches to others, and more at its
 // next split. So while one leaf runs long, the rest may wait beside an idle worker.
 // If leaves can be long or block, use [Both] or [Do].
-func Split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (Out, Out) {
-	return raise(t, func() (Out, Out) { return split(t, fn, a, b) })
-}
-
-// Split is compiled in its caller's package, which can inline a method of the
-// engine only if this package has done so. Without this it takes twice as long.
-var _ = Split[int, int]
-
-// raise calls split, then raises the panic that it left behind. Written in place,
-// this would put Split over the inliner's budget; this way all of it is inlined.
-func raise[Out any](t *Task, split func() (Out, Out)) (x, y Out) {
-	x, y = split()
-	(*engine.Task)(t).Raise()
-	return
-}
-
-// split's time follows the number of its stores, spills included.
-func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
+func Split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
+	// The time of this function follows the number of its stores, spills included.
+	// It is also all that a level of recursion adds to a stack in a profile.
 	f := (*engine.Task)(t).Frame()
 	c, ok := f.Branches().(*splitBranches[In, Out])
 	if !ok || !f.Free() || f.Disturbed() || fn == nil {
@@ -49,6 +34,10 @@ func split[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 	}
 	return x, y
 }
+
+// Split is compiled in its caller's package, which can inline a method of the
+// engine only if this package has done so. Without this it takes twice as long.
+var _ = Split[int, int]
 
 func splitSlow[In, Out any](t *Task, fn func(*Task, In) Out, a, b In) (x, y Out) {
 	if t.engine().Checking() {
@@ -79,11 +68,6 @@ func (c *splitBranches[In, Out]) Clear()                { *c = splitBranches[In,
 
 // SplitDo is [Split] for a function with no result.
 func SplitDo[In any](t *Task, fn func(*Task, In), a, b In) {
-	splitDo(t, fn, a, b)
-	(*engine.Task)(t).Raise()
-}
-
-func splitDo[In any](t *Task, fn func(*Task, In), a, b In) {
 	f := (*engine.Task)(t).Frame()
 	c, ok := f.Branches().(*splitDoBranches[In])
 	if !ok || !f.Free() || f.Disturbed() || fn == nil {

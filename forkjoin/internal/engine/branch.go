@@ -155,8 +155,7 @@ func (f *Frame) clear() {
 		b.Clear()
 	}
 	f.tasks[0].run, f.tasks[1].run, f.tasks[1].next = returnedRun, returnedRun, noFrame
-	// A panic is left in thrown if it was raised while Goexit unwound the split.
-	f.prev, f.labels, f.thrown = nil, nil, nil
+	f.prev, f.labels = nil, nil
 	if f.thief.run != nil {
 		f.thief.run = returnedRun
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // A split stores its second branch in a frame's Branches, defers [Frame.Guard],
-// calls the branches, and then [Task.Raise]. Package forkjoin writes those steps
+// and calls the branches. Package forkjoin writes those steps
 // out for each of its types. For Split, the tests on the way are inlined and touch
 // only the frame and one flag. The rest is out of line, and happens when thieves
 // want work, when a branch forks or waits, or when the run is observed.
@@ -40,7 +40,6 @@ type Frame struct {
 	branches Branches
 	watch    *scheduler.Worker[Node] // the owner, or alwaysWanted if slow
 	guard    func()                  // deferred by every split
-	thrown   *PanicError             // from the end of a split until Raise
 	state    uint8
 	slow     bool // the worker's cursor has passed it, or the run is observed
 	tasks    [2]Task
@@ -111,20 +110,14 @@ func newFrame() *Frame {
 	f := new(Frame)
 	f.guard = func() {
 		if f.state != free {
-			f.abort(recover())
+			if rethrown() {
+				f.abort()
+			} else {
+				f.convert(recover())
+			}
 		}
 	}
 	return f
-}
-
-// Raise panics if a branch of the split that t has just made did. A panic from
-// the guard itself would leave the stack in place, and unwinding a deep
-// recursion would take quadratic time.
-func (t *Task) Raise() {
-	if p := t.next.thrown; p != nil {
-		t.next.thrown = nil
-		panic(p)
-	}
 }
 
 // Disturbed reports whether the split must leave the fast path.
@@ -256,15 +249,21 @@ func (f *Frame) settleFirst() (stolen bool) {
 	return f.stolen
 }
 
-// End ends a split that left the fast path.
+// End ends a split that left the fast path, and panics if a thief's branch did.
 func (f *Frame) End() {
+	if p := f.end(); p != nil {
+		rethrow(p)
+	}
+}
+
+func (f *Frame) end() (thrown *PanicError) {
 	t := &f.tasks[1]
 	if t.node != nil {
 		f.demote(t)
 	}
 	if f.stolen {
 		n := f.nodes[1]
-		f.thrown, _ = n.Err().(*PanicError)
+		thrown, _ = n.Err().(*PanicError)
 		f.stolen = false
 		n.SetErr(nil)
 		n.state.Store(claimed)
@@ -283,25 +282,5 @@ func (f *Frame) End() {
 		s.Resume()
 	}
 	f.release()
-}
-
-// abort ends a split whose branch on this goroutine panicked, or called
-// runtime.Goexit if recovered is nil. It returns once no branch is running.
-func (f *Frame) abort(recovered any) {
-	t := &f.tasks[0]
-	p := t.w.thread.panicError(recovered)
-	if recovered == nil {
-		t.run.Fail(p) // nothing can recover, so do not leave the others running
-	}
-	defer func() {
-		if !f.Free() {
-			f.abort(nil) // a task that ran during the wait called Goexit
-		}
-	}()
-	f.settleFirst()
-	f.End()
-	f.thrown = nil
-	if recovered != nil {
-		f.thrown = p
-	}
+	return thrown
 }
