@@ -20,7 +20,7 @@ func (b *branch) Release() {}
 func (f *Frame) node(i int) *Node {
 	n, t := f.nodes[i], &f.tasks[i]
 	if n == nil {
-		n = &Node{traits: reused, job: (*branch)(f)}
+		n = &Node{fields{traits: reused, job: (*branch)(f)}}
 		n.state.Store(claimed)
 		f.nodes[i] = n
 	}

@@ -42,7 +42,11 @@ const (
 // A Node is a task or another result that can be waited for. Its 64 bytes are
 // most of what a fork costs, so whatever a fork can do without is in extra, or
 // in the Task that it has while it runs.
-type Node struct {
+type Node struct{ fields }
+
+// fields is apart only so that the generic code of the scheduler and the deque has
+// names that can be read in a profile. The compiler would replace it with a hash.
+type fields struct {
 	// Fixed before the node is ready.
 	job    Job
 	pc     uintptr // of the user's function

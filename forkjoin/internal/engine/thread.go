@@ -9,7 +9,10 @@ import (
 )
 
 // A thread is a goroutine that runs tasks.
-type thread struct {
+type thread struct{ threadFields }
+
+// threadFields is apart for the same reason as a Node's fields.
+type threadFields struct {
 	id caller.ID
 
 	// The goroutine's alone.
