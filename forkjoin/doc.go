@@ -3,9 +3,10 @@
 // [Run] starts a computation and gives its function a [Task]. With that, it can
 // divide its work in two ways.
 //
-// Branches, made by [Split], [SplitDo], [Both] and [Do], are the cheap way: each
-// costs a few function calls, so a recursion seldom needs a cutoff. They may
-// run in parallel or one after another, so none may wait for another.
+// Branches, made by [Split], [SplitDo], [Both] and [Do], are the cheap way: a
+// Split costs a few function calls, and behind [Task.ShouldSplit] a recursion runs
+// at nearly serial speed with no cutoff. They may run in parallel or one after
+// another, so none may wait for another.
 //
 // Forks, made by [Fork] and [Task.Go], are tasks in their own right. They can
 // start at once on another worker, can fail, and may be joined by any task
@@ -17,6 +18,7 @@
 // nothing but the awaited task and its descendants, so it may hold a mutex
 // across the wait.
 //
-// [Async], [Promise], [Then], [Catch], [All] and [Any] make and combine futures
-// outside that structure. For loops and sorting, see package parallel.
+// [Async], [Promise], [Then], [Catch], [All], [Any] and [Completed] make and
+// combine futures outside that structure. For loops and sorting, see package
+// parallel, and to find races between branches, package forkjointest.
 package forkjoin
