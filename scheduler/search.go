@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/magpie/magpie/internal/hidden"
 	"github.com/magpie/magpie/internal/spin"
 )
 
@@ -125,6 +126,10 @@ func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) 
 	return nil
 }
 
+// A parker is a Runner of this module's that wants to know when polling has found
+// nothing.
+type parker interface{ BeforePark(hidden.Call) }
+
 // search looks for a job on behalf of a worker that is counted as searching,
 // parking as often as it must. It returns nil if the worker is to stop.
 func (w *Worker[J]) search(poll bool) (job *J) {
@@ -151,6 +156,9 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 			} else if again {
 				continue
 			}
+		}
+		if p, ok := w.runner.(parker); ok {
+			p.BeforePark(hidden.Call{})
 		}
 		woken := w.park(keepAlive, alarms)
 		if w.backoff, w.trifles = 0, 0; !woken {

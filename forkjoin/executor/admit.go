@@ -14,7 +14,7 @@ var errFull = errors.New("executor: full")
 // admit accepts en, or returns why not. If force is set, a full queue takes it
 // all the same.
 func (e *Executor) admit(en entry, force bool) error {
-	if err := e.admissible(en.task); err != nil {
+	if err := e.admissible(en.source); err != nil {
 		return err
 	}
 	if !e.assign(en, force) {
@@ -26,30 +26,27 @@ func (e *Executor) admit(en entry, force bool) error {
 
 // admitLocal accepts t into the deque of w, the caller's worker.
 func (e *Executor) admitLocal(t *task, w *engine.Worker) error {
-	if err := e.admissible(t); err != nil {
+	if err := e.admissible(t.source); err != nil {
 		return err
 	}
 	e.counts.accepted++
 	t.place, t.since = local, e.stampBehind(e.local)
 	e.local++
 	e.inDeques.PushBack(&t.inList)
-	t.scope.add(t)
+	t.source.add(t)
 	t.ready()
 	w.Push(t.node)
 	return nil
 }
 
-// admissible returns why t, which may be nil, cannot be accepted whatever the load.
-func (e *Executor) admissible(t *task) error {
+// admissible returns why no task of s can be accepted, whatever the load.
+func (e *Executor) admissible(s *source) error {
 	if e.state != open {
 		return ErrShutdown
 	}
-	// A scope expires its tasks under the lock, after it has ended. So either
-	// this sees that it has ended, or it will find the task.
-	if t != nil && t.scope.ended() {
-		return t.scope.err()
-	}
-	return nil
+	// A source expires its tasks under the lock, after its scope has ended. So
+	// either this sees that it has ended, or it will find the task.
+	return s.err()
 }
 
 // assign gives en to a worker or the queue, and reports whether it could.
@@ -75,8 +72,7 @@ func (e *Executor) assign(en entry, force bool) bool {
 	}
 	if t != nil {
 		t.since = en.since
-		t.scope.add(t)
-		t.scope.occupy()
+		t.source.add(t)
 		if t.node != nil {
 			t.ready()
 			t.node.Poke()
@@ -124,7 +120,7 @@ func (e *Executor) rebalance() {
 	e.feed()
 	for l := e.blocked.Front(); l != nil; l = e.blocked.Front() {
 		t := l.Value
-		err := e.admit(entry{task: t}, false)
+		err := e.admit(t.entry(), false)
 		if err == errFull {
 			return
 		}
@@ -146,14 +142,18 @@ func (e *Executor) feed() {
 // refusal does not follow the length of the queue.
 const expireLimit = 64
 
-// expire drops the tasks whose contexts have ended. Their scopes will do that
-// too, but not soon enough for a submission that follows the cancellation.
-// Package context offers no way to hear of it at once, so this asks the oldest.
+// expire drops the tasks that take up room and whose contexts have ended. Their
+// sources will do that too, but not soon enough for a submission that follows the
+// cancellation. Package context offers no way to hear of it at once, so this asks
+// the oldest.
 func (e *Executor) expire() {
-	for l, asked := e.live.Front(), 0; l != nil && asked < expireLimit; asked++ {
-		s := l.Value
-		if l = e.live.Next(l); s.ended() {
-			s.expire()
+	asked := 0
+	for _, b := range [...]*backlog{&e.queue, &e.handed} {
+		for l := b.sources.Front(); l != nil && asked < expireLimit; asked++ {
+			s := l.Value
+			if l = b.sources.Next(l); s.err() != nil {
+				s.expire()
+			}
 		}
 	}
 	e.feed()

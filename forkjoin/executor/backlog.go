@@ -1,20 +1,26 @@
 package executor
 
-import "context"
+import (
+	"context"
 
-// An entry is a task in a backlog. The commonest kind, from Execute with
-// context.Background and no options, is only its function, and so needs no
-// allocation.
+	"github.com/magpie/magpie/internal/list"
+)
+
+// An entry is a task in a backlog. One from Execute with no options has no future
+// and nothing to tell it apart, so it is only a call, and needs no allocation.
 type entry struct {
-	fn    func(context.Context)
-	task  *task // if fn is nil
-	since stamp
+	fn     func(context.Context) // of a call
+	task   *task                 // if fn is nil
+	source *source
+	since  stamp
 }
 
-// gone reports whether the entry's task has been taken out of turn, or the
-// entry is a hole.
+// gone reports whether the entry has been taken out of turn, or is a hole.
 func (en *entry) gone() bool {
-	return en.fn == nil && (en.task == nil || en.task.place >= running)
+	if en.fn != nil {
+		return en.source.expired
+	}
+	return en.task == nil || en.task.place >= running
 }
 
 // A backlog is a queue of entries. A task that is cancelled, or run by its
@@ -24,11 +30,36 @@ type backlog struct {
 	fifo         fifo[entry]
 	heap         heap
 	lifo, ranked bool
+
+	share   int                // its index in a source's shares, or -1 to keep none
+	sources list.List[*source] // of the live entries, oldest first
+}
+
+// A share counts one source's live entries in a backlog.
+type share struct {
+	live int
+	link list.Link[*source]
+}
+
+// count records that s has n more live entries.
+func (b *backlog) count(s *source, n int) {
+	if b.live += n; b.share < 0 {
+		return
+	}
+	sh := &s.shares[b.share]
+	if sh.live += n; sh.live == 0 {
+		b.sources.Remove(&sh.link)
+	} else if sh.live == n {
+		b.sources.PushBack(&sh.link)
+	}
 }
 
 // push adds en. In a ranked backlog, the lowest rank leaves first.
 func (b *backlog) push(en entry, rank int64) {
-	b.live++
+	b.count(en.source, 1)
+	if en.since.sampled() && en.fn != nil {
+		en.source.waits.add(en.since)
+	}
 	if b.ranked {
 		b.heap.push(en, rank)
 	} else {
@@ -47,17 +78,20 @@ func (b *backlog) pop(oldest bool) (en entry) {
 		en = b.heap.least().take()
 		b.dead++
 	case b.lifo && !oldest:
-		for en = b.fifo.popBack(); en.gone(); en = b.fifo.popBack() {
+		for en = b.fifo.popBack(); b.dead > 0 && en.gone(); en = b.fifo.popBack() {
 			b.dead--
 		}
 	default:
-		b.oldest()
-		en = b.fifo.popFront()
+		for en = b.fifo.popFront(); b.dead > 0 && en.gone(); en = b.fifo.popFront() {
+			b.dead--
+		}
 	}
 	if en.task != nil {
 		en.task.place = popped
+	} else if en.since.sampled() {
+		en.source.waits.remove(en.since)
 	}
-	b.live--
+	b.count(en.source, -1)
 	b.sweep()
 	return en
 }
@@ -76,11 +110,19 @@ func (b *backlog) oldest() *entry {
 // first returns the lowest rank in a ranked backlog that is not empty.
 func (b *backlog) first() int64 { return b.heap.least().rank }
 
-// abandon counts one entry as gone.
-func (b *backlog) abandon() {
-	b.live--
-	b.dead++
+// abandon counts n entries of s as gone.
+func (b *backlog) abandon(s *source, n int) {
+	b.count(s, -n)
+	b.dead += n
 	b.sweep()
+}
+
+// abandonCalls abandons the entries of s, which has expired and has only calls
+// left, and returns their number.
+func (b *backlog) abandonCalls(s *source) int {
+	n := s.shares[b.share].live
+	b.abandon(s, n)
+	return n
 }
 
 // sweep drops the entries that are gone, once they are the majority.

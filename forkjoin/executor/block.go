@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
-	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // Block waits for room, in turn with other blocked submitters. It gives up when
@@ -13,14 +13,14 @@ import (
 // worker could ever make room, it returns a [*forkjoin.DeadlockError].
 func Block(ctx context.Context, r *Rejection) error {
 	if ctx == nil {
-		return taskscope.ErrNil
+		return scope.ErrNil
 	}
 	var g *gate
 	err := r.handle(func(e *Executor, t *task) error {
-		if err := e.admit(entry{task: t}, t.stage); err != errFull {
+		if err := e.admit(t.entry(), t.stage); err != errFull {
 			return err
 		}
-		g = &gate{inert: inert{e}}
+		g = &gate{unqueued: unqueued{e: e}}
 		g.node.Own(g, 0, "")
 		g.node.Ready()
 		t.place, t.gate = blocked, g
@@ -57,22 +57,23 @@ func (e *Executor) unblock(t *task, err error) {
 // A gate is what a blocked submitter waits for. To the wait graph it is a task
 // that needs a worker, and that nobody else can run.
 type gate struct {
-	inert
+	unqueued
 	node engine.Node
 }
 
-func (*gate) Call(*engine.Task) error         { panic("executor: a gate was run") }
 func (*gate) Describe() (noun, reason string) { return "room in the queue", "" }
 
-// inert is the rest of the body of a node that is in no queue.
-type inert struct{ e *Executor }
+// unqueued is the rest of the owner of a node that is in no queue.
+type unqueued struct {
+	engine.NoJob
+	e *Executor
+}
 
-func (i inert) Group() *engine.Group { return &i.e.group }
-func (inert) Expired() bool          { return false }
-func (inert) Serial() uint64         { return 0 }
-func (inert) Finish(error)           {}
-func (inert) Release()               {}
-func (inert) Inline() bool           { return false }
-func (inert) Take() bool             { return false }
-func (inert) Withdraw(error) bool    { return false }
-func (inert) Deadline() time.Time    { return time.Time{} }
+func (u unqueued) Group() *engine.Group { return &u.e.group }
+func (unqueued) Expired() bool          { return false }
+func (unqueued) Serial() uint64         { return 0 }
+func (unqueued) Finish(error)           {}
+func (unqueued) Inline() bool           { return false }
+func (unqueued) Take() bool             { return false }
+func (unqueued) Withdraw(error) bool    { return false }
+func (unqueued) Deadline() time.Time    { return time.Time{} }

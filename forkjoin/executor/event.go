@@ -34,12 +34,12 @@ type notice struct {
 // describe fills in the zero notice n for en, whose wait ended at the given time.
 // Notices go by pointer, since copying one costs as much as reading the clock.
 func (n *notice) describe(en *entry, waitEnd time.Duration, err error) {
-	n.ctx, n.Err = context.Background(), err
+	n.ctx, n.Err = en.source.ctx, err
 	if en.since != 0 {
 		n.Waited = waitEnd - en.since.time()
 	}
 	if t := en.task; t != nil {
-		n.ctx, n.Name = t.ctx, t.name
+		n.Name = t.name
 	}
 }
 
@@ -52,7 +52,7 @@ func (e *Executor) ran(n *notice, en *entry, began time.Duration, err error) {
 // ended fills in n for t, which has just ended with err, if there is an OnDone.
 func (t *task) ended(n *notice, err error) {
 	if t.e.cfg.OnDone != nil {
-		t.e.ran(n, &entry{task: t, since: t.since}, t.began, err)
+		t.e.ran(n, &entry{task: t, source: t.source, since: t.since}, t.began, err)
 	}
 }
 
@@ -63,8 +63,13 @@ func (e *Executor) skip(en entry, err error) {
 	} else {
 		e.counts.cancelled++
 	}
+	e.notifySkipped(&en, err)
+}
+
+// notifySkipped ends the wait of en, which will never start. e.mu is held.
+func (e *Executor) notifySkipped(en *entry, err error) {
 	var n notice
-	n.describe(&en, e.observe(en.since), err)
+	n.describe(en, e.observe(en.since), err)
 	e.post(&n)
 }
 
@@ -131,26 +136,4 @@ func (e *Executor) courier() {
 		e.unlock()
 		e.deliver(&n)
 	}
-}
-
-// A herald is the job in which a worker calls OnDone. Since it is a job, OnDone
-// waits as a task does: it runs what it waits for, and hears of a deadlock.
-type herald struct {
-	inert
-	node   engine.Node
-	notice notice // zero unless a call is due
-}
-
-func (h *herald) Call(*engine.Task) error {
-	h.e.deliver(&h.notice)
-	return nil
-}
-
-// announce calls OnDone for the task that w has just served.
-func (w *worker) announce() {
-	h := w.herald
-	if w.ran {
-		w.e.ran(&h.notice, &w.bare, w.began, w.err)
-	}
-	w.Serve(&h.node)
 }

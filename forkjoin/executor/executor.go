@@ -19,7 +19,6 @@ package executor
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -60,8 +59,7 @@ type Executor struct {
 	entry    inspect.Entry
 	sched    *scheduler.Scheduler[engine.Node]
 	pacer    *pacer // nil unless the queue is Handoff
-	base     *scope // of the contexts that never end
-	scopes   scopes
+	onDonePC uintptr
 	_        cpu.CacheLinePad
 
 	// Copies of guarded state, for idle workers. unlock keeps them current.
@@ -75,6 +73,7 @@ type Executor struct {
 	core, max int
 	workers   int
 	busy      int     // workers that have a task
+	warm      int     // workers that have had one since they last parked
 	handed    backlog // tasks that an idle or new worker is to take
 	queue     backlog
 	state     state
@@ -85,9 +84,9 @@ type Executor struct {
 	signal  bool
 	settled []*engine.Node
 
-	settling int // calls of unlock that are doing so, which termination waits for
-	heralds  int // workers that have a call of OnDone to finish, likewise
-	lent     int // tasks that CallerRuns is running, likewise
+	settling  int // calls of unlock that are doing so, which termination waits for
+	reporting int // workers that have a call of OnDone to finish, likewise
+	lent      int // tasks that CallerRuns is running, likewise
 
 	delayed  backlog          // by when they are due
 	timer    *time.Timer      // nil until the first delay
@@ -97,11 +96,11 @@ type Executor struct {
 	stages   list.List[*task] // those whose input has not settled
 	blocked  list.List[*task] // submitters waiting for room
 	series   list.List[*task] // periodic tasks
-	live     list.List[*scope]
+	sources  sources
 	waits    Histogram
 	clock    clock
 	mail     mail
-	badge    uint64 // see guest.go; 0 until it has a guest
+	badge    uint64 // see badge.go; 0 until it is needed
 	spawnErr error  // why the last worker could not start, if it could not
 }
 
@@ -127,13 +126,14 @@ func New(cfg Config) (*Executor, error) {
 	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
 	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
 	e.delayed.ranked = true
+	e.handed.share, e.queue.share, e.delayed.share = 0, 1, -1
 	if e.capacity == 0 {
 		e.pacer = newPacer()
 	}
-	e.mail.courier = func() { e.asGuest(e.courier) }
-	e.base = e.newScope(context.Background())
+	e.mail.courier = func() { e.withBadge(e.courier) }
+	e.onDonePC = engine.PC(cfg.OnDone)
 
-	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*host)(e), nil)
+	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*manager)(e), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -215,6 +215,9 @@ func (e *Executor) lockSlow() {
 // a worker, settling futures, and stopping the workers after the last task.
 func (e *Executor) unlock() {
 	e.publish()
+	if e.warm == 0 && e.handed.live == 0 || e.state == terminated {
+		e.sources.closeUnused() // the executor is idle
+	}
 	if !e.signal && e.settled == nil && e.state != shutDown {
 		e.mu.Unlock()
 		return
@@ -224,9 +227,10 @@ func (e *Executor) unlock() {
 	if settled != nil {
 		e.settling++
 	}
-	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.heralds+e.mail.couriers+e.lent == 0
+	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.reporting+e.mail.couriers+e.lent == 0
 	if end {
 		e.state, e.workers = terminated, 0
+		e.sources.closeUnused()
 		if e.timer != nil {
 			e.timer.Stop()
 		}
@@ -245,7 +249,6 @@ func (e *Executor) unlock() {
 		e.unlock()
 	}
 	if end {
-		e.scopes.close()
 		e.entry.Remove()
 		e.group.End()
 	}

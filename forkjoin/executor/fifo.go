@@ -1,8 +1,8 @@
 package executor
 
 // chunkSize trades the memory of an empty queue against allocations in a
-// growing one. With its links, a chunk of tasks just fills a 6 KB allocation.
-const chunkSize = 254
+// growing one. With its links, a chunk of tasks just fills a 8 KB allocation.
+const chunkSize = 255
 
 // A fifo is a double-ended queue made of chunks, so that it never copies and
 // gives memory back as it drains.

@@ -12,10 +12,10 @@ import (
 // So a worker is added only when all the others are seen to be running tasks.
 
 const (
-	// patience is how long a submitter waits for a worker to take a task that
+	// maxLag is how long a submitter waits for a worker to take a task that
 	// it has been handed. It trades needless workers, on a machine too busy to
 	// run the thread, against the pace of growth behind a slow OnStart.
-	patience = 5 * time.Millisecond
+	maxLag = 5 * time.Millisecond
 
 	// A running task gets finishLooks looks, finishRounds rounds of polling
 	// apart, to end in. That is about a tenth of the cost of a new thread.
@@ -48,12 +48,11 @@ func (e *Executor) wouldGrow() bool {
 // task. e.mu is held.
 func (e *Executor) lagging() bool { return e.handed.live > 0 && e.wouldGrow() }
 
-// lockToAdmit takes e.mu. With a Handoff queue, it waits briefly for a worker
-// that is starting or finishing, if that could save starting another.
-func (e *Executor) lockToAdmit(ctx context.Context) {
-	e.lock()
+// pace waits briefly for a worker that is starting or finishing, if that could
+// save starting another. e.mu is held before and after.
+func (e *Executor) pace(ctx context.Context) {
 	p := e.pacer
-	if p == nil || e.state != open || !e.wouldGrow() {
+	if e.state != open || !e.wouldGrow() {
 		return
 	}
 	e.unlock()
@@ -83,14 +82,14 @@ func (e *Executor) pollForWorker() {
 	}
 }
 
-// sleepWhileLagging gives up when ctx or its patience ends. The caller holds the
+// sleepWhileLagging gives up when ctx ends, or after maxLag. The caller holds the
 // turn, and e.mu is held before and after.
 func (e *Executor) sleepWhileLagging(ctx context.Context) {
 	p := e.pacer
 	if p.timer == nil {
-		p.timer = time.NewTimer(patience)
+		p.timer = time.NewTimer(maxLag)
 	} else {
-		p.timer.Reset(patience)
+		p.timer.Reset(maxLag)
 	}
 	defer p.timer.Stop()
 	for woken := true; woken && e.lagging(); {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
-	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // InvokeAll submits fns in argument order, and returns their values in that
@@ -69,7 +69,7 @@ func (inv *invocation[T]) run(ctx context.Context, fns []func(context.Context) (
 	if e == nil || e.sched == nil {
 		return errNilExecutor
 	}
-	if err := taskscope.Error(ctx); err != nil {
+	if err := scope.Error(ctx); err != nil {
 		return err
 	}
 	for i, fn := range fns {
@@ -101,7 +101,7 @@ func (inv *invocation[T]) run(ctx context.Context, fns []func(context.Context) (
 
 	// The tasks see to ctx. A wait that had its deadline could not run them.
 	all := forkjoin.All(inv.futures...)
-	if _, err := all.Get(context.Background()); !taskscope.Closed(all.Done()) {
+	if _, err := all.Get(context.Background()); !scope.Closed(all.Done()) {
 		return inv.abort(err) // the wait itself failed: it would close a cycle
 	}
 	return inv.err

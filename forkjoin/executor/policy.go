@@ -55,9 +55,7 @@ func (r *Rejection) String() string {
 // refuse deals with the result of admitting t. If the executor was full, it
 // returns a Rejection to apply once the lock is free. e.mu is held.
 func (e *Executor) refuse(t *task, err error) *Rejection {
-	if err == ErrShutdown {
-		e.counts.rejected++
-	}
+	e.countRefusal(err)
 	if err != errFull {
 		return nil
 	}
@@ -66,6 +64,13 @@ func (e *Executor) refuse(t *task, err error) *Rejection {
 		r.budget = e.spawnErr
 	}
 	return r
+}
+
+// countRefusal counts a submission that came too late. e.mu is held.
+func (e *Executor) countRefusal(err error) {
+	if err == ErrShutdown {
+		e.counts.rejected++
+	}
 }
 
 // apply calls the policy, and settles the task if that left it unplaced.
@@ -117,10 +122,10 @@ func (r *Rejection) handle(fn func(*Executor, *task) error) error {
 	if t.place != offered {
 		return errHandled
 	}
-	if err := e.admissible(t); err != nil {
+	if err := e.admissible(t.source); err != nil {
 		return err
 	}
-	t.scope.remove(t) // a stage, which must not expire half way through fn
+	t.source.tasks.Remove(&t.inSource) // a stage, which must not expire half way through fn
 	return fn(e, t)
 }
 
@@ -146,7 +151,7 @@ func Discard(ctx context.Context, r *Rejection) error {
 // task loses only the one run.
 func DiscardOldest(ctx context.Context, r *Rejection) error {
 	return r.handle(func(e *Executor, t *task) error {
-		if err := e.admit(entry{task: t}, false); err != errFull {
+		if err := e.admit(t.entry(), false); err != errFull {
 			return err
 		}
 		if e.queue.live == 0 {
@@ -156,7 +161,7 @@ func DiscardOldest(ctx context.Context, r *Rejection) error {
 		en := e.queue.pop(true)
 		switch old := en.task; {
 		case old == nil:
-			e.skip(en, ErrDiscarded)
+			e.dropEntry(en, ErrDiscarded)
 		case old.series != nil:
 			e.skip(en, ErrDiscarded)
 			e.move(old, running)
@@ -165,7 +170,7 @@ func DiscardOldest(ctx context.Context, r *Rejection) error {
 		default:
 			e.settle(e.drop(old, ErrDiscarded))
 		}
-		return e.admit(entry{task: t}, true)
+		return e.admit(t.entry(), true)
 	})
 }
 
@@ -179,7 +184,7 @@ func CallerRuns(ctx context.Context, r *Rejection) error {
 			return fmt.Errorf("%w, and is Ordered, so its caller may not run it", Abort(ctx, r))
 		}
 		if t.stage {
-			return e.admit(entry{task: t}, true)
+			return e.admit(t.entry(), true)
 		}
 		e.counts.accepted++
 		e.move(t, running)
@@ -193,14 +198,14 @@ func CallerRuns(ctx context.Context, r *Rejection) error {
 		return nil
 	})
 	if run {
-		r.task.e.asGuest(r.task.runHere)
+		r.task.e.withBadge(r.task.runHere)
 	}
 	return err
 }
 
 // runHere runs t on a goroutine that is not acting as one of the workers.
 func (t *task) runHere() {
-	e, ctx := t.e, t.ctx
+	e, ctx, sc := t.e, t.source.ctx, t.source.scope
 	var err error
 	returned := false
 	defer func() {
@@ -220,7 +225,7 @@ func (t *task) runHere() {
 			e.settle(t.node)
 		}
 	}()
-	pprof.SetGoroutineLabels(engine.Named(e.group.Values(ctx).Context, t.name))
-	err = t.job.run(t.scope.contextFor(ctx))
+	pprof.SetGoroutineLabels(engine.Named(sc.Values().Context, t.name))
+	err = t.job.run(sc)
 	returned = true
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
-	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // After is [Submit] after a delay. The task is accepted at once, so when it is
@@ -17,7 +17,7 @@ import (
 func After[T any](ctx context.Context, e *Executor, delay time.Duration, fn func(context.Context) (T, error), opts ...Option) (*forkjoin.Future[T], error) {
 	j, err := newValueJob(ctx, e, fn, engine.PC(fn), opts)
 	if err == nil {
-		err = e.schedule(&j.task, delay)
+		err = e.schedule(ctx, &j.task, delay)
 	}
 	return j.future(err)
 }
@@ -47,7 +47,7 @@ func (e *Executor) periodic(ctx context.Context, first time.Duration, s *series,
 	j, err := newValueJob(ctx, e, run, engine.PC(fn), opts)
 	if err == nil {
 		j.task.series = s
-		err = e.schedule(&j.task, first)
+		err = e.schedule(ctx, &j.task, first)
 	}
 	return j.future(err)
 }
@@ -71,18 +71,16 @@ func later(t, d time.Duration) time.Duration {
 	return t + min(max(d, 0), math.MaxInt64-t)
 }
 
-func (e *Executor) schedule(t *task, delay time.Duration) error {
-	e.lock()
-	defer e.unlock()
-	err := e.admissible(t)
-	if err == nil {
-		if t.series != nil {
-			e.series.PushBack(&t.inList)
-		}
-		e.delay(t, later(e.now(), delay))
+func (e *Executor) schedule(ctx context.Context, t *task, delay time.Duration) error {
+	if err := e.lockToHold(ctx, t); err != nil {
+		return err
 	}
-	e.refuse(t, err)
-	return err
+	defer e.unlock()
+	if t.series != nil {
+		e.series.PushBack(&t.inList)
+	}
+	e.delay(t, later(e.now(), delay))
+	return nil
 }
 
 // delay accepts t, to be queued when it is due. e.mu is held.
@@ -92,8 +90,8 @@ func (e *Executor) delay(t *task, due time.Duration) {
 	}
 	e.counts.accepted++
 	t.place, t.since = delayed, 0
-	t.scope.add(t)
-	e.delayed.push(entry{task: t}, int64(due))
+	t.source.add(t)
+	e.delayed.push(t.entry(), int64(due))
 	if e.delayed.first() == int64(due) {
 		e.tickAfter(due - e.now())
 	}
@@ -117,9 +115,9 @@ func (e *Executor) tickAfter(d time.Duration) {
 // the series. e.mu is held.
 func (e *Executor) repeat(t *task, err error) {
 	if err == nil {
-		err = e.admissible(t)
-	} else if err == t.scope.ctx.Err() {
-		err = taskscope.Error(t.scope.ctx) // adds the cause
+		err = e.admissible(t.source)
+	} else if err == t.source.scope.Err() {
+		err = scope.Error(t.source.scope) // adds the cause
 	}
 	if err != nil || !t.node.Pending() {
 		t.retire(err)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin"
-	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // Shutdown refuses new tasks and ends periodic ones. Those that are queued or
@@ -64,18 +64,15 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	e.shutDown()
 	var dropped []Unstarted
 	drop := func(en entry) {
-		t := en.task
-		if t == nil {
-			e.skip(en, ErrShutdown)
-			dropped = append(dropped, Unstarted{Context: context.Background(), Func: detach(en.fn)})
-			return
+		err := en.source.err()
+		if err == nil {
+			u := Unstarted{Context: en.source.ctx, Func: detach(en.fn)}
+			if t := en.task; t != nil {
+				u.Name, u.Priority, u.Func = t.name, t.priority, t.job.detach()
+			}
+			dropped, err = append(dropped, u), ErrShutdown
 		}
-		if t.scope.ended() {
-			e.settle(e.drop(t, t.scope.err()))
-			return
-		}
-		dropped = append(dropped, Unstarted{t.name, t.priority, t.job.detach(), t.ctx})
-		e.settle(e.drop(t, ErrShutdown))
+		e.dropEntry(en, err)
 	}
 	for _, b := range []*backlog{&e.handed, &e.queue} {
 		for b.live > 0 {
@@ -83,13 +80,12 @@ func (e *Executor) ShutdownNow() []Unstarted {
 		}
 	}
 	for l := e.inDeques.Front(); l != nil; l = e.inDeques.Front() {
-		drop(entry{task: l.Value})
+		drop(l.Value.entry())
 	}
 	for e.delayed.live > 0 {
 		drop(e.delayed.pop(false))
 	}
-	e.base.cancel(ErrShutdown)
-	e.scopes.cancel(ErrShutdown)
+	e.sources.fail(ErrShutdown)
 	for i, u := range dropped {
 		if context.Cause(u.Context) == ErrShutdown {
 			dropped[i].Context = context.WithoutCancel(u.Context)
@@ -103,9 +99,9 @@ func (e *Executor) ShutdownNow() []Unstarted {
 // Called from one of its own tasks or from OnDone, it returns a [*forkjoin.DeadlockError].
 func (e *Executor) AwaitTermination(ctx context.Context) error {
 	if ctx == nil {
-		return taskscope.ErrNil
+		return scope.ErrNil
 	}
-	if e.calledByGuest() {
+	if e.wearsBadge() {
 		return e.selfWait("OnDone, or a task under CallerRuns")
 	}
 	return e.group.AwaitStop(ctx)

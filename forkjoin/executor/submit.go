@@ -11,17 +11,19 @@ import (
 // or that the policy dealt with it. A panic in fn is logged.
 //
 // fn's context has the values and deadline of ctx, and ends with it or at
-// [Executor.ShutdownNow]. With context.Background and no options, Execute
-// allocates nothing.
+// [Executor.ShutdownNow]. With no options, and a context that the executor has
+// seen lately, Execute allocates nothing.
 func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts ...Option) error {
 	if e == nil || e.sched == nil {
 		return errNilExecutor
 	}
 	w := e.submitter()
-	if fn != nil && len(opts) == 0 && w == nil && (ctx == context.Background() || ctx == e.base.ctx) && e.executeBare(ctx, fn) {
-		return nil
+	if fn != nil && len(opts) == 0 && w == nil {
+		if err := e.offerCall(ctx, fn); err != errFull {
+			return err
+		}
 	}
-	j := &plainJob{fn: fn}
+	j := &voidJob{fn: fn}
 	var node *engine.Node
 	if w != nil {
 		node = new(engine.Node) // a deque holds nodes
@@ -33,15 +35,21 @@ func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts .
 	return e.submit(ctx, &j.task, w)
 }
 
-// executeBare reports whether it could accept fn, which needs no task, without
-// the policy.
-func (e *Executor) executeBare(ctx context.Context, fn func(context.Context)) bool {
-	if e.pacer == nil {
-		return e.executePlain(fn)
+// offerCall admits fn as a call, or returns errFull: a policy needs a task.
+func (e *Executor) offerCall(ctx context.Context, fn func(context.Context)) error {
+	s, err := e.lockFor(ctx)
+	if err != nil {
+		return err
 	}
-	e.lockToAdmit(ctx)
-	defer e.unlock()
-	return e.admit(entry{fn: fn}, false) == nil
+	if e.pacer != nil {
+		e.pace(ctx)
+	}
+	if err = e.admit(entry{fn: fn, source: s}, false); err != nil {
+		e.countRefusal(err)
+		s.release()
+	}
+	e.unlock()
+	return err
 }
 
 // Submit is [Executor.Execute] for a function with a result. If it returns an
@@ -64,15 +72,22 @@ func (e *Executor) submitter() *engine.Worker {
 }
 
 // submit admits t, to the deque of w if that is not nil, or applies the policy.
-func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) error {
-	e.lockToAdmit(ctx)
-	var err error
+func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err error) {
+	if t.source, err = e.lockFor(ctx); err != nil {
+		return err
+	}
+	if e.pacer != nil {
+		e.pace(ctx)
+	}
 	if w != nil && e.workers >= e.core {
 		err = e.admitLocal(t, w)
 	} else {
-		err = e.admit(entry{task: t}, false)
+		err = e.admit(t.entry(), false)
 	}
 	r := e.refuse(t, err)
+	if r == nil && err != nil {
+		t.source.release()
+	}
 	e.unlock()
 	if r != nil {
 		return r.apply(ctx)
@@ -80,19 +95,33 @@ func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) error 
 	return err
 }
 
-// A plainJob is a task from Execute.
-type plainJob struct {
+// lockToHold takes e.mu to set t aside for later, which no load can prevent. If it
+// returns an error, it has not taken the lock.
+func (e *Executor) lockToHold(ctx context.Context, t *task) (err error) {
+	if t.source, err = e.lockFor(ctx); err != nil {
+		return err
+	}
+	if err = e.admissible(t.source); err != nil {
+		e.countRefusal(err)
+		t.source.release()
+		e.unlock()
+	}
+	return err
+}
+
+// A voidJob is a task from Execute.
+type voidJob struct {
 	task task
 	fn   func(context.Context)
 }
 
-func (j *plainJob) run(ctx context.Context) error {
+func (j *voidJob) run(ctx context.Context) error {
 	j.fn(ctx)
 	return nil
 }
 
-func (j *plainJob) detach() func(context.Context) error { return detach(j.fn) }
-func (j *plainJob) release(error)                       { j.fn = nil }
+func (j *voidJob) detach() func(context.Context) error { return detach(j.fn) }
+func (j *voidJob) release(error)                       { j.fn = nil }
 
 func detach(fn func(context.Context)) func(context.Context) error {
 	return func(ctx context.Context) error {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
-	taskscope "github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 )
 
@@ -50,24 +50,22 @@ type task struct {
 	priority int
 	pc       uintptr
 	deadline time.Time
-	expiry   <-chan struct{}
 	node     *engine.Node // the future, or just a deque's entry; may be nil
 	silent   bool         // nobody can read the node
 	stage    bool
 	series   *series
 
 	// Guarded by e.mu, except that whoever is running the task may read them.
-	place   place
-	serial  uint64 // set before its node is ready
-	ctx     context.Context
-	scope   *scope
-	job     job
-	since   stamp
-	began   time.Duration // when it started, if since is sampled
-	worker  *worker       // whose outermost task it is, while it runs
-	gate    *gate         // while blocked
-	inScope list.Link[*task]
-	inList  list.Link[*task] // in e.stages, e.inDeques, e.blocked or e.series
+	place    place
+	serial   uint64  // set before its node is ready
+	source   *source // from when it is offered until it is done
+	job      job
+	since    stamp
+	began    time.Duration // when it started, if since is sampled
+	worker   *worker       // whose outermost task it is, while it runs
+	gate     *gate         // while blocked
+	inSource list.Link[*task]
+	inList   list.Link[*task] // in e.stages, e.inDeques, e.blocked or e.series
 }
 
 // prepare fills in t, or returns why it cannot be submitted. If node is not
@@ -79,13 +77,12 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	if pc == 0 {
 		return errNilFunc
 	}
-	if err := taskscope.Error(ctx); err != nil {
+	if err := scope.Error(ctx); err != nil {
 		return err
 	}
-	t.e, t.ctx, t.job, t.pc, t.node, t.silent = e, ctx, j, pc, node, node == nil
+	t.e, t.job, t.pc, t.node, t.silent = e, j, pc, node, node == nil
 	t.deadline, _ = ctx.Deadline()
-	t.scope = e.scopeOf(ctx)
-	t.inScope.Value, t.inList.Value = t, t
+	t.inSource.Value, t.inList.Value = t, t
 	for _, o := range opts {
 		if o.named {
 			t.name = o.name
@@ -95,29 +92,33 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 		}
 	}
 	if node != nil {
-		t.expiry = t.scope.parent
 		node.Own(t, pc, t.name)
 	}
 	return nil
 }
 
-func (t *task) entry() entry { return entry{task: t, since: t.since} }
+func (t *task) entry() entry { return entry{task: t, source: t.source, since: t.since} }
 
 // Call runs the task on a worker.
 func (t *task) Call(et *engine.Task) error {
-	et.SetLabels(t.e.group.Values(t.ctx).Context)
+	et.SetLabels(t.source.scope.Values().Context)
 	if t.name != "" {
 		et.SetName(t.name)
 	}
-	return t.job.run(t.scope.contextFor(t.ctx))
+	return t.job.run(t.source.scope)
 }
 
 func (t *task) Release()             {}
 func (t *task) Group() *engine.Group { return &t.e.group }
-func (t *task) Expired() bool        { return taskscope.Closed(t.expiry) }
 func (t *task) Serial() uint64       { return t.serial }
 func (t *task) Deadline() time.Time  { return t.deadline }
 func (t *task) Inline() bool         { return !t.e.cfg.Ordered && t.series == nil }
+
+func (t *task) Expired() bool {
+	t.e.mu.Lock() // not unlock, which may need the lock that the caller holds
+	defer t.e.mu.Unlock()
+	return t.source == nil || t.source.err() != nil
+}
 
 // Take claims the task for a worker that is waiting for it.
 func (t *task) Take() bool {
@@ -127,8 +128,9 @@ func (t *task) Take() bool {
 	if t.place < queued || t.place >= running {
 		return false
 	}
-	if t.scope.ended() {
-		e.settle(e.drop(t, t.scope.err()))
+	if err := t.source.err(); err != nil {
+		e.settle(e.drop(t, err))
+		e.rebalance()
 		return false
 	}
 	e.move(t, running)
@@ -161,8 +163,8 @@ func (t *task) Finish(err error) {
 	t.node.SetErr(err)
 	defer t.node.Settle()
 	e, w, n := t.e, t.worker, new(notice)
-	if w != nil && w.herald != nil {
-		n = &w.herald.notice
+	if w != nil {
+		n = &w.notice
 	}
 	t.ended(n, err)
 	t.report(err)
@@ -191,7 +193,7 @@ func (t *task) report(err error) {
 	case err == nil:
 	case t.silent:
 		t.e.logPanic(t.name, t.pc, err)
-	case t.series != nil && !t.scope.interrupted(err):
+	case t.series != nil && !t.source.interrupted(err):
 		t.e.group.Logger().Error("magpie: periodic task failed, and will not run again",
 			"executor", t.e.group.Name(), "task", t.name, "site", engine.Site(t.pc), "error", err)
 	}
@@ -216,7 +218,7 @@ func (e *Executor) complete(t *task, err error) {
 func (e *Executor) move(t *task, to place) {
 	from := t.place
 	t.place = to
-	t.scope.remove(t)
+	t.source.tasks.Remove(&t.inSource)
 	if t.series != nil {
 		t.node.Unready()
 	}
@@ -224,11 +226,11 @@ func (e *Executor) move(t *task, to place) {
 	case upstream:
 		e.stages.Remove(&t.inList)
 	case delayed:
-		e.delayed.abandon()
+		e.delayed.abandon(t.source, 1)
 	case queued:
-		e.queue.abandon()
+		e.queue.abandon(t.source, 1)
 	case handed:
-		e.handed.abandon()
+		e.handed.abandon(t.source, 1)
 	case local:
 		e.inDeques.Remove(&t.inList)
 		e.local--
@@ -249,11 +251,22 @@ func (e *Executor) drop(t *task, err error) *engine.Node {
 	return t.node
 }
 
+// dropEntry fails en, which has just been popped. e.mu is held.
+func (e *Executor) dropEntry(en entry, err error) {
+	if en.task != nil {
+		e.settle(e.drop(en.task, err))
+		return
+	}
+	e.skip(en, err)
+	en.source.release()
+}
+
 // retire lets go of everything that a finished task refers to. e.mu is held.
 func (t *task) retire(err error) {
 	if t.series != nil {
 		t.e.series.Remove(&t.inList)
 	}
 	t.job.release(err)
-	t.place, t.ctx, t.job, t.scope = done, nil, nil, nil
+	t.source.release()
+	t.place, t.job, t.source = done, nil, nil
 }

@@ -22,7 +22,7 @@ func Then[T, U any](ctx context.Context, e *Executor, f *forkjoin.Future[T], fn 
 		err = engine.ErrNilFuture
 	}
 	if err == nil {
-		err = e.follow(&j.task, in.Node())
+		err = e.follow(ctx, &j.task, in.Node())
 	}
 	if err != nil {
 		return (*forkjoin.Future[U])(engine.Failed[U](err))
@@ -31,20 +31,17 @@ func Then[T, U any](ctx context.Context, e *Executor, f *forkjoin.Future[T], fn 
 }
 
 // follow sets the stage t aside until input settles.
-func (e *Executor) follow(t *task, input *engine.Node) error {
-	e.lock()
-	err := e.admissible(t)
-	if err == nil {
-		t.stage, t.place = true, upstream
-		e.stages.PushBack(&t.inList)
-		t.scope.add(t)
+func (e *Executor) follow(ctx context.Context, t *task, input *engine.Node) error {
+	err := e.lockToHold(ctx, t)
+	if err != nil {
+		return err
 	}
-	e.refuse(t, err)
+	t.stage, t.place = true, upstream
+	e.stages.PushBack(&t.inList)
+	t.source.add(t)
 	e.unlock()
-	if err == nil {
-		t.node.Follow(t, []engine.Input{{Node: input}})
-	}
-	return err
+	t.node.Follow(t, []engine.Input{{Node: input}})
+	return nil
 }
 
 // Notify submits a stage whose input has settled, or passes its error on.
@@ -58,10 +55,10 @@ func (t *task) Notify(input *engine.Node) *engine.Node {
 	e.move(t, offered)
 	err := input.Err()
 	if err == nil {
-		err = e.admit(entry{task: t}, false)
+		err = e.admit(t.entry(), false)
 		if r := e.refuse(t, err); r != nil {
-			t.scope.add(t)
-			go r.apply(t.ctx)
+			t.source.add(t)
+			go r.apply(t.source.ctx)
 			return nil
 		}
 	}

@@ -1,40 +1,35 @@
 package executor
 
 import (
-	"context"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/internal/hidden"
 	"github.com/magpie/magpie/scheduler"
 )
 
-// host is an executor as an engine.Manager.
-type host Executor
+// manager is an executor as an engine.Manager.
+type manager Executor
 
-func (h *host) Pending() bool { return h.pending.Load() }
-func (h *host) Shorthanded()  {}
+func (m *manager) Pending() bool { return m.pending.Load() }
+func (m *manager) Shorthanded()  {}
 
-func (h *host) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
-	w := &worker{e: (*Executor)(h), sched: sched, labels: h.group.Values(context.Background()).Context}
-	w.Init(&h.group, sched)
-	w.node.Own((*bare)(w), 0, "")
+func (m *manager) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
+	w := &worker{e: (*Executor)(m), sched: sched}
+	w.Init(&m.group, sched)
+	w.node.Own(&routine{unqueued{e: w.e}, w}, 0, "")
 	w.node.Seize(nil)
-	if h.cfg.OnDone != nil {
-		w.herald = &herald{inert: inert{w.e}}
-		w.herald.node.Own(w.herald, engine.PC(h.cfg.OnDone), "")
-		w.herald.node.Seize(nil)
-	}
 	return w
 }
 
-func (h *host) Size() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.workers
+func (m *manager) Size() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.workers
 }
 
-func (h *host) Grow() bool {
-	e := (*Executor)(h)
+func (m *manager) Grow() bool {
+	e := (*Executor)(m)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.workers >= e.max || !e.spawn() {
@@ -53,43 +48,43 @@ func (h *host) Grow() bool {
 // A worker is a scheduler.Runner for an executor. Its fields are its own.
 type worker struct {
 	engine.Worker
-	e      *Executor
-	sched  *scheduler.Worker[engine.Node]
-	labels context.Context
+	e     *Executor
+	sched *scheduler.Worker[engine.Node]
 
-	busy bool         // counted in e.busy
-	next *engine.Node // what Poll has just claimed
+	busy, warm, reporting bool // counted in the executor's fields of those names
 
-	// A task with no node of its own runs on this one. It is counted as
-	// finished when the worker next takes the lock, which halves the locking.
-	node  engine.Node
-	bare  entry
-	ran   bool
-	err   error
-	more  bool // nextPlain is worth trying after it
-	began time.Duration
+	next *engine.Node // what has just been claimed
+	more bool         // other tasks were queued then
 
-	herald    *herald // nil if there is no OnDone
-	heralding bool    // counted in e.heralds
+	// A task with no node of its own runs on this one: see routine.
+	node    engine.Node
+	current entry
+	due     bool // it has yet to end
+	began   time.Duration
+	err     error
+
+	notice notice // zero unless a call of OnDone is due
 }
 
 // free counts the worker as having no task. e.mu is held.
 func (w *worker) free() {
-	if w.ran {
-		if t := w.bare.task; t != nil {
-			w.e.complete(t, w.err)
+	e := w.e
+	if en := &w.current; en.source != nil {
+		if en.task != nil {
+			e.complete(en.task, w.err)
 		} else {
-			w.e.counts.ran(w.err)
+			e.counts.ran(w.err)
+			en.source.release()
 		}
-		w.bare, w.ran, w.err = entry{}, false, nil
+		*en, w.err = entry{}, nil
 	}
 	if w.busy {
 		w.busy = false
-		w.e.busy--
+		e.busy--
 	}
-	if w.heralding {
-		w.heralding = false
-		w.e.heralds--
+	if w.reporting {
+		w.reporting = false
+		e.reporting--
 	}
 }
 
@@ -97,7 +92,7 @@ func (w *worker) free() {
 // yet to announce. e.mu is held.
 func (w *worker) finish() {
 	e := w.e
-	if w.herald == nil {
+	if e.cfg.OnDone == nil {
 		w.free()
 		return
 	}
@@ -106,8 +101,8 @@ func (w *worker) finish() {
 	if e.capacity > 0 || e.workers >= e.max {
 		w.free()
 	}
-	w.heralding = true
-	e.heralds++
+	w.reporting = true
+	e.reporting++
 }
 
 // Poll claims the next task, or retires the worker if there are too many.
@@ -119,6 +114,14 @@ func (w *worker) Poll() *engine.Node {
 		w.retire(w.sched.Len() == 0) // else Run passes the deque on first
 		return nil
 	}
+	w.take()
+	e.unlock()
+	return w.next
+}
+
+// take claims the next task, if there is one. e.mu is held.
+func (w *worker) take() {
+	e := w.e
 	for w.next == nil && e.handed.live+e.queue.live > 0 {
 		from := &e.handed
 		if from.live == 0 {
@@ -129,41 +132,35 @@ func (w *worker) Poll() *engine.Node {
 	if e.blocked.Front() != nil || e.queue.live > 0 && (e.idle() > 0 || e.wantsWorker()) {
 		e.rebalance()
 	}
-	e.unlock()
-	return w.next
 }
 
 // begin makes en the worker's next task, unless its context has ended. e.mu is held.
 func (w *worker) begin(en entry) {
 	e, t := w.e, en.task
-	if t != nil {
-		if t.scope.ended() {
-			e.settle(e.drop(t, t.scope.err()))
-			return
-		}
-		e.move(t, running)
+	if err := en.source.err(); err != nil {
+		e.dropEntry(en, err)
+		return
 	}
-	if w.began = e.observe(en.since); t != nil {
-		t.began = w.began
-	}
-	w.busy = true
+	w.began = e.observe(en.since)
+	w.busy, w.more = true, e.queue.live > 0
 	e.busy++
-	e.passOver()
-	switch {
-	case t == nil:
-		w.bare, w.next = en, &w.node
-		w.node.Reuse(engine.PC(en.fn), nil)
-		w.more = e.queue.live > 0 && (e.cfg.Queue.kind == unboundedKind || e.cfg.Queue.kind == boundedKind) && w.herald == nil
-	case t.node == nil || t.series != nil:
-		w.bare, w.next = en, &w.node
-		w.node.Reuse(t.pc, t.node)
-		if t.series != nil {
+	if !w.warm {
+		w.warm = true
+		e.warm++
+	}
+	if t != nil {
+		e.move(t, running)
+		if t.began = w.began; t.series != nil {
 			t.series.begin(e.now())
 		}
-	default:
-		t.worker, w.next = w, t.node
-		t.node.Seize(nil)
 	}
+	e.passOver()
+	if t == nil || t.node == nil || t.series != nil {
+		w.current, w.due, w.next = en, true, &w.node
+		return
+	}
+	t.worker, w.next = w, t.node
+	t.node.Seize(nil)
 }
 
 // Run runs what Poll has claimed, or a task from a deque.
@@ -174,12 +171,17 @@ func (w *worker) Run(n *engine.Node) {
 	if w.next == nil {
 		w.claim(n.Job().(*task))
 	}
-	if n := w.next; n != nil {
-		w.next = nil
-		if w.herald != nil {
-			defer w.announce() // even after Goexit
+	defer func() {
+		if w.notice.ctx != nil { // after Goexit
+			w.more = false
+			w.Serve(&w.node)
 		}
-		w.Serve(n)
+	}()
+	for w.next != nil {
+		n, w.next = w.next, nil
+		if w.Serve(n); w.notice.ctx != nil {
+			w.next = &w.node
+		}
 	}
 }
 
@@ -220,7 +222,7 @@ func (e *Executor) passOver() {
 // share moves t from a deque to the shared queue. e.mu is held.
 func (e *Executor) share(t *task) {
 	e.move(t, queued)
-	t.scope.add(t)
+	t.source.add(t)
 	e.enqueue(t.entry())
 }
 
@@ -231,6 +233,23 @@ func (w *worker) Idle() time.Duration {
 		return w.e.cfg.KeepAlive
 	}
 	return -1
+}
+
+// BeforePark lets an executor that has run out of tasks forget their contexts.
+func (w *worker) BeforePark(hidden.Call) {
+	if w.warm {
+		w.e.lock()
+		w.cool()
+		w.e.unlock()
+	}
+}
+
+// cool takes the worker out of e.warm. e.mu is held.
+func (w *worker) cool() {
+	if w.warm {
+		w.warm = false
+		w.e.warm--
+	}
 }
 
 func (w *worker) Expire() {
@@ -244,6 +263,7 @@ func (w *worker) retire(ok bool) {
 	e := w.e
 	if ok {
 		e.workers--
+		w.cool()
 		w.sched.Retire()
 	}
 	e.rebalance()

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"runtime"
 	"sync/atomic"
 
@@ -131,13 +130,14 @@ func (w *Worker) serve(n *Node) {
 	w.base = nil
 }
 
-// Again lets w's outermost node, from within its Call, go on to another task,
-// which has the given labels and whose function is at pc.
-func (w *Worker) Again(pc uintptr, labels context.Context) {
-	w.tidy(w.base)
-	w.base.pc = pc
+// Again lets w's outermost node, from within its Call, go on to another task, whose
+// function is at pc. If parent is not nil, it counts as waiting for that task.
+func (w *Worker) Again(pc uintptr, parent *Node) {
+	if w.base.x.Load() != nil {
+		w.tidy(w.base)
+	}
+	w.base.Reuse(pc, parent)
 	w.show(pc)
-	w.thread.setLabels(labels)
 }
 
 func (w *Worker) show(pc uintptr) {

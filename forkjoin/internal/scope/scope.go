@@ -26,6 +26,7 @@ type Scope struct {
 	family  *family
 	values  *Values
 	lasting bool
+	nested  bool
 
 	failure atomic.Pointer[failure]  // written under the family's lock
 	std     atomic.Pointer[standard] // likewise; made when Done is first needed
@@ -96,6 +97,7 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 		s.root.base, s.root.open = ctx, 1
 		s.end.insertAfter(&s.begin)
 		s.root.holdAnchor()
+		s.nested = s.root.anchor != nil
 		return
 	}
 	f := parent.family
@@ -113,7 +115,11 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 	if f.open++; f.open == 1 {
 		f.holdAnchor()
 	}
+	s.nested = s.outer != nil || f.anchor != nil
 }
+
+// Nested reports whether s may be keeping a run's scope from its end.
+func (s *Scope) Nested() bool { return s.nested }
 
 // holdAnchor keeps the scope that a user's context has wrapped from ending, since
 // that end would reach the family as a cancellation.

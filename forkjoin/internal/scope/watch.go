@@ -113,3 +113,13 @@ func (ws *Watcher) forget(done <-chan struct{}) {
 		ws.byDone, ws.peak = maps.Collect(maps.All(ws.byDone)), 0
 	}
 }
+
+// Watched returns the target of the scope's watch, or nil if it has none.
+func (s *Scope) Watched() Expirer {
+	s.family.mu.Lock()
+	defer s.family.mu.Unlock()
+	if s.watch == nil {
+		return nil
+	}
+	return s.watch.target
+}

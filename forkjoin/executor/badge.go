@@ -8,15 +8,15 @@ import (
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
-// A guest is a call that termination waits for but that no worker makes: a task
-// under CallerRuns, or a courier. The wait graph cannot see one, so this file
-// keeps it from waiting for its own end.
+// Termination waits for two kinds of call that no worker makes: a task under
+// CallerRuns, and a courier. The wait graph cannot see them, so this file keeps
+// them from waiting for their own end.
 //
-// Reading a goroutine's id would make CallerRuns ten times dearer. Instead a
-// guest spells its executor's badge, in binary, in frames of its own stack, and
+// Reading a goroutine's id would make CallerRuns ten times dearer. Instead such a
+// call spells its executor's badge, in binary, in frames of its own stack, and
 // only AwaitTermination pays to read them.
 
-// badges counts the executors that have had a guest, so most need few frames.
+// badges counts the executors that have needed one, so most need few frames.
 var badges atomic.Uint64
 
 // issueBadge makes sure that e has a badge, which never changes. e.mu is held.
@@ -26,10 +26,10 @@ func (e *Executor) issueBadge() {
 	}
 }
 
-// asGuest calls fn as a guest of e, which has a badge.
+// withBadge calls fn with the badge of e, which has one, on its stack.
 //
 //go:noinline
-func (e *Executor) asGuest(fn func()) { spell(e.badge, fn) }
+func (e *Executor) withBadge(fn func()) { spell(e.badge, fn) }
 
 // spell calls fn beneath a frame for each of the bits, the lowest outermost.
 func spell(bits uint64, fn func()) {
@@ -49,8 +49,8 @@ func badgeZero(rest uint64, fn func()) { spell(rest, fn) }
 //go:noinline
 func badgeOne(rest uint64, fn func()) { spell(rest, fn) }
 
-// calledByGuest reports whether the caller is within one of e's guests.
-func (e *Executor) calledByGuest() bool {
+// wearsBadge reports whether the caller is within a call of e.withBadge.
+func (e *Executor) wearsBadge() bool {
 	e.lock()
 	badge := e.badge
 	e.unlock()
@@ -73,7 +73,7 @@ func (e *Executor) calledByGuest() bool {
 			bits <<= 1
 		case engine.PC(badgeOne):
 			bits = bits<<1 | 1
-		case engine.PC((*Executor).asGuest):
+		case engine.PC((*Executor).withBadge):
 			if bits == badge {
 				return true
 			}
