@@ -43,6 +43,9 @@ func withCancel(ctx context.Context) (context.Context, context.CancelFunc) {
 // measured reports whether the scope is a task's in a measured run.
 func (sc scope) measured() bool { return sc.t != nil && (*engine.Task)(sc.t).Measured() }
 
+// inTask reports whether the caller is a task of some pool or executor.
+func inTask() bool { return engine.Current() != nil }
+
 // workers returns the size of t's pool.
 func workers(t *forkjoin.Task) int { return (*engine.Task)(t).Workers() }
 

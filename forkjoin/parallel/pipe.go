@@ -5,21 +5,28 @@ import (
 	"context"
 	"iter"
 	"sync"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin"
 )
 
-// pipeAhead is the elements that Pipe may hold for each worker. It trades memory
-// against how long workers can go on behind a slow element or a slow sink.
-const pipeAhead = 16
+// Pipe holds from leastHeld to mostHeld elements for each worker: enough for about
+// a lap's time. Its goroutines and the workers hand over the processors about once
+// a lap, which takes some 100 µs. Elements that pass quickly are seldom large.
+const (
+	leastHeld = 16
+	mostHeld  = 128
+	lap       = 2 * time.Millisecond
+)
 
 // Pipe reads src on a goroutine of its own, runs fn on the pool, and calls sink
 // with the results, in order, on the caller's goroutine. All three go on at once,
 // and a result reaches sink without waiting for src to yield again.
 //
-// Pipe holds at most 16 elements for each worker, or 2n under a limit of n, so
-// src may be endless. Each element is a task, which costs a microsecond or two;
-// if fn is cheaper than that, have src yield slices.
+// Pipe holds at most 16 elements for each worker, so src may be endless. That
+// rises to 128 while they pass within microseconds, but under a limit of n it is
+// at most 2n. Each element is a task, which costs a microsecond or two; if fn is
+// cheaper than that, have src yield slices.
 //
 // An error or a panic, in any of the three, is returned after the results of the
 // earlier elements have reached sink. The end of ctx is returned at once. Pipe
@@ -42,7 +49,7 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 	if err != nil {
 		return err
 	}
-	p := &pipe[E, R]{stream: st, room: st.window(pipeAhead * st.width), news: make(bell, 1), space: make(bell, 1)}
+	p := &pipe[E, R]{stream: st, room: st.window(leastHeld * st.width), news: make(bell, 1), space: make(bell, 1)}
 	defer p.stop()
 	go p.produce(src)
 	return protect(func() error { return p.consume(sink) })
@@ -52,11 +59,11 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 // result waits for a later one.
 type pipe[E, R any] struct {
 	*stream[E, R]
-	room  int
 	news  bell // for the consumer: there is an element, or src has ended
 	space bell // for the producer: there is room, or the consumer has gone
 
 	mu      sync.Mutex     // guards the rest
+	room    int            // for elements; written by the consumer
 	batches []*batch[E, R] // not yet through the sink, oldest first
 	waiting []E            // read, but not in a batch
 	stopped bool           // the consumer has gone
@@ -137,10 +144,18 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 		sinkErr = sink(r)
 		return sinkErr == nil
 	}
-	for {
+	plain := !p.observed && !inTask()
+	for passed, start := 0, time.Now(); ; {
 		b, err := p.oldest()
 		if b == nil {
 			return err
+		}
+		if plain {
+			// Get would poll first, on the processor that the producer is waiting for.
+			select {
+			case <-b.done.Done():
+			case <-p.ctx.Done():
+			}
 		}
 		if more, err := p.emit(b, pass); !more {
 			return cmp.Or(err, sinkErr)
@@ -148,8 +163,23 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 		p.mu.Lock()
 		p.batches[0] = nil
 		p.batches = p.batches[1:]
+		if passed++; passed >= p.room && !p.observed {
+			p.resize(time.Since(start))
+			passed, start = 0, time.Now()
+		}
 		p.mu.Unlock()
 		p.space.ring()
+	}
+}
+
+// resize follows a lap, in which as many elements passed as there is room for.
+// p.mu is held.
+func (p *pipe[E, R]) resize(took time.Duration) {
+	switch {
+	case took < lap/2:
+		p.room = p.window(min(2*p.room, mostHeld*p.width))
+	case took > 2*lap:
+		p.room = p.window(max(p.room/2, leastHeld*p.width))
 	}
 }
 

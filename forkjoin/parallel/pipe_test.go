@@ -117,6 +117,26 @@ func TestPipeHoldsSixteenElementsAWorker(t *testing.T) {
 	})
 }
 
+func TestPipeHoldsMoreOnlyWhileElementsPassQuickly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var read atomic.Int64
+		counted := func(yield func(int) bool) {
+			for read.Load() < 4000 && yield(int(read.Add(1)-1)) {
+			}
+		}
+		var held []int
+		require.NoError(t, parallel.Pipe(poolContext(t, forkjoin.Config{Workers: 2}), infallible(counted), relay, func(x int) error {
+			if x >= 2000 {
+				time.Sleep(time.Second)
+				held = append(held, int(read.Load())-x)
+			}
+			return nil
+		}))
+		assert.Equal(t, 2*128, slices.Max(held))
+		assert.Equal(t, 2*16, held[1000])
+	})
+}
+
 func TestAFailureInAnyStageFollowsTheEarlierResults(t *testing.T) {
 	onPools(t, func(t *testing.T, ctx context.Context) {
 		for _, fail := range []func() error{func() error { return errBoom }, func() error { panic(errBoom) }} {
