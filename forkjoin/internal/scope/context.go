@@ -38,8 +38,7 @@ func (s *Scope) standard() *standard {
 	if std := s.std.Load(); std != nil {
 		return std
 	}
-	s.family.mu.Lock()
-	defer s.family.mu.Unlock()
+	defer s.lock().Unlock()
 	return s.standardLocked()
 }
 
@@ -93,8 +92,7 @@ func (s *Scope) Err() error {
 
 // lasts reports whether the closed scope s has not ended.
 func (s *Scope) lasts() bool {
-	s.family.mu.Lock()
-	defer s.family.mu.Unlock()
+	defer s.lock().Unlock()
 	return s.inherit() == nil && !Closed(s.done)
 }
 

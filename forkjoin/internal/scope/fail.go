@@ -73,8 +73,7 @@ func (s *Scope) Fail(err error) {
 		d.to.Fail(err)
 		return
 	}
-	s.family.mu.Lock()
-	defer s.family.mu.Unlock()
+	defer s.lock().Unlock()
 	if s.failure.Load() != nil {
 		return
 	}

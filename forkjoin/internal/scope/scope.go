@@ -45,9 +45,34 @@ type Scope struct {
 type family struct {
 	base context.Context
 
-	mu     sync.Mutex
-	anchor *Scope // the scope beneath base, held while any member is open
-	open   int    // members
+	sync.Mutex
+	anchor *Scope  // the scope beneath base, held while any member is open
+	open   int     // members
+	moved  *family // takes over from a first scope's root, once there is a second
+}
+
+// lock returns the family of s, locked.
+func (s *Scope) lock() *family {
+	f := s.family
+	if f.Lock(); f.moved != nil {
+		f.Unlock()
+		f = f.moved
+		f.Lock()
+	}
+	return f
+}
+
+// share is lock for a scope that is to have another within it. A family must not
+// stay inside its first scope, or every successor would keep that one's result.
+func (s *Scope) share() *family {
+	if f := s.lock(); f != &s.root {
+		return f
+	}
+	f := &family{base: s.root.base, anchor: s.root.anchor, open: s.root.open}
+	f.Lock()
+	s.root.anchor, s.root.moved = nil, f
+	s.root.Unlock()
+	return f
 }
 
 // The open scopes of a family lie on a list, each as two brackets with those
@@ -100,10 +125,9 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 		s.nested = s.root.anchor != nil
 		return
 	}
-	f := parent.family
+	f := parent.share()
+	defer f.Unlock()
 	s.done, s.family = parent.done, f
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	if s.outer = parent; parent.lasting {
 		s.outer = parent.outer
 	}
@@ -128,8 +152,7 @@ func (f *family) holdAnchor() {
 		return
 	}
 	if a := Of(f.base); a != nil {
-		a.family.mu.Lock()
-		defer a.family.mu.Unlock()
+		defer a.lock().Unlock()
 		f.anchor = a.hold()
 	}
 }
@@ -149,36 +172,34 @@ func (s *Scope) hold() *Scope {
 
 // Close records that the scope's own work is over.
 func (s *Scope) Close() {
-	f := s.family
-	f.mu.Lock()
+	f := s.lock()
 	// The parent first, so that a lasting s does not follow it to its end.
 	if parent := s.parent; parent != nil {
 		s.parent = nil
-		parent.release()
+		f.release(parent)
 	}
 	// Releasing an anchor may close a long line of families.
 	for {
-		s.release()
+		f.release(s)
 		if s = nil; f.open == 0 {
 			s, f.anchor = f.anchor, nil
 		}
-		f.mu.Unlock()
+		f.Unlock()
 		if s == nil {
 			return
 		}
-		f = s.family
-		f.mu.Lock()
+		f = s.lock()
 	}
 }
 
-// release undoes a hold. The family's lock is held.
-func (s *Scope) release() {
+// release undoes a hold on s. The family's lock is held.
+func (f *family) release(s *Scope) {
 	if s.holds--; s.holds > 0 {
 		return
 	}
 	s.begin.remove()
 	s.end.remove()
-	s.family.open--
+	f.open--
 	for s.outer != nil && s.outer.holds == 0 {
 		s.outer = s.outer.outer
 	}
@@ -200,8 +221,7 @@ func Within(ctx context.Context, owner any) bool {
 }
 
 func (s *Scope) within(owner any) bool {
-	s.family.mu.Lock()
-	defer s.family.mu.Unlock()
+	defer s.lock().Unlock()
 	for ; s != nil; s = s.outer {
 		if s.holds > 0 && !s.lasting && s.values.Pool == owner {
 			return true

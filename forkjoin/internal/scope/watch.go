@@ -47,8 +47,7 @@ func (ws *Watcher) Start(w *Watch, s *Scope, target Expirer) {
 	if s.done != nil {
 		ws.register(w, s)
 	}
-	s.family.mu.Lock()
-	defer s.family.mu.Unlock()
+	defer s.lock().Unlock()
 	if s.watch = w; s.failure.Load() != nil {
 		go target.Expire()
 	}
@@ -75,9 +74,9 @@ func (ws *Watcher) Stop(w *Watch, s *Scope) {
 	if w.target == nil {
 		return
 	}
-	s.family.mu.Lock()
+	f := s.lock()
 	s.watch = nil
-	s.family.mu.Unlock()
+	f.Unlock()
 	if s.done == nil {
 		return
 	}
@@ -116,8 +115,7 @@ func (ws *Watcher) forget(done <-chan struct{}) {
 
 // Watched returns the target of the scope's watch, or nil if it has none.
 func (s *Scope) Watched() Expirer {
-	s.family.mu.Lock()
-	defer s.family.mu.Unlock()
+	defer s.lock().Unlock()
 	if s.watch == nil {
 		return nil
 	}
