@@ -17,18 +17,17 @@ const seats = 61
 // Borrow lends the caller a worker and a slot, so that it can run a job itself
 // without waking anyone. It returns the worker's Runner, or nil if workers have
 // pinned threads or hooks, or if no slot is free and force is not set. A forced
-// slot is one too many, until some worker finishes its job and parks.
+// slot is one too many, until some worker finishes its job and parks. Unless force
+// is set, a scheduler that may have no spares lends only a worker that New made.
 //
 // hint is any number that tells concurrent callers apart. The caller must call
 // [Worker.Leave] afterwards. Start and Stop of the Runner are not called.
 func (s *Scheduler[J]) Borrow(hint uint, force bool) Runner[J] {
-	return s.lend(&s.seats[hint%seats], true, force)
+	return s.lend(&s.seats[hint%seats], force || s.cfg.MaxSpares > 0, force)
 }
 
-// Enter is Borrow of a free slot. Unless create is set, it lends only a worker
-// that New made.
-//
-// Deprecated: Use [Scheduler.Borrow], which takes no lock.
+// Enter is Borrow of a free slot, but takes a lock. If create is set it makes a
+// worker if it must, spares or none. Otherwise it lends only one that New made.
 func (s *Scheduler[J]) Enter(create bool) Runner[J] { return s.lend(nil, create, false) }
 
 func (s *Scheduler[J]) lend(at *seat[J], create, force bool) Runner[J] {

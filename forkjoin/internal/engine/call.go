@@ -121,7 +121,10 @@ func (w *Worker) borrow(g *Group, force bool) *Worker {
 	if g.unlocked && w.thread.locked {
 		return nil
 	}
-	return workerOf(g.sched.Borrow(uint(w.thread.id), force))
+	if other := workerOf(g.sched.Borrow(uint(w.thread.id), force)); other != nil {
+		return other
+	}
+	return workerOf(g.sched.Enter(true)) // g has no spares, and its workers may be waiting for w
 }
 
 // runAs runs n, if it is still ready, as the borrowed worker other, which it gives
