@@ -25,7 +25,9 @@ func (s *Scheduler[J]) remove(w *Worker[J]) {
 	w.withdraw()
 	s.idle.Remove(&w.idle)
 	s.table.remove(w)
-	s.past.add(w.stats())
+	last := w.stats()
+	last.Queued = 0 // nobody can take what is left in its deque
+	s.past.add(last)
 	s.count[w.kind]--
 	s.live--
 	s.updateWakeable()

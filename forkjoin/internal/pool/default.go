@@ -38,19 +38,24 @@ func (p *Pool) follow() {
 	if p.following.Load() || p.following.Swap(true) {
 		return
 	}
-	sched := p.group.Scheduler()
-	if n := runtime.GOMAXPROCS(0); n != p.Size() {
-		p.size.Store(int32(n))
-		sched.Resize(n)
-	}
+	p.resize()
 	if bubble.Inside() {
 		p.following.Store(false) // a timer of the bubble's might never fire
 		return
 	}
 	time.AfterFunc(followEvery, func() {
+		p.resize() // for the runs that have come and gone meanwhile
 		p.following.Store(false)
-		if st := sched.Stats(); st.Active+st.Blocked > 0 {
+		if st := p.group.Scheduler().Stats(); st.Active+st.Blocked > 0 {
 			p.follow()
 		}
 	})
+}
+
+// resize is for whoever has set following.
+func (p *Pool) resize() {
+	if n := runtime.GOMAXPROCS(0); n != p.Size() {
+		p.size.Store(int32(n))
+		p.group.Scheduler().Resize(n)
+	}
 }
