@@ -71,6 +71,7 @@ func (e *Executor) assign(en entry, force bool) bool {
 		en.since = e.stampBehind(e.queue.live)
 	}
 	if t != nil {
+		e.readied = e.readied || !hand && (t.stage || t.place == popped)
 		t.since = en.since
 		t.source.add(t)
 		if t.node != nil {

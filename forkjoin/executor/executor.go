@@ -82,11 +82,12 @@ type Executor struct {
 
 	// What unlock has to do once the lock is free.
 	signal  bool
+	readied bool // see engine.Group.Readied
 	settled []*engine.Node
 
 	settling  int // calls of unlock that are doing so, which termination waits for
 	reporting int // workers that have a call of OnDone to finish, likewise
-	lent      int // tasks that CallerRuns is running, likewise
+	lent      int // tasks that a submitter, a waiter or a stand-in is running, likewise
 
 	delayed  backlog          // by when they are due
 	timer    *time.Timer      // nil until the first delay
@@ -215,15 +216,15 @@ func (e *Executor) lockSlow() {
 // a worker, settling futures, and stopping the workers after the last task.
 func (e *Executor) unlock() {
 	e.publish()
-	if e.warm == 0 && e.handed.live == 0 || e.state == terminated {
+	if e.warm == 0 && e.handed.live == 0 {
 		e.sources.closeUnused() // the executor is idle
 	}
-	if !e.signal && e.settled == nil && e.state != shutDown {
+	if !e.signal && !e.readied && e.settled == nil && e.state != shutDown {
 		e.mu.Unlock()
 		return
 	}
-	signal, settled := e.signal, e.settled
-	e.signal, e.settled = false, nil
+	signal, readied, settled := e.signal, e.readied, e.settled
+	e.signal, e.readied, e.settled = false, false, nil
 	if settled != nil {
 		e.settling++
 	}
@@ -239,6 +240,9 @@ func (e *Executor) unlock() {
 
 	if signal {
 		e.sched.Signal()
+	}
+	if readied {
+		e.group.Readied()
 	}
 	if settled != nil {
 		for _, n := range settled {

@@ -78,7 +78,7 @@ func (inv *invocation[T]) run(ctx context.Context, fns []func(context.Context) (
 		}
 	}
 	// The wait below finds this too, but a full queue would refuse first.
-	if e.cfg.Ordered && len(fns) > 0 && e.group.Worker() != nil {
+	if e.cfg.Ordered && len(fns) > 0 && engine.Inside(&e.group) {
 		return e.selfWait("a task that invokes " + engine.Site(engine.PC(fns[0])))
 	}
 	ctx, inv.cancel = context.WithCancel(ctx)

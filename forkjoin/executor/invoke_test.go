@@ -160,3 +160,17 @@ func TestInvokeRefusesBadInput(t *testing.T) {
 	assert.ErrorContains(t, invokers["Any"](bg, e), "no functions")
 	assert.Zero(t, e.Stats().Accepted)
 }
+
+func TestInvokeFromAFullOrderedExecutorIsADeadlock(t *testing.T) {
+	for _, loose := range []bool{false, true} {
+		cfg := executor.Single()
+		cfg.Queue, cfg.Threads.Unlocked = executor.Bounded(1), loose
+		e := start(t, cfg)
+		get(t, submit(t, e, func(ctx context.Context) (int, error) {
+			submit(t, e, value(0))
+			assert.ErrorIs(t, testenv.ErrOf(executor.InvokeAll(ctx, e, never(t))), forkjoin.ErrDeadlock)
+			assert.ErrorIs(t, testenv.ErrOf(executor.InvokeAny(ctx, e, never(t))), forkjoin.ErrDeadlock)
+			return 0, nil
+		}))
+	}
+}

@@ -136,6 +136,7 @@ func (t *task) Take() bool {
 	e.move(t, running)
 	t.began = e.observe(t.since)
 	t.node.Seize(nil)
+	e.lent++
 	e.rebalance()
 	return true
 }
@@ -176,6 +177,7 @@ func (t *task) Finish(err error) {
 		w.finish()
 		e.rebalance()
 	} else {
+		e.lent--
 		e.post(n)
 	}
 }

@@ -50,6 +50,7 @@ type Group struct {
 	workers  vertex           // stands for "any worker"
 	asleep   int              // the edges from that
 	barred   list.List[*wait] // see standin.go
+	nBarred  atomic.Int32     // its length
 	standIns int
 	standIn  Node // the job of each
 }
@@ -69,7 +70,9 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 	}
 	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
 	g.values = &scope.Values{Pool: pool, Context: withLabel(context.Background(), poolLabel, g.name)}
-	g.values.Plain = g.values
+	if g.values.Plain = g.values; g.executor {
+		g.values.Shared = new(scope.Shared)
+	}
 	g.workers.Value.group = g
 	g.end.await((*end)(g), 0)
 	g.sched, err = scheduler.New(cfg, m)

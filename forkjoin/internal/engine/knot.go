@@ -34,6 +34,7 @@ func (g *waitGraph) sleep(w *Worker, wt *wait) bool {
 		home.group.asleep++
 		if wt != nil && wt.barred.Value != nil {
 			home.group.barred.PushBack(&wt.barred)
+			home.group.nBarred.Add(1)
 		}
 	}
 	if demands {
@@ -63,8 +64,8 @@ func (th *thread) countAwake() {
 	if e := th.asleep; e != nil {
 		e.Remove()
 		th.home.group.asleep--
-		if wt := e.Value.wait; wt != nil {
-			th.home.group.barred.Remove(&wt.barred)
+		if wt := e.Value.wait; wt != nil && th.home.group.barred.Remove(&wt.barred) {
+			th.home.group.nBarred.Add(-1)
 		}
 		th.asleep = nil
 	}

@@ -57,7 +57,7 @@ func (g *Group) Values(ctx context.Context) *scope.Values {
 	if labels == g.values.Context && pool == g.values.Pool {
 		return g.values
 	}
-	return &scope.Values{Pool: pool, Context: labels, Plain: g.values}
+	return &scope.Values{Pool: pool, Context: labels, Plain: g.values, Shared: g.values.Shared}
 }
 
 // Named returns labels with the task's name added, if it has one.

@@ -23,6 +23,17 @@ func (g *Group) callStandIn() {
 	g.standIns++
 }
 
+// Readied follows the queuing of a task that may have been waited for already: a
+// stage, or one that has come due. Those who wait through Any are not woken, so it
+// sees to their stand-in. The caller must not hold the executor's lock.
+func (g *Group) Readied() {
+	// The task is ready before this load. A sleeper is counted before it looks for
+	// ready tasks, so at least one side calls the stand-in.
+	if g.nBarred.Load() > 0 {
+		g.Recheck()
+	}
+}
+
 // stalled reports whether all but the given number of g's workers sleep, some are
 // barred, and none of those is about to wake. The graph's lock is held.
 func (g *Group) stalled(but int) bool {

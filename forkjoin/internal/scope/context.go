@@ -17,6 +17,9 @@ type Values struct {
 	// Plain is what the same pool or executor adds to a context with no labels.
 	Plain *Values
 
+	// Shared is the executor's, and nil for a pool.
+	Shared *Shared
+
 	// Observed says that the engine has an observer for the scope's tasks.
 	Observed bool
 }
@@ -44,12 +47,17 @@ func (s *Scope) standard() *standard {
 
 func (s *Scope) standardLocked() *standard {
 	std := s.std.Load()
-	if std == nil {
+	switch {
+	case std != nil:
+		return std
+	case s.values.Shared != nil && s.family == &s.root && s.done != nil:
+		std = s.values.Shared.standard(s.root.base, s.done)
+	default:
 		std = new(standard)
 		std.Context, std.cancel = context.WithCancelCause(s.family.base)
-		s.connect(std)
-		s.std.Store(std)
 	}
+	s.connect(std)
+	s.std.Store(std)
 	return std
 }
 
@@ -83,6 +91,9 @@ func (s *Scope) Done() <-chan struct{} { return s.standard().Done() }
 // Err implements context.Context.
 func (s *Scope) Err() error {
 	if s.failure.Load() == nil && !Closed(s.done) && (!s.closed.Load() || s.lasts()) {
+		if std := s.std.Load(); std != nil && s.lasting {
+			return std.Err() // another that shares it may have failed
+		}
 		return nil
 	}
 	std := s.standard()
@@ -110,11 +121,15 @@ func (s *Scope) Value(key any) any {
 		return v
 	}
 	// Package context calls Done or Err before it asks for its own record.
-	if std := s.std.Load(); std != nil {
+	if std := s.std.Load(); std != nil && recordOnly.Value(key) != nil {
 		return std.Value(key)
 	}
 	return s.family.base.Value(key)
 }
+
+// recordOnly has a value for one key alone, the private one by which package
+// context finds its record of a cancellable context.
+var recordOnly, _ = context.WithCancel(context.Background())
 
 // String keeps package fmt from reading the scope's fields while they change.
 func (s *Scope) String() string { return "magpie.TaskContext" }

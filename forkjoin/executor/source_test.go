@@ -1,0 +1,250 @@
+package executor_test
+
+import (
+	"context"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+	"weak"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A custom context cannot be compared, and package context cannot see through it.
+type custom struct {
+	context.Context
+	_ []int
+}
+
+func (custom) Value(any) any { return nil }
+
+// liveContexts returns one context of each kind. Those that can end do so with t.
+func liveContexts(t *testing.T) map[string]context.Context {
+	timed, cancel := context.WithTimeout(t.Context(), 1000*time.Hour)
+	t.Cleanup(cancel)
+	return map[string]context.Context{
+		"background":    bg,
+		"cancellable":   t.Context(),
+		"request":       context.WithValue(timed, key{}, 1),
+		"WithoutCancel": context.WithoutCancel(timed),
+		"custom":        custom{Context: t.Context()},
+	}
+}
+
+func TestExecuteAllocatesNothingWithAContextThatItHasSeen(t *testing.T) {
+	e := start(t, executor.Fixed(2))
+	occupy(t, e, 1) // so that e is never idle
+	ctxs := liveContexts(t)
+	done := make(chan struct{}, len(ctxs))
+	fn := func(context.Context) { done <- struct{}{} }
+	assert.Zero(t, testing.AllocsPerRun(200, func() {
+		for _, ctx := range ctxs {
+			if err := e.Execute(ctx, fn); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for range ctxs {
+			<-done
+		}
+	}))
+}
+
+func TestQueuedCallTakesAtMost64Bytes(t *testing.T) {
+	const n = 20_000
+	for name, ctx := range liveContexts(t) {
+		for _, onDone := range []func(context.Context, executor.Event){nil, func(context.Context, executor.Event) {}} {
+			e := start(t, executor.Config{Core: 1, OnDone: onDone})
+			g := occupy(t, e, 1)
+			before := testenv.LiveHeap()
+			for range n {
+				require.NoError(t, e.Execute(ctx, nothing))
+			}
+			assert.LessOrEqual(t, testenv.LiveHeap()-before, int64(64*n), name)
+			g.Open()
+			finish(t, e)
+		}
+	}
+}
+
+func TestEndedCallsAreDroppedAndReportedWithNoWorkerFree(t *testing.T) {
+	for _, queue := range []executor.Queue{executor.Unbounded(), executor.LIFO(0), executor.Priority(0)} {
+		synctest.Test(t, func(t *testing.T) {
+			var waits testenv.Journal[time.Duration]
+			e := start(t, executor.Config{Core: 1, Queue: queue, OnDone: func(ctx context.Context, ev executor.Event) {
+				if ctx.Value(key{}) != nil {
+					assert.ErrorIs(t, ev.Err, errBoom)
+					waits.Add(ev.Waited)
+				}
+			}})
+			g := occupy(t, e, 1)
+			ctx, cancel := context.WithCancelCause(context.WithValue(bg, key{}, 1))
+			for range 3 {
+				require.NoError(t, e.Execute(ctx, func(context.Context) { t.Error("an ended task ran") }))
+				require.NoError(t, e.Execute(bg, nothing))
+				time.Sleep(time.Second)
+			}
+			cancel(errBoom)
+			s := atRest(e)
+			assert.Equal(t, [2]int64{3, 3}, [2]int64{s.Queued, s.Cancelled})
+			assert.Equal(t, []time.Duration{3 * time.Second, 2 * time.Second, time.Second}, waits.All())
+			g.Open()
+			assert.EqualValues(t, 4, finish(t, e).Completed)
+		})
+	}
+}
+
+func TestShortQueueFindsAnEndedTaskAmongManyContexts(t *testing.T) {
+	e := start(t, executor.Config{Core: 1, Queue: executor.Bounded(1)})
+	defer e.ShutdownNow()
+	occupy(t, e, 1)
+	for range 200 {
+		ctx, cancel := context.WithCancel(bg)
+		defer cancel()
+		_, err := executor.After(ctx, e, time.Hour, never(t))
+		require.NoError(t, err)
+	}
+	for range 200 {
+		ctx, cancel := context.WithCancel(bg)
+		err := e.Execute(ctx, nothing)
+		cancel()
+		require.NoError(t, err)
+	}
+}
+
+func TestTaskHoldsTheContextOfItsRunOpenUntilItHasFinished(t *testing.T) {
+	for name, wrap := range map[string]func(context.Context) context.Context{
+		"direct":  func(ctx context.Context) context.Context { return ctx },
+		"wrapped": func(ctx context.Context) context.Context { return context.WithValue(ctx, key{}, 1) },
+	} {
+		bubble(t, name, func(t *testing.T) {
+			e, p := start(t, executor.Fixed(2)), testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
+			occupy(t, e, 1)
+			g := occupy(t, e, 1)
+			var run context.Context
+			f, err := forkjoin.Run(t.Context(), p, func(task *forkjoin.Task) (*future, error) {
+				run = task.Context()
+				return executor.Submit(wrap(run), e, func(ctx context.Context) (int, error) { return 7, ctx.Err() })
+			})
+			require.NoError(t, err)
+			assert.NoError(t, run.Err())
+			g.Open()
+			assert.Equal(t, 7, get(t, f))
+			assert.Error(t, run.Err(), "a busy executor kept the run's context from ending")
+		})
+	}
+}
+
+func TestExecutorForgetsContexts(t *testing.T) {
+	for name, c := range map[string]struct{ busy, kept int }{"idle": {0, 0}, "busy": {1, 64}} {
+		bubble(t, name, func(t *testing.T) {
+			e := start(t, executor.Fixed(2))
+			occupy(t, e, c.busy)
+			var refs []weak.Pointer[payload]
+			for range 200 {
+				p := new(payload)
+				refs = append(refs, weak.Make(p))
+				require.NoError(t, e.Execute(context.WithValue(t.Context(), key{}, p), nothing))
+			}
+			synctest.Wait()
+			runtime.GC()
+			kept := 0
+			for _, ref := range refs {
+				if ref.Value() != nil {
+					kept++
+				}
+			}
+			assert.LessOrEqual(t, kept, c.kept+c.busy) // and the one that the watch was made with
+		})
+	}
+}
+
+func TestTaskContextOutlivesItsTaskAndKeepsNoExecutor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		parent, cancel := context.WithCancelCause(bg)
+		e, err := executor.New(executor.Fixed(1))
+		require.NoError(t, err)
+		ref := weak.Make(e)
+		var kept context.Context
+		require.NoError(t, e.Execute(parent, func(ctx context.Context) { kept = ctx; ctx.Done() }))
+		finish(t, e)
+		synctest.Wait()
+		runtime.GC()
+		assert.True(t, ref.Value() == nil)
+		assert.NoError(t, kept.Err())
+		cancel(errBoom)
+		<-kept.Done()
+		assert.Same(t, errBoom, context.Cause(kept))
+	})
+}
+
+// assertLevel checks that n more calls of step keep no memory and no goroutine.
+func assertLevel(t *testing.T, n int, step func()) {
+	repeat := func(n int) (heap int64, goroutines int) {
+		for range n {
+			step()
+			synctest.Wait()
+		}
+		return testenv.LiveHeap(), runtime.NumGoroutine()
+	}
+	heap, goroutines := repeat(100)
+	heapAfter, goroutinesAfter := repeat(n)
+	assert.Less(t, heapAfter-heap, int64(48*n))
+	assert.Less(t, goroutinesAfter-goroutines, 10)
+}
+
+func TestLongLivedContextKeepsNothing(t *testing.T) {
+	for _, kind := range []string{"cancellable", "custom"} {
+		bubble(t, "of closed executors, "+kind, func(t *testing.T) {
+			ctx := liveContexts(t)[kind]
+			assertLevel(t, 1000, func() {
+				e, err := executor.New(unlocked(executor.Fixed(1)))
+				require.NoError(t, err)
+				get(t, submitIn(t, ctx, e, value(0)))
+				finish(t, e)
+			})
+		})
+		bubble(t, "of tasks that call Done, "+kind, func(t *testing.T) {
+			ctx, e := liveContexts(t)[kind], start(t, unlocked(executor.Fixed(1)))
+			i := 0
+			assertLevel(t, 1000, func() {
+				if i++; i%200 == 0 {
+					runtime.GC()
+				}
+				assert.Equal(t, i, get(t, submitIn(t, context.WithValue(ctx, key{}, i), e, func(ctx context.Context) (int, error) {
+					assert.False(t, testenv.Closed(ctx.Done()))
+					return ctx.Value(key{}).(int), nil
+				})))
+			})
+		})
+	}
+}
+
+// A counting context counts the questions that reach it.
+type counting struct {
+	context.Context
+	asked *int
+}
+
+func (c counting) Value(any) any { *c.asked++; return nil }
+
+func TestResubmittingWithoutCancelNeverWalksTheChain(t *testing.T) {
+	e, done := start(t, unlocked(executor.Fixed(1))), testenv.NewGate()
+	var asked, laps, askedAtFirst int
+	var lap func(context.Context)
+	lap = func(ctx context.Context) {
+		if laps++; laps == 1 {
+			askedAtFirst = asked
+		}
+		if laps == 1000 || !assert.NoError(t, e.Execute(context.WithoutCancel(ctx), lap)) {
+			done.Open()
+		}
+	}
+	require.NoError(t, e.Execute(counting{bg, &asked}, lap))
+	done.Wait()
+	assert.Equal(t, askedAtFirst, asked)
+}
