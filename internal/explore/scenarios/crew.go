@@ -74,6 +74,7 @@ func (c *crew) drain(w *worker) {
 
 func (c *crew) run(w *worker, j *job) {
 	c.ran[j.id]++
+	sim.Assert(c.ran[j.id] == 1, "%d was run twice", j.id)
 	if j.fn != nil {
 		j.fn(w)
 	}
@@ -97,7 +98,7 @@ func block(w *worker, done <-chan struct{}) {
 
 // check lets the scheduler come to rest, sees that it still works, and stops it.
 func (c *crew) check() {
-	sim.Quiesce()
+	rest()
 	c.ran.once("run")
 	sim.Fixed(func() {
 		st := c.sched.Stats()

@@ -42,6 +42,38 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
+	// The only worker waits for a queued task that it may not run itself, because it
+	// has a deadline or waits through Any.
+	{"executor-stand-in", 1, func() {
+		e, ran := newExecutor(executor.Fixed(1)), make(tally, 2)
+		throughAny := sim.Choose(2) == 1
+		sim.Assert(get(submit(e, func() {
+			for id := range ran {
+				f, err := ran.submit(e, id)
+				if throughAny {
+					err = get(forkjoin.Any(f), err)
+				} else if err == nil {
+					_, err = f.Get(patient{context.Background()})
+				}
+				sim.Assert(err == nil, "%v", err)
+			}
+		})) == nil, "the task failed")
+		ran.once("run")
+		closeExecutor(e)
+	}},
+
+	// It waits through Any for a stage, which is queued only once it sleeps.
+	{"executor-late-stand-in", 1, func() {
+		e := newExecutor(executor.Fixed(1))
+		promise, input := forkjoin.NewPromise[int]()
+		sim.Assert(get(submit(e, func() {
+			f := executor.Then(context.Background(), e, input, func(context.Context, int) (int, error) { return 0, nil })
+			go promise.Resolve(0)
+			sim.Assert(get(forkjoin.Any(f), nil) == nil, "the stage failed")
+		})) == nil, "the task failed")
+		closeExecutor(e)
+	}},
+
 	// A task that races with a shutdown either runs or fails.
 	{"executor-shutdown", 1, func() {
 		e, ran := newExecutor(executor.Fixed(1)), make(tally, 1)

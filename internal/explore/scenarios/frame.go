@@ -16,6 +16,23 @@ var frameScenarios = []scenario{
 	{"frame-reuse", 1, func() { splitTwice(2) }},
 	{"frame-two-thieves", 1, func() { splitTwice(3) }},
 
+	// The same with Both, whose second offer from a frame takes a short cut.
+	{"frame-both", 1, func() {
+		ran := make(tally, 4)
+		err := runOnPool(2, -1, func(t *forkjoin.Task) error {
+			for id := 0; id < len(ran); id += 2 {
+				started := make(chan struct{})
+				_, y := forkjoin.Both(t,
+					func(t *forkjoin.Task) int { <-started; return ran.leaf(t, id) },
+					func(t *forkjoin.Task) int { close(started); return ran.leaf(t, id+1) })
+				sim.Assert(y == 101+id, "Both returned %d, not %d", y, 101+id)
+			}
+			return nil
+		})
+		sim.Assert(err == nil, "%v", err)
+		ran.once("run")
+	}},
+
 	// A tree of splits, in which a joiner steals back from its thief.
 	{"frame-nested", 1, func() {
 		ran := make(tally, 4)
@@ -151,31 +168,4 @@ func (ran tally) leaf(_ *forkjoin.Task, id int) int {
 func (ran tally) split(t *forkjoin.Task, a, b int) {
 	x, y := forkjoin.Split(t, ran.leaf, a, b)
 	sim.Assert(x == 100+a && y == 100+b, "Split returned %d and %d, not %d and %d", x, y, 100+a, 100+b)
-}
-
-func newPool(workers, spares int) (p *forkjoin.Pool) {
-	sim.Fixed(func() {
-		var err error
-		p, err = forkjoin.New(forkjoin.Config{Name: "explored", Workers: workers, MaxSpares: spares})
-		sim.Assert(err == nil, "%v", err)
-	})
-	return p
-}
-
-// closePool lets p come to rest, and closes it.
-func closePool(p *forkjoin.Pool) {
-	sim.Quiesce()
-	sim.Fixed(func() {
-		st := p.Stats()
-		sim.Assert(st.Active == 0 && st.Waiting == 0 && st.Queued == 0 && st.Idle == st.Workers+st.Spares, "not at rest: %+v", st)
-		sim.Assert(p.Close() == nil, "Close failed")
-	})
-}
-
-// runOnPool runs fn on a pool made for it.
-func runOnPool(workers, spares int, fn func(*forkjoin.Task) error) error {
-	p := newPool(workers, spares)
-	err := p.Do(context.Background(), fn)
-	closePool(p)
-	return err
 }

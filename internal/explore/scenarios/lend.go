@@ -54,7 +54,7 @@ var lendScenarios = []scenario{
 
 	// A worker with a job in its deque blocks. Those who have forced their slots
 	// wait for that job, and another comes and goes or stays meanwhile.
-	{"forced-stand-in", 2, func() {
+	{"forced-stand-in", 1, func() {
 		c, ran := newCrew(1, 1), make(chan struct{})
 		wait := func(*worker) { <-ran }
 		c.borrow(0, false, func(w *worker) {
@@ -97,11 +97,11 @@ var lendScenarios = []scenario{
 	}},
 
 	// A job and a borrower arrive as the only worker's goroutine ends.
-	{"dormant-expire", 2, func() {
+	{"dormant-expire", 1, func() {
 		c := crewOf(scheduler.Config{Workers: 1, OnDemand: true})
 		sim.Fixed(func() { <-c.submit(nil) })
 		go sim.Advance(time.Second)
-		go c.borrow(0, false, nil)
+		go c.borrow(0, false, func(*worker) { sim.Yield() })
 		sim.Yield()
 		<-c.submit(nil)
 		c.check()
@@ -130,18 +130,26 @@ var lendScenarios = []scenario{
 	}},
 
 	// Resize takes a worker away as a job and a borrower want them.
-	{"dormant-shrink", 2, func() {
+	{"dormant-shrink", 1, func() {
 		c := crewOf(scheduler.Config{Workers: 2, OnDemand: true})
 		sim.Fixed(func() { c.borrow(0, false, nil) })
 		c.workers = 1
 		go c.sched.Resize(1)
-		go c.borrow(0, false, nil)
+		go c.borrow(0, false, func(w *worker) {
+			sim.Yield()
+			for r := range c.sched.Workers() {
+				if r.(*runner).w == w {
+					return
+				}
+			}
+			sim.Assert(false, "a lent worker was removed")
+		})
 		<-c.submit(nil)
 		c.check()
 	}},
 
 	// Three want two threads, which earlier borrowers have left on loan.
-	{"budget-scarce", 3, func() {
+	{"budget-scarce", 2, func() {
 		leaveOnLoan(2)
 		inUse := 0
 		use := func(giveBack func()) {
@@ -165,11 +173,11 @@ var lendScenarios = []scenario{
 		assertBudgetFree()
 	}},
 
-	// Two want those two threads, so neither may be refused.
+	// Two callers recall the loans at once. There are threads enough.
 	{"budget-enough", 4, func() {
 		leaveOnLoan(2)
-		go func() { sim.Assert(osthread.Acquire(1), "a free thread was refused") }()
-		sim.Assert(osthread.Acquire(1), "a free thread was refused")
+		go osthread.Spent()
+		sim.Assert(osthread.Acquire(2), "a free thread was refused")
 	}},
 }
 

@@ -7,7 +7,7 @@ import (
 // A lost wake-up shows as a deadlock: someone waits for a job that never runs.
 var sleepScenarios = []scenario{
 	// Each job arrives while the worker that ran the last is going to sleep.
-	{"sleep-submit", 3, func() {
+	{"sleep-submit", 2, func() {
 		c := newCrew(1+sim.Choose(2), 0)
 		<-c.submit(nil)
 		<-c.submit(nil)

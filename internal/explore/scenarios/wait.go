@@ -73,4 +73,64 @@ var waitScenarios = []scenario{
 		sim.Assert(closed && ran == (err == nil) && cancelled == errors.Is(err, context.Canceled),
 			"closed: %t, ran: %t, cancelled: %t, error: %v", closed, ran, cancelled, err)
 	}},
+
+	// A goroutine begins to wait for a fork, and to cancel its run, as they end.
+	{"wait-settling", 2, func() {
+		p, gate := newPool(1, -1), make(chan struct{})
+		var run, fork *forkjoin.Future[int]
+		sim.Fixed(func() {
+			run = async(context.Background(), p, func(t *forkjoin.Task) {
+				fork = forkjoin.Fork(t, func(*forkjoin.Task) (int, error) { return 0, nil })
+				<-gate
+			})
+		})
+		close(gate)
+		<-fork.Done()
+		sim.Assert(!run.Cancel(), "a run that had started was cancelled")
+		sim.Assert(get(fork, nil) == nil && get(run, nil) == nil, "the run failed")
+		closePool(p)
+	}},
+
+	// A task joins a running one that is not its child, and at first keeps its slot.
+	// That one ends by itself, or needs the joiner's fork, and so a spare.
+	{"wait-grace", 1, func() {
+		p, gate, done := newPool(2, 1), make(chan struct{}), make(chan struct{})
+		var other *forkjoin.Future[int]
+		sim.Fixed(func() { other = occupy(p, gate) })
+		needsFork := sim.Choose(2) == 1
+		go func() {
+			defer close(done)
+			p.Do(context.Background(), func(t *forkjoin.Task) error {
+				if needsFork {
+					t.Go(func(*forkjoin.Task) error { close(gate); return nil })
+				} else {
+					go func() { close(gate) }()
+				}
+				_, err := other.Join(t)
+				sim.Assert(err == nil, "%v", err)
+				return nil
+			})
+		}()
+		if needsFork {
+			tickUntil(done, brief, 1)
+		}
+		<-done
+		closePool(p)
+	}},
+
+	// Two promises are resolved as Completed begins, yields and waits.
+	{"wait-completed", 2, func() {
+		seen := make(tally, 2)
+		var futures []*forkjoin.Future[int]
+		for range seen {
+			promise, f := forkjoin.NewPromise[int]()
+			futures = append(futures, f)
+			go promise.Resolve(0)
+		}
+		for i, err := range forkjoin.Completed(context.Background(), futures...) {
+			sim.Assert(err == nil && closed(futures[i].Done()), "Completed yielded %d and %v", i, err)
+			seen[i]++
+		}
+		seen.once("yielded")
+	}},
 }

@@ -1,0 +1,96 @@
+package explore
+
+var poolBugs = []bug{
+	{
+		name:     "leave-reads-the-lane-unlocked",
+		function: pool + ".leave",
+		old:      "counted := l.closed l.mu.Unlock()",
+		new:      "l.mu.Unlock(); counted := l.closed",
+		scenario: "gate-nested", symptom: "",
+	},
+	{
+		name:     "nested-run-is-not-counted",
+		function: pool + ".enterNested",
+		old:      "g.left++",
+		new:      "",
+		scenario: "gate-nested", symptom: "",
+	},
+	{
+		name:     "aborted-gate-takes-nested-runs",
+		function: pool + ".enterNested",
+		old:      "|| g.aborted",
+		new:      "",
+		scenario: "gate-abort", symptom: "deadlock",
+	},
+	{
+		name:     "reservation-ends-without-signal",
+		function: pool + ".unreserve",
+		old:      "w.queue.signal()",
+		new:      "",
+		scenario: "queue-reserve", symptom: "deadlock",
+	},
+	{
+		name:     "relief-stops-after-one-tick",
+		function: pool + ".tick",
+		old:      "q.arm()",
+		new:      "",
+		scenario: "relief-spare", symptom: "late",
+	},
+	{
+		name:     "needless-thread-stays-counted",
+		function: pool + ".drained",
+		old:      "q.added -= q.summoned",
+		new:      "",
+		scenario: "relief-needless", symptom: "late",
+	},
+	{
+		name:     "callers-thread-stays-counted",
+		function: pool + ".Finish",
+		old:      "p.queue.relieved()",
+		new:      "",
+		scenario: "relief-caller", symptom: "late",
+	},
+	{
+		name:     "cancelled-stage-is-queued",
+		function: pool + ".Notify",
+		old:      "if !n.Pending() {",
+		new:      "if false {",
+		scenario: "stage-cancel", symptom: "",
+	},
+	{
+		name:     "stage-stays-queued-when-withdrawn",
+		function: pool + ".claim",
+		old:      "q.remove(r)",
+		new:      "",
+		scenario: "stage-expire", symptom: "",
+	},
+
+	{
+		name:     "scope-opens-without-the-failure",
+		function: scope + ".Open",
+		old:      "s.failure.Store(parent.inherit())",
+		new:      "",
+		scenario: "scope-open", symptom: "deadlock",
+	},
+	{
+		name:     "watch-starts-without-a-look",
+		function: scope + ".Start",
+		old:      "s.failure.Load() != nil",
+		new:      "false",
+		scenario: "scope-open", symptom: "deadlock",
+	},
+	{
+		name:     "done-is-made-unlocked",
+		function: scope + ".standard",
+		old:      "s.family.mu.Lock() defer s.family.mu.Unlock()",
+		new:      "",
+		scenario: "scope-done", symptom: "deadlock",
+	},
+	{
+		name:     "closed-scope-passes-on-no-end",
+		function: scope + ".inherit",
+		old:      "return ended",
+		new:      "return nil",
+		scenario: "scope-close", symptom: "deadlock",
+	},
+}

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/explore/sim"
+)
+
+// A pool's gate has 2 lanes here.
+var poolScenarios = []scenario{
+	// Close races with a run, which starts a detached one, and that another. All are
+	// accepted or none.
+	{"gate-nested", 2, func() {
+		p := newPool(1, -1)
+		ran, stopped := make(tally, 1), false
+		go func() { stopped = p.Close() == nil }()
+		err := p.Do(context.Background(), func(t *forkjoin.Task) error {
+			async(t.Context(), p, func(t *forkjoin.Task) {
+				sim.Yield()
+				async(t.Context(), p, func(*forkjoin.Task) {
+					ran[0]++
+					sim.Assert(!stopped, "Close returned before a nested run")
+				})
+			})
+			return nil
+		})
+		sim.Quiesce()
+		sim.Assert(stopped && (err == nil && ran[0] == 1 || errors.Is(err, forkjoin.ErrClosed) && ran[0] == 0),
+			"stopped: %t, nested runs: %d, error: %v", stopped, ran[0], err)
+	}},
+
+	// Shutdown runs out of time as a run starts another. Neither would end by itself.
+	{"gate-abort", 1, func() {
+		p := newPool(1, -1)
+		ctx, cancel := context.WithCancel(context.Background())
+		linger := func(t *forkjoin.Task) { <-t.Context().Done() }
+		var nested *forkjoin.Future[int]
+		outer := async(context.Background(), p, func(t *forkjoin.Task) {
+			nested = async(context.Background(), p, linger)
+			linger(t)
+		})
+		go cancel()
+		sim.Assert(errors.Is(p.Shutdown(ctx), context.Canceled), "Shutdown did not give up")
+		sim.Assert(errors.Is(get(outer, nil), forkjoin.ErrClosed), "the run did not fail")
+		sim.Assert(nested == nil || errors.Is(get(nested, nil), forkjoin.ErrClosed), "the nested run did not fail")
+		closePool(p)
+	}},
+
+	// Two runs that need each other are queued as a worker comes back for one.
+	{"queue-reserve", 2, func() {
+		p, gate, second := newPool(2, -1), make(chan struct{}), make(chan struct{})
+		sim.Fixed(func() { occupy(p, gate) })
+		close(gate)
+		first := occupy(p, second)
+		async(context.Background(), p, func(*forkjoin.Task) { close(second) })
+		<-first.Done()
+		closePool(p)
+	}},
+
+	// The only worker blocks on a run that is queued behind it.
+	{"relief-spare", 1, func() {
+		p, gate := newPool(1, 1), make(chan struct{})
+		first := occupy(p, gate)
+		go sim.Advance(reliefDelay)
+		async(context.Background(), p, func(*forkjoin.Task) { close(gate) })
+		tickUntil(first.Done(), reliefDelay, 2)
+		checkRelief(p)
+	}},
+
+	// The queue moves just as a thread is added for it.
+	{"relief-needless", 1, func() {
+		p, gate, ran := newPool(1, 1), make(chan struct{}), make(tally, 1)
+		sim.Fixed(func() {
+			occupy(p, gate)
+			sim.Quiesce()
+			sim.Advance(reliefDelay)
+			sim.Quiesce()
+			async(context.Background(), p, func(*forkjoin.Task) { ran[0]++ })
+		})
+		sim.Advance(reliefDelay)
+		close(gate)
+		sim.Quiesce()
+		ran.once("run")
+		checkRelief(p)
+	}},
+
+	// With the spare blocked too, a caller gets a thread in place of its own. The
+	// worker may come back for its run meanwhile.
+	{"relief-caller", 1, func() {
+		p, ran := newPool(1, 1), make(tally, 1)
+		gates, done := [2]chan struct{}{make(chan struct{}), make(chan struct{})}, make(chan struct{})
+		sim.Fixed(func() {
+			for _, gate := range gates {
+				occupy(p, gate)
+				sim.Quiesce()
+				sim.Advance(reliefDelay)
+				sim.Quiesce()
+			}
+			go func() {
+				p.Do(context.Background(), func(*forkjoin.Task) error { ran[0]++; return nil })
+				close(done)
+			}()
+		})
+		comesBack := sim.Choose(2)
+		sim.Advance(2 * reliefDelay)
+		for _, gate := range gates[:comesBack] {
+			close(gate)
+		}
+		<-done
+		sim.Quiesce()
+		sim.Fixed(func() {
+			for _, gate := range gates[comesBack:] {
+				close(gate)
+			}
+		})
+		ran.once("run")
+		checkRelief(p)
+	}},
+}
+
+// checkRelief sees that the idle pool p, which has one worker, runs no timer and
+// counts no added thread, which would double the next delay. Then it closes p.
+func checkRelief(p *forkjoin.Pool) {
+	sim.Quiesce()
+	sim.Fixed(func() {
+		sim.Advance(reliefDelay)
+		sim.Quiesce()
+		sim.Assert(int64(sim.Timers()) == p.Stats().Spares, "an idle pool has a timer")
+		gate := make(chan struct{})
+		first := occupy(p, gate)
+		sim.Quiesce()
+		sim.Advance(reliefDelay)
+		sim.Quiesce()
+		async(context.Background(), p, func(*forkjoin.Task) { close(gate) })
+		tickUntil(first.Done(), reliefDelay, 1)
+	})
+	closePool(p)
+}
+
+func async(ctx context.Context, p *forkjoin.Pool, fn func(*forkjoin.Task)) *forkjoin.Future[int] {
+	return forkjoin.Async(ctx, p, func(t *forkjoin.Task) (int, error) {
+		fn(t)
+		return 0, nil
+	})
+}
+
+// occupy starts a run that holds its worker until gate is closed.
+func occupy(p *forkjoin.Pool, gate <-chan struct{}) *forkjoin.Future[int] {
+	return async(context.Background(), p, func(*forkjoin.Task) { <-gate })
+}
+
+func newPool(workers, spares int) (p *forkjoin.Pool) {
+	sim.Fixed(func() {
+		var err error
+		p, err = forkjoin.New(forkjoin.Config{Name: "explored", Workers: workers, MaxSpares: spares})
+		sim.Assert(err == nil, "%v", err)
+	})
+	return p
+}
+
+// closePool lets p come to rest, and closes it.
+func closePool(p *forkjoin.Pool) {
+	rest()
+	sim.Fixed(func() {
+		st := p.Stats()
+		sim.Assert(st.Active == 0 && st.Waiting == 0 && st.Queued == 0 && st.Idle == st.Workers+st.Spares, "not at rest: %+v", st)
+		sim.Assert(p.Close() == nil, "Close failed")
+	})
+}
+
+// runOnPool runs fn on a pool made for it.
+func runOnPool(workers, spares int, fn func(*forkjoin.Task) error) error {
+	p := newPool(workers, spares)
+	err := p.Do(context.Background(), fn)
+	closePool(p)
+	return err
+}
