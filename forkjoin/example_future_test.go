@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"strconv"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin"
 )
@@ -76,4 +78,41 @@ func ExampleFuture_Cancel() {
 	// Output:
 	// true
 	// 0 context canceled
+}
+
+func ExampleCompleted() {
+	ctx := context.Background()
+	slow, reply := forkjoin.NewPromise[int]()
+	futures := []*forkjoin.Future[int]{reply, parse("2")}
+	for i, err := range forkjoin.Completed(ctx, futures...) {
+		if err != nil {
+			fmt.Println(err)
+			break
+		}
+		v, _ := futures[i].Get(ctx)
+		fmt.Println("future", i, "gave", v)
+		slow.Resolve(1)
+	}
+	// Output:
+	// future 1 gave 2
+	// future 0 gave 1
+}
+
+func ExamplePool_Shutdown() {
+	pool, err := forkjoin.New(forkjoin.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	endless := forkjoin.Async(context.Background(), pool, func(t *forkjoin.Task) (int, error) {
+		<-t.Context().Done()
+		return 0, t.Err()
+	})
+
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Millisecond)
+	defer cancel()
+	fmt.Println(pool.Shutdown(ctx))
+	fmt.Println(endless.Get(context.Background()))
+	// Output:
+	// context deadline exceeded
+	// 0 forkjoin: pool is closed
 }

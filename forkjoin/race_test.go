@@ -76,3 +76,24 @@ func TestUsingATaskAfterItsFunctionPanics(t *testing.T) {
 	})
 	assert.ErrorContains(t, err, "*Task used")
 }
+
+func TestUsingATaskKeptFromAnEarlierRunPanics(t *testing.T) {
+	// Each calls fn in the same place in every run, where a Task might be reused.
+	places := map[string]func(w *task, fn func(*task)){
+		"root":          func(w *task, fn func(*task)) { fn(w) },
+		"first branch":  func(w *task, fn func(*task)) { forkjoin.Do(w, fn, func(*task) {}) },
+		"second branch": func(w *task, fn func(*task)) { forkjoin.Do(w, func(*task) {}, fn) },
+		"fork":          func(w *task, fn func(*task)) { w.Go(func(w *task) error { fn(w); return nil }) },
+	}
+	eachPool(t, func(t *testing.T, p *forkjoin.Pool) {
+		for name, place := range places {
+			run := func(fn func(*task)) error {
+				return p.Do(bg, func(w *task) error { place(w, fn); return nil })
+			}
+			kept := make(chan *task, 1)
+			assert.NoError(t, run(func(w *task) { kept <- w }))
+			assert.ErrorContains(t, run(func(*task) { fib(<-kept, 2) }), "*Task used", name)
+		}
+		assertUsable(t, p)
+	}, 1)
+}
