@@ -77,11 +77,10 @@ func (s *Scheduler[J]) lastLook() {
 	if s.searching.Load() != 0 {
 		return
 	}
-	if free := s.free.Load(); free <= 0 {
-		if free+s.added.Load() > 0 && s.table.anyStranded() {
-			s.standIn()
-		}
-	} else if s.src.Pending() || s.table.anyJobs() {
+	if free := s.free.Load(); free <= 0 && free+s.added.Load() > 0 && s.table.anyStranded() {
+		s.standIn()
+	}
+	if s.free.Load() > 0 && (s.src.Pending() || s.table.anyJobs()) {
 		s.wake()
 	}
 }
