@@ -106,7 +106,6 @@ func (c *crew) census() stats {
 
 // enter returns the worker that Enter lends, or nil.
 func (c *crew) enter(create bool) *worker {
-	//lint:ignore SA1019 released programs still call it
 	if r := c.Enter(create); r != nil {
 		return r.(*runner).w
 	}

@@ -24,14 +24,14 @@ var engineBugs = []bug{
 	},
 	{
 		name:     "stolen-branch-is-reused-while-settled",
-		function: engine + ".End",
+		function: engine + ".end",
 		old:      "n.state.Store(claimed)",
 		new:      "",
 		scenario: "frame-reuse", symptom: "Split returned",
 	},
 	{
 		name:     "split-misses-a-late-publication",
-		function: "forkjoin.split",
+		function: "forkjoin.Split",
 		old:      "f.Disturbed() && !f.Continue()",
 		new:      "false",
 		scenario: "frame-private", symptom: "run 2 times",

@@ -62,7 +62,7 @@ var lendBugs = []bug{
 		function: "scheduler.park",
 		old:      "expired := w.take()",
 		new:      "expired := w.take() || w.idle.Linked()",
-		scenario: "dormant-expire", symptom: "",
+		scenario: "dormant-expire", symptom: "two goroutines",
 	},
 	{
 		name:     "worker-goes-dormant-without-last-look",

@@ -82,7 +82,7 @@ var poolBugs = []bug{
 	{
 		name:     "done-is-made-unlocked",
 		function: scope + ".standard",
-		old:      "s.family.mu.Lock() defer s.family.mu.Unlock()",
+		old:      "defer s.lock().Unlock()",
 		new:      "",
 		scenario: "scope-done", symptom: "deadlock",
 	},

@@ -96,12 +96,15 @@ var lendScenarios = []scenario{
 		c.check()
 	}},
 
-	// A job and a borrower arrive as the only worker's goroutine ends.
+	// A job and two borrowers arrive as the only worker's goroutine ends.
 	{"dormant-expire", 1, func() {
 		c := crewOf(scheduler.Config{Workers: 1, OnDemand: true})
 		sim.Fixed(func() { <-c.submit(nil) })
 		go sim.Advance(time.Second)
-		go c.borrow(0, false, func(*worker) { sim.Yield() })
+		go c.borrow(0, false, func(*worker) {
+			sim.Yield()
+			c.borrow(0, true, nil)
+		})
 		sim.Yield()
 		<-c.submit(nil)
 		c.check()
