@@ -94,17 +94,10 @@ var engineBugs = []bug{
 		scenario: "wait-completed", symptom: "deadlock",
 	},
 	{
-		name:     "stand-in-leaves-without-last-look",
-		function: engine + ".StandIn",
-		old:      "g.callStandIn()",
+		name:     "waiter-never-hears-of-a-free-slot",
+		function: engine + ".rest",
+		old:      "g.borrowers.add(w)",
 		new:      "",
-		scenario: "executor-stand-in", symptom: "deadlock",
-	},
-	{
-		name:     "any-is-not-told-of-a-queued-input",
-		function: engine + ".poke",
-		old:      "c.node.Poke()",
-		new:      "",
-		scenario: "executor-late-stand-in", symptom: "deadlock",
+		scenario: "wait-other-pool", symptom: "deadlock",
 	},
 }

@@ -3,9 +3,10 @@ package explore
 import "slices"
 
 const (
-	engine = "forkjoin/internal/engine"
-	pool   = "forkjoin/internal/pool"
-	scope  = "forkjoin/internal/scope"
+	executor = "forkjoin/executor"
+	engine   = "forkjoin/internal/engine"
+	pool     = "forkjoin/internal/pool"
+	scope    = "forkjoin/internal/scope"
 )
 
-var bugs = slices.Concat(dequeBugs, sleepBugs, lendBugs, engineBugs, poolBugs)
+var bugs = slices.Concat(dequeBugs, sleepBugs, lendBugs, engineBugs, poolBugs, executorBugs)

@@ -74,6 +74,69 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
+	// A task's context ends as it is submitted, and there is no worker to skip it.
+	{"executor-expire", 2, func() {
+		e, gate := newExecutor(executor.Fixed(1)), make(chan struct{})
+		sim.Fixed(func() { submit(e, func() { <-gate }) })
+		ctx, cancel := context.WithCancel(context.Background())
+		go cancel()
+		err := get(submitWith(ctx, e, func(context.Context) { sim.Assert(false, "the task ran") }))
+		sim.Assert(errors.Is(err, context.Canceled), "the task ended with %v", err)
+		sim.Quiesce()
+		sim.Fixed(func() { close(gate) })
+		closeExecutor(e)
+	}},
+
+	// A run ends as a task is submitted with its context. An accepted task keeps
+	// that context from ending, but not for ever.
+	{"executor-outlive", 1, func() {
+		e, p := newExecutor(executor.Fixed(1)), newPool(1, -1)
+		run := hold(context.Background(), p)
+		ctx := run.task.Context()
+		go run.end()
+		f, err := submitWith(ctx, e, func(own context.Context) {
+			sim.Yield()
+			sim.Assert(own.Err() == nil && ctx.Err() == nil, "a context ended with the run")
+		})
+		sim.Assert(errors.Is(err, context.Canceled) || get(f, err) == nil, "an accepted task was dropped")
+		<-ctx.Done()
+		run.finish(p)
+		closeExecutor(e)
+	}},
+
+	// ShutdownNow races with a task that would not end by itself.
+	{"executor-interrupt", 1, func() {
+		e := newExecutor(executor.Fixed(1))
+		go e.ShutdownNow()
+		err := get(submitWith(context.Background(), e, func(ctx context.Context) {
+			<-ctx.Done()
+			sim.Assert(context.Cause(ctx) == executor.ErrShutdown, "the cause is %v", context.Cause(ctx))
+		}))
+		sim.Assert(err == nil || errors.Is(err, executor.ErrShutdown), "the task ended with %v", err)
+		closeExecutor(e)
+	}},
+
+	// The only workers of two executors each wait for a task in the other's queue.
+	{"executor-knot", 1, func() {
+		pair := [2]*executor.Executor{newExecutor(executor.Fixed(1)), newExecutor(executor.Fixed(1))}
+		gate, told := make(chan struct{}), 0
+		sim.Fixed(func() {
+			for i, e := range pair {
+				submit(e, func() {
+					<-gate
+					if errors.Is(get(submit(pair[1-i], func() {})), forkjoin.ErrDeadlock) {
+						told++
+					}
+				})
+			}
+		})
+		close(gate)
+		sim.Quiesce()
+		sim.Assert(told <= 1, "both waits failed")
+		closeExecutor(pair[0])
+		closeExecutor(pair[1])
+	}},
+
 	// A task that races with a shutdown either runs or fails.
 	{"executor-shutdown", 1, func() {
 		e, ran := newExecutor(executor.Fixed(1)), make(tally, 1)
@@ -110,8 +173,12 @@ func closeExecutor(e *executor.Executor) {
 }
 
 func submit(e *executor.Executor, fn func()) (*forkjoin.Future[int], error) {
-	return executor.Submit(context.Background(), e, func(context.Context) (int, error) {
-		fn()
+	return submitWith(context.Background(), e, func(context.Context) { fn() })
+}
+
+func submitWith(ctx context.Context, e *executor.Executor, fn func(context.Context)) (*forkjoin.Future[int], error) {
+	return executor.Submit(ctx, e, func(ctx context.Context) (int, error) {
+		fn(ctx)
 		return 0, nil
 	})
 }

@@ -118,6 +118,26 @@ var waitScenarios = []scenario{
 		closePool(p)
 	}},
 
+	// A task waits for another pool's queued run, as that pool's only worker begins
+	// to wait for something that the run will do. So the task must run it.
+	{"wait-other-pool", 2, func() {
+		p, other, gate := newPool(1, -1), newPool(1, -1), make(chan struct{})
+		promise, kept := forkjoin.NewPromise[int]()
+		var queued *forkjoin.Future[int]
+		sim.Fixed(func() {
+			async(context.Background(), other, func(t *forkjoin.Task) {
+				<-gate
+				kept.Join(t)
+			})
+			queued = async(context.Background(), other, func(*forkjoin.Task) { promise.Resolve(0) })
+		})
+		close(gate)
+		_, err := forkjoin.Run(context.Background(), p, queued.Join)
+		sim.Assert(err == nil, "%v", err)
+		closePool(p)
+		closePool(other)
+	}},
+
 	// Two promises are resolved as Completed begins, yields and waits.
 	{"wait-completed", 2, func() {
 		seen := make(tally, 2)
