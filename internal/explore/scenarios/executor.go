@@ -62,12 +62,15 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
-	// It waits through Any for a stage, which is queued only once it sleeps.
+	// It waits through Any for the last of two stages, which are queued only once it sleeps.
 	{"executor-late-stand-in", 1, func() {
 		e := newExecutor(executor.Fixed(1))
 		promise, input := forkjoin.NewPromise[int]()
 		sim.Assert(get(submit(e, func() {
-			f := executor.Then(context.Background(), e, input, func(context.Context, int) (int, error) { return 0, nil })
+			f := input
+			for range 2 {
+				f = executor.Then(context.Background(), e, f, func(context.Context, int) (int, error) { return 0, nil })
+			}
 			go promise.Resolve(0)
 			sim.Assert(get(forkjoin.Any(f), nil) == nil, "the stage failed")
 		})) == nil, "the task failed")
