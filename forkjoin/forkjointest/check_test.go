@@ -133,6 +133,8 @@ func TestEveryUseOfAnotherFunctionsTaskPanics(t *testing.T) {
 			fib(t, 2)
 			forkjoin.Do(t, func(t *task) { branch = t; try(root, wrongTask) }, nothing)
 			try(branch, returned)
+			forkjoin.Both(t, func(t *task) int { branch = t; try(root, wrongTask); return 0 }, (*task).Err)
+			try(branch, returned)
 			fork(t, func(t *task) { forked = t; try(root, wrongTask) }).Join(t)
 			try(forked, returned)
 			var plain sync.WaitGroup

@@ -41,6 +41,29 @@ var rights = map[string]program{
 		forkjoin.Do(root, func(*task) { s[1]++ }, nothing, func(*task) { s[0]++ })
 		assert.Equal(t, []int{3, 5}, s)
 	}),
+	"nested_Both": inRun(func(t *testing.T, root *task) {
+		local, c := forkjoin.NewLocal[int](nil), make(chan int)
+		fork(root, func(*task) { forkjoin.Blocking(func() { c <- 1 }) })
+		var count func(*task, int) int
+		count = func(t *task, n int) (x int) {
+			if *local.Get(t)++; n == 0 {
+				fork(t, func(*task) { x++ }).Join(t)
+				return x
+			}
+			half := func(t *task) int { return count(t, n-1) }
+			return add(forkjoin.Both(t, half, half))
+		}
+		received := func(*task) (x int) { forkjoin.Blocking(func() { x = <-c }); return x }
+		assert.Equal(t, 9, add(forkjoin.Both(root, received, func(t *task) int { return count(t, 3) })))
+	}),
+	"first_of_Both_panics_or_exits": func(t *testing.T, ctx context.Context) {
+		for _, leave := range []func(){func() { panic(errStop) }, runtime.Goexit} {
+			_, err := forkjoin.Async(ctx, nil, func(t *task) (int, error) {
+				return add(forkjoin.Both(t, func(*task) int { leave(); return 0 }, func(t *task) int { return fib(t, 2) })), nil
+			}).Get(ctx)
+			assert.ErrorAs(t, err, new(*forkjoin.PanicError))
+		}
+	},
 	"read_after_a_join": inRun(func(t *testing.T, root *task) {
 		x := 1
 		fork(root, func(t *task) { fork(t, func(*task) { x++ }) }).Join(root)

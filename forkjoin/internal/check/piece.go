@@ -39,6 +39,7 @@ type Piece struct {
 	parent *Piece // nil if detached
 	kind   kind
 	result Result // nil in the piece that made the scheduler
+	inline bool   // it has its parent's goroutine
 
 	// The piece's alone.
 	Local    any // for its work to use
@@ -119,11 +120,16 @@ func (p *Piece) enter() {
 	pieces.Store(id, p)
 }
 
+// forget undoes enter.
+func (p *Piece) forget() {
+	Hide()
+	defer Show()
+	pieces.Delete(p.goroutine.Swap(0))
+}
+
 func (p *Piece) leave() {
 	p.releaseWorker()
-	Hide()
-	pieces.Delete(p.goroutine.Swap(0))
-	Show()
+	p.forget()
 	if p.parent != nil {
 		p.parent.children[p.kind].Done()
 	}
@@ -192,10 +198,41 @@ func (p *Piece) Call(works ...Work) {
 	p.waitFor(called, children)
 }
 
+// Beside is Call for two children, the first of which is the calling goroutine. It
+// returns that child when its turn has come. The child must settle first, and then
+// call Return.
+func (p *Piece) Beside(first Result, second Work) *Piece {
+	child := p.s.newPiece(p, called, first)
+	child.inline = true
+	p.children[called].Add(1)
+	p.forget()
+	p.beginWait(called, []*Piece{child, p.s.spawn(p, called, second)})
+	child.pause()
+	child.enter()
+	return child
+}
+
+// Return ends a child that Beside returned, and waits for the other as their parent.
+func (p *Piece) Return() {
+	p.leave()
+	p.parent.endWait(called)
+	p.parent.enter()
+}
+
 // waitFor starts the new children of p, and waits for all those of kind k.
 func (p *Piece) waitFor(k kind, children []*Piece) {
+	p.beginWait(k, children)
+	p.endWait(k)
+}
+
+func (p *Piece) beginWait(k kind, children []*Piece) {
 	p.releaseWorker()
-	answer := p.ask(request{op: opWait, pieces: children, wait: wait{kind: k}})
+	p.polls = 0
+	p.s.send(request{op: opWait, from: p, pieces: children, wait: wait{kind: k}})
+}
+
+func (p *Piece) endWait(k kind) {
+	answer := p.pause()
 	p.children[k].Wait()
 	if answer == block {
 		p.ask(request{op: opStart})

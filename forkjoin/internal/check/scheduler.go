@@ -21,6 +21,7 @@ type Scheduler struct {
 	// The scheduler's goroutine's alone.
 	running *Piece // whose turn it is, or nil
 	turns   int    // how many have been given
+	live    int    // pieces that have not ended, but for the first
 	loose   int    // pieces that run or block out of turn
 	ready   order
 	waits   waits
@@ -150,7 +151,8 @@ func (s *Scheduler) serve() {
 	defer Show()
 	defer close(s.stopped)
 	defer s.watch.stop()
-	for s.roots.Load() > 0 {
+	// A loose parent may end before the request of its last child has come.
+	for s.roots.Load() > 0 || s.live > 0 {
 		if r, ok := s.receive(); ok {
 			Show()
 			s.asked.acquire()
@@ -201,6 +203,7 @@ func (s *Scheduler) handle(r request) {
 }
 
 func (s *Scheduler) admit(p *Piece) {
+	s.live++
 	p.sibling.Value, p.parking.Value = p, p
 	if p.parent != nil {
 		p.parent.family[p.kind].PushBack(&p.sibling)
@@ -253,6 +256,7 @@ func (s *Scheduler) end(p *Piece) {
 	if p == s.first {
 		return
 	}
+	s.live--
 	s.ready.begun--
 	if parent := p.parent; parent != nil {
 		parent.family[p.kind].Remove(&p.sibling)
@@ -261,9 +265,11 @@ func (s *Scheduler) end(p *Piece) {
 		}
 	}
 	s.settle(p.result)
-	s.ended.PushBack(&p.sibling)
-	s.nEnded++
-	s.dismiss(lingering)
+	if !p.inline {
+		s.ended.PushBack(&p.sibling)
+		s.nEnded++
+		s.dismiss(lingering)
+	}
 }
 
 // dismiss lets all but keep of the ended pieces exit.

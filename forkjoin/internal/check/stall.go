@@ -19,6 +19,8 @@ type watch struct {
 	dump   []byte
 	rest   time.Duration // between looks, at least
 	stalls int           // of pieces other than the first
+	paused time.Duration // roughly, how long pieces have been seen to pause
+	credit int           // pieces that may yet be set loose without a look
 }
 
 const (
@@ -29,14 +31,17 @@ const (
 	// not take the piece for stalled.
 	longestTick = 10 * time.Millisecond
 
-	// A piece that sleeps or wants a lock may go on unaided, and keep the order.
+	// A piece that sleeps or wants a lock may go on unaided, and keep the order. But
+	// a loop of short sleeps should not take their sum.
 	pausedLimit = 20 * time.Millisecond
+	pausedTotal = 200 * time.Millisecond
 
 	// A piece that computes for this long may be spinning until another has run.
 	busyLimit = time.Second
 
 	// After habit stalls the order is past replaying. To be quick, a piece is then
-	// set loose after hurriedLimit without a look, unless many are loose already.
+	// set loose after hurriedLimit without a look. Past hurriedLoose of them, it
+	// takes a look that finds another stall to double their number.
 	habit        = 4
 	hurriedLimit = 200 * time.Microsecond
 	hurriedLoose = 8
@@ -48,9 +53,10 @@ func (s *Scheduler) receive() (request, bool) {
 	if s.running == nil || len(s.ready.pieces)+s.waits.nParked+s.nEnded == 0 {
 		return <-s.requests, true // it keeps nobody waiting
 	}
-	if w.stalls >= habit && s.loose < hurriedLoose {
+	if w.stalls >= habit && (s.loose < hurriedLoose || w.credit > 0) {
 		for start := time.Now(); len(s.requests) == 0; runtime.Gosched() {
 			if time.Since(start) > hurriedLimit {
+				w.credit = max(w.credit-1, 0)
 				return request{}, false
 			}
 		}
@@ -72,6 +78,7 @@ func (s *Scheduler) receive() (request, bool) {
 			if w.stalled(s.running, waited) && len(s.requests) == 0 {
 				if s.running != s.first {
 					w.stalls++
+					w.credit = s.loose
 				}
 				return request{}, false
 			}
@@ -118,7 +125,8 @@ func (w *watch) stalled(p *Piece, waited time.Duration) bool {
 	case blocked:
 		return true
 	case paused:
-		return waited >= pausedLimit || w.stalls >= habit
+		w.paused += waited
+		return waited >= pausedLimit || w.paused >= pausedTotal || w.stalls >= habit
 	}
 	return false
 }

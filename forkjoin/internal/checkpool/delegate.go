@@ -60,20 +60,41 @@ func (t *task) Join(n *engine.Node) error {
 	return err
 }
 
-func (t *task) Split(branches ...engine.Branch) {
+func (t *task) Split(branches ...engine.Branch) error {
 	t.Verify()
 	children, works := make([]*task, len(branches)), make([]check.Work, len(branches))
 	for i, b := range branches {
-		children[i] = t.newChild(branch, new(engine.Node), branchJob(b.Call), b.PC)
+		children[i] = t.newBranch(b)
 		works[i] = children[i].work()
 	}
 	t.piece.Call(works...)
-	t.gather(children)
-	for _, child := range children {
-		if err := child.node.Err(); err != nil {
-			panic(err)
+	return t.merge(children...)
+}
+
+func (t *task) Beside(pc uintptr, second engine.Branch) (*engine.Task, func(bool, any) error) {
+	t.Verify()
+	a, b := t.newBranch(engine.Branch{PC: pc}), t.newBranch(second)
+	a.begin(t.piece.Beside((*result)(a.node), b.work()))
+	return t.pool.proxy.NewTask(a), func(normal bool, recovered any) error {
+		a.end(nil, normal, recovered)
+		a.piece.Return()
+		return t.merge(a, b)
+	}
+}
+
+func (t *task) newBranch(b engine.Branch) *task {
+	return t.newChild(branch, new(engine.Node), branchJob(b.Call), b.PC)
+}
+
+// merge follows a split, and returns the first panic of its branches.
+func (t *task) merge(branches ...*task) error {
+	t.gather(branches)
+	for _, b := range branches {
+		if err := b.node.Err(); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // branchJob is the function of a branch as an engine.Job.

@@ -64,8 +64,20 @@ func (t *task) work() check.Work { return check.Work{Result: (*result)(t.node), 
 
 // exec runs t as the piece p, waits for its forks, and settles its node.
 func (t *task) exec(p *check.Piece) {
+	if !t.begin(p) {
+		return
+	}
+	var err error
+	normal := false
+	defer func() { t.end(err, normal, recover()) }()
+	err = t.Call(t.pool.proxy.NewTask(t))
+	normal = true
+}
+
+// begin makes t the piece p, and reports whether its function is to be called.
+func (t *task) begin(p *check.Piece) bool {
 	if !t.node.Seize(nil) {
-		return // it was cancelled
+		return false // it was cancelled
 	}
 	t.piece, p.Local = p, t
 	if t.role == root {
@@ -73,27 +85,27 @@ func (t *task) exec(p *check.Piece) {
 	}
 	if err := t.run.Err(); err != nil && t.role != branch {
 		t.finish(err)
-		return
+		return false
 	}
-	var err error
-	normal := false
-	defer func() {
-		t.returned.Store(true)
-		if !normal {
-			recovered := recover()
-			if err = engine.NewPanicError(recovered); t.role != branch || recovered == nil {
-				t.run.Fail(err)
-			}
-		} else if err != nil && t.role == fork {
-			t.failed = append(t.failed, t.node)
-		} else {
+	return true
+}
+
+// end follows t's function, which has returned err if normal is set, and else has
+// panicked or, if recovered is nil, called runtime.Goexit.
+func (t *task) end(err error, normal bool, recovered any) {
+	t.returned.Store(true)
+	switch {
+	case !normal:
+		if err = engine.NewPanicError(recovered); t.role != branch || recovered == nil {
 			t.run.Fail(err)
 		}
-		t.drain()
-		t.finish(err)
-	}()
-	err = t.Call(t.pool.proxy.NewTask(t))
-	normal = true
+	case err != nil && t.role == fork:
+		t.failed = append(t.failed, t.node)
+	default:
+		t.run.Fail(err)
+	}
+	t.drain()
+	t.finish(err)
 }
 
 // drain waits for t's forks.

@@ -32,8 +32,12 @@ type Delegate interface {
 	Wait()
 	Join(n *Node) error
 
-	// Split runs the branches, and then panics if one did.
-	Split(branches ...Branch)
+	// Split runs the branches, and returns the panic of one, if any.
+	Split(branches ...Branch) error
+
+	// Beside is Split for two, of which the caller runs the first, whose function is
+	// at pc, with the given Task. It must then call end, however that function ended.
+	Beside(pc uintptr, second Branch) (first *Task, end func(normal bool, recovered any) error)
 }
 
 // A Branch is a call of the user's function at PC, for a Delegate to make.
