@@ -18,15 +18,17 @@ const seeds = 20
 // pool in ctx. Pass ctx to the code under test, and a nil pool to [forkjoin.Run].
 // A subtest that fails prints the command that replays it.
 //
-// A checking pool makes every branch, fork and iteration a goroutine, however
-// short the input, and runs them one at a time:
+// A checking pool runs branches, forks and iterations on separate goroutines,
+// however short the input, and one at a time:
 //
 //   - The seed decides their order, as long as they wait only for tasks.
 //   - The race detector sees only the order that the program has. The pool adds
 //     none, except between pieces of work that it gives the same [forkjoin.Task.Worker]
-//     index, [forkjoin.Local] value or RangeWith state.
+//     index, [forkjoin.Local] value or RangeWith state. The iterations of a loop
+//     of more than 256 share goroutines, differently for each seed.
 //   - Any use of another function's *Task, or of one whose function has returned,
-//     panics. Context, Err and Fail stay safe.
+//     panics. Context, Err and Fail stay safe, and ShouldSplit panics only under
+//     the race detector.
 //
 // A program that is right on an ordinary pool passes, also if its forks talk over
 // channels. A split costs tens of microseconds, so keep the inputs small. To use

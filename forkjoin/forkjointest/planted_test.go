@@ -83,20 +83,9 @@ var races = map[string]program{
 		fork(root, func(*task) { p.Resolve(1) })
 		between(root, &x, func(t *task) { f.Get(t.Context()) })
 	}),
-	"siblings_each_call_For": func(_ *testing.T, ctx context.Context) {
-		run(ctx, func(root *task) {
-			between(root, new(int), func(*task) { parallel.For(ctx, 2, func(int) error { return nil }) })
-		})
-	},
 	"siblings_each_nest_a_run": inRun(func(_ *testing.T, root *task) {
 		between(root, new(int), func(t *task) {
 			run(t.Context(), func(t *task) { sink(t.Context().Done()); fork(t, nothing).Join(t) })
-		})
-	}),
-	"siblings_each_stream": inRun(func(_ *testing.T, root *task) {
-		between(root, new(int), func(t *task) {
-			for range parallel.MapSeq(t.Context(), slices.Values([]int{1, 2}), func(x int) (int, error) { return x, nil }) {
-			}
 		})
 	}),
 	"siblings_each_start_a_stage": inRun(func(_ *testing.T, root *task) {
@@ -261,6 +250,11 @@ func init() {
 		races["shared_count_in_"+name] = func(_ *testing.T, ctx context.Context) {
 			calls := 0
 			call(ctx, func() { calls++ }) // race
+		}
+		if name != "Pipe" { // it blocks, so the second call would start before the first ended
+			races["siblings_each_call_"+name] = func(_ *testing.T, ctx context.Context) {
+				run(ctx, func(root *task) { between(root, new(int), func(*task) { call(ctx, func() {}) }) })
+			}
 		}
 	}
 }
