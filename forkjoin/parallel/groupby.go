@@ -52,14 +52,17 @@ func groupShort[E any, K comparable](ctx context.Context, s []E, key func(E) K) 
 		done = whileQuick(sc, len(s), func(lo, hi int) { numberKeys(ids[lo:hi], s[lo:hi], key, &h, &table) })
 	})
 	if err == nil && done < len(s) {
-		rest, keys := s[done:], make([]K, len(s)-done)
+		// The run gets copies, so that a quick call keeps these on the stack.
+		shared, h, rest, ids := table, h, s[done:], ids[done:]
+		keys := make([]K, len(rest))
 		err = run(ctx, key, func(sc scope) {
 			eachBlock(sc, len(rest), 1, func(i, _, _ int) { keys[i] = key(rest[i]) })
 			if !sc.stopped() {
-				h.hash(ids[done:], keys)
-				table.number(ids[done:], keys, ids[done:])
+				h.hash(ids, keys)
+				shared.number(ids, keys, ids)
 			}
 		})
+		table = shared
 	}
 	if err != nil {
 		return nil, nil, err

@@ -128,8 +128,8 @@ func (t *keyTable[K]) grow(waiting int) {
 		n = 1 << bits.Len(uint(len(t.keys)+min(waiting, smallTable)-1))
 	}
 	t.keys = append(make([]K, 0, n), t.keys...)
-	t.hashes = append(make([]uint32, 0, n), t.hashes...)
-	t.slots = make([]uint32, n*slotsPerKey<<small)
+	words := make([]uint32, n+n*slotsPerKey<<small)
+	t.hashes, t.slots = append(words[:0:n], t.hashes...), words[n:]
 	for id, h := range t.hashes {
 		at := home(h, len(t.slots))
 		for t.slots[at] != 0 {

@@ -67,7 +67,10 @@ func reduceByShort[E any, K comparable, V any](ctx context.Context, s []E, pair 
 		done = whileQuick(sc, len(s), func(lo, hi int) { foldPairs(&w, &h, s[lo:hi], pair, combine) })
 	})
 	if err == nil && done < len(s) {
-		err = run(ctx, pair, func(sc scope) { foldSlowPairs(sc, &w, &h, s[done:], pair, combine) })
+		// The run gets copies, so that a quick call keeps these on the stack.
+		shared, h, rest := w, h, s[done:]
+		err = run(ctx, pair, func(sc scope) { foldSlowPairs(sc, &shared, &h, rest, pair, combine) })
+		w = shared
 	}
 	return slices.Clip(w.table.keys), slices.Clip(w.values), err
 }
