@@ -64,6 +64,7 @@ func (e *Executor) sample() stamp {
 func (e *Executor) stampBehind(n int) stamp {
 	if n == 0 {
 		e.clock.left = 0
+		e.entry.Queued()
 	}
 	return e.sample()
 }
@@ -77,15 +78,20 @@ func (e *Executor) observe(since stamp) (now time.Duration) {
 	return now
 }
 
+// oldest returns the queued task that came first, or the zero entry.
+func (e *Executor) oldest() (en entry) {
+	if e.queue.live > 0 {
+		en = *e.queue.oldest()
+	}
+	if l := e.inDeques.Front(); l != nil && (en.since == 0 || l.Value.since < en.since) {
+		en = entry{task: l.Value, since: l.Value.since}
+	}
+	return en
+}
+
 // oldestQueued returns how long the oldest queued task has waited.
 func (e *Executor) oldestQueued() time.Duration {
-	var since stamp
-	if e.queue.live > 0 {
-		since = e.queue.oldest().since
-	}
-	if l := e.inDeques.Front(); l != nil && (since == 0 || l.Value.since < since) {
-		since = l.Value.since
-	}
+	since := e.oldest().since
 	if since == 0 {
 		return 0
 	}

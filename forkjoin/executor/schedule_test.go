@@ -197,6 +197,9 @@ func TestSeriesEndsWhereverItIs(t *testing.T) {
 				assert.False(t, f.Cancel())
 				finish(t, e)
 				assert.Equal(t, map[string]int{"running": 1}[where], runs)
+				if where == "queued" { // for a minute, behind a blocked worker
+					assert.Contains(t, log.Take(), "every worker is blocked")
+				}
 				assert.Empty(t, log.All())
 			})
 		}

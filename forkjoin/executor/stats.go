@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/inspect"
 )
 
@@ -63,13 +64,28 @@ func (e *Executor) stats() Stats {
 func (e *Executor) describe(state *inspect.GroupState) {
 	// Not unlock, which may settle nodes that belong to a synctest bubble.
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	s := e.stats()
-	e.mu.Unlock()
 	state.Load = &inspect.Load{
 		Core: s.Core, Max: s.Max, Workers: s.Workers, Active: s.Active, Queued: s.Queued, Delayed: s.Delayed,
 		Completed: s.Completed, Failed: s.Failed, Cancelled: s.Cancelled, Discarded: s.Discarded, Rejected: s.Rejected,
 		WaitP50: s.QueueWait.Quantile(0.5), WaitP90: s.QueueWait.Quantile(0.9), WaitP99: s.QueueWait.Quantile(0.99),
+		Blocked: s.Blocked,
 	}
+	if en := e.oldest(); en.since != 0 {
+		state.Oldest = en.backlog(s.OldestQueued)
+	}
+	if l := e.blocked.Front(); l != nil {
+		state.Load.FirstBlocked = entry{task: l.Value}.backlog(e.now() - l.Value.since.time())
+	}
+}
+
+// backlog describes en, which has waited for the given time.
+func (en entry) backlog(age time.Duration) *inspect.Backlog {
+	if t := en.task; t != nil {
+		return &inspect.Backlog{Name: t.name, PC: t.pc, Age: age}
+	}
+	return &inspect.Backlog{PC: engine.PC(en.fn), Age: age}
 }
 
 type counts struct {

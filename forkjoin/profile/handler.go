@@ -11,17 +11,22 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/inspect"
 )
 
 // Handler returns a handler that shows every live pool and executor: what each
-// worker is doing, the depths of deques and queues, steals, rejections, the time
-// that tasks spend queued, and who waits for whom. Mount it at any path:
+// worker is doing and since when, whether it is computing or blocked (on Linux),
+// the depths of deques and queues, the oldest queued task, steals, rejections,
+// blocked submitters, and who waits for whom. Mount it at any path:
 //
 //	http.Handle("/debug/magpie", profile.Handler())
 //
 // It serves one page, which has no script and loads nothing else, and which
 // reloads itself every n seconds given ?refresh=n. Given ?format=json, or an
 // Accept header that begins with application/json, it serves the same as JSON.
+// The page folds long lists of workers and waits, and the JSON has them whole.
 //
 // It changes nothing, but it does reveal task names and source paths. Restrict
 // it as you would net/http/pprof.
@@ -87,13 +92,27 @@ func (v view) render() (body []byte, contentType string, err error) {
 	return buf.Bytes(), "text/html; charset=utf-8", err
 }
 
+// age writes a sampled time with no more digits than are true.
+func age(d time.Duration) string {
+	switch {
+	case d < 2*inspect.Round:
+		return "<" + (2 * inspect.Round).String()
+	case d < 10*time.Second:
+		return d.Truncate(inspect.Round).String()
+	}
+	return d.Truncate(time.Second).String()
+}
+
 //go:embed page.html
 var pageSource string
 
 var page = sync.OnceValue(func() *template.Template {
 	directories := regexp.MustCompile(`^\S*/|(\s\().*/`)
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"rounded": rounded,
-		"short":   func(site string) string { return directories.ReplaceAllString(site, "$1") },
+		"rounded":     rounded,
+		"age":         age,
+		"foldWorkers": foldWorkers,
+		"foldWaits":   foldWaits,
+		"short":       func(site string) string { return directories.ReplaceAllString(site, "$1") },
 	}).Parse(pageSource))
 })

@@ -19,7 +19,22 @@ type groupState struct {
 	Name    string        `json:"name"`
 	Queued  int64         `json:"queued"`
 	Steals  int64         `json:"steals"`
+	Oldest  *backlog      `json:"oldestQueued,omitempty"`
 	Workers []workerState `json:"workers"`
+}
+
+// A backlog is the task that has waited longest for something.
+type backlog struct {
+	Age  time.Duration `json:"ageNanos"`
+	Name string        `json:"name,omitempty"`
+	Site string        `json:"site"`
+}
+
+func backlogOf(b *inspect.Backlog) *backlog {
+	if b == nil {
+		return nil
+	}
+	return &backlog{b.Age, b.Name, engine.Site(b.PC)}
 }
 
 type poolState struct {
@@ -43,6 +58,9 @@ type executorState struct {
 	Discarded int64       `json:"discarded"`
 	Rejected  int64       `json:"rejected"`
 	QueueWait percentiles `json:"queueWaitNanos"`
+
+	Blocked      int64    `json:"blockedSubmitters"`
+	FirstBlocked *backlog `json:"oldestBlocked,omitempty"`
 }
 
 type percentiles struct {
@@ -59,6 +77,9 @@ type workerState struct {
 	Steals int64  `json:"steals"`
 	Name   string `json:"name,omitempty"`
 	Site   string `json:"site,omitempty"`
+
+	Age    time.Duration `json:"ageNanos,omitempty"` // of its task
+	Thread string        `json:"thread,omitempty"`   // "computing" or "blocked"
 }
 
 type taskState struct {
@@ -73,11 +94,11 @@ type taskState struct {
 func currentState() *state {
 	s := &state{Time: time.Now(), Pools: []poolState{}, Executors: []executorState{}, Waits: [][]taskState{}}
 	for _, g := range inspect.Snapshot() {
-		group := groupState{Name: g.Name, Queued: g.Queued + int64(g.Runs), Steals: g.Steals, Workers: []workerState{}}
+		group := groupState{Name: g.Name, Queued: g.Queued + int64(g.Runs), Steals: g.Steals, Oldest: backlogOf(g.Oldest), Workers: []workerState{}}
 		for _, w := range g.Workers {
 			group.Workers = append(group.Workers, workerState{
 				Index: w.Index, State: activity(w), Spare: w.Spares > 0,
-				Deque: w.Queued, Steals: w.Steals, Name: w.Name, Site: w.Site,
+				Deque: w.Queued, Steals: w.Steals, Name: w.Name, Site: w.Site, Age: w.Age, Thread: w.Activity,
 			})
 			if w.Waits != nil {
 				s.Waits = append(s.Waits, waitChain(w.Waits))
@@ -88,7 +109,7 @@ func currentState() *state {
 			s.Executors = append(s.Executors, executorState{
 				groupState: group, Core: l.Core, Max: l.Max, Active: l.Active, Delayed: l.Delayed,
 				Completed: l.Completed, Failed: l.Failed, Cancelled: l.Cancelled, Discarded: l.Discarded, Rejected: l.Rejected,
-				QueueWait: percentiles{l.WaitP50, l.WaitP90, l.WaitP99},
+				QueueWait: percentiles{l.WaitP50, l.WaitP90, l.WaitP99}, Blocked: l.Blocked, FirstBlocked: backlogOf(l.FirstBlocked),
 			})
 		} else {
 			s.Pools = append(s.Pools, poolState{
@@ -100,7 +121,7 @@ func currentState() *state {
 	return s
 }
 
-func activity(w engine.WorkerState) string {
+func activity(w inspect.Worker) string {
 	switch {
 	case w.Waits != nil:
 		return "waiting"

@@ -12,6 +12,7 @@ import (
 // and branches. Until it fails, they only read it.
 type run struct {
 	ctx     *check.Context
+	alias   uintptr // what its tasks are known by, if not 0
 	failure atomic.Pointer[error]
 }
 

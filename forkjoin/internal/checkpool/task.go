@@ -1,6 +1,7 @@
 package checkpool
 
 import (
+	"cmp"
 	"context"
 	"runtime/pprof"
 	"sync/atomic"
@@ -44,6 +45,7 @@ type task struct {
 }
 
 func (p *Pool) newTask(r *run, role role, n *engine.Node, job engine.Job, pc uintptr) *task {
+	pc = cmp.Or(r.alias, pc)
 	t := &task{Unqueued: engine.Unqueued{Proxy: p.proxy}, pool: p, run: r, role: role, node: n, job: job, pc: pc}
 	n.Own(t, pc, "")
 	t.done = n.Done()
@@ -51,7 +53,11 @@ func (p *Pool) newTask(r *run, role role, n *engine.Node, job engine.Job, pc uin
 }
 
 func (p *Pool) newRoot(ctx context.Context, n *engine.Node, job engine.Job, pc uintptr) *task {
-	return p.newTask(&run{ctx: p.sched.NewContext(ctx)}, root, n, job, pc)
+	r := &run{ctx: p.sched.NewContext(ctx)}
+	if a, ok := job.(engine.Aliased); ok {
+		r.alias = a.Alias()
+	}
+	return p.newTask(r, root, n, job, pc)
 }
 
 func (t *task) newChild(role role, n *engine.Node, job engine.Job, pc uintptr) *task {

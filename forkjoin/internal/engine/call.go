@@ -138,14 +138,17 @@ func (w *Worker) runAs(other *Worker, n *Node) bool {
 	if !other.group.unlocked && !th.locked && osthread.Acquire(1) {
 		runtime.LockOSThread()
 		th.locked = true
+		th.showLocked()
 		defer func() {
 			th.locked = false
+			th.shown.setID(0)
 			runtime.UnlockOSThread()
 			osthread.Release(1)
 		}()
 	}
 	other.use(th)
-	other.show(n.site())
+	other.begin(n)
+	defer other.showThread(nil) // th would keep its own group alive
 	w.switchTo(other, n)
 	return true
 }
@@ -170,5 +173,6 @@ func (w *Worker) switchTo(to *Worker, n *Node) {
 		}()
 	}
 	to.trim()
+	to.beginNested()
 	to.execNested(n, w.current)
 }

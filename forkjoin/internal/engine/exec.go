@@ -149,7 +149,7 @@ func (w *Worker) tidy(n *Node) {
 		if c := w.current; c != nil && c.x.Load() != nil {
 			outer = c.x.Load().name.Load()
 		}
-		w.name.Store(outer)
+		w.shown.name.Store(outer)
 	}
 }
 

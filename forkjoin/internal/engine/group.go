@@ -38,6 +38,9 @@ type Group struct {
 	executor bool
 	sched    *scheduler.Scheduler[Node]
 	manager  Manager
+	sampler  Sampler
+
+	round atomic.Uint32 // see sample.go
 
 	end Node // settles when the last task has finished
 
@@ -62,11 +65,7 @@ var groupIDs, unnamed atomic.Int64
 func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 	g.executor = pool == nil
 	if cfg.Name == "" {
-		what := "pool"
-		if g.executor {
-			what = "executor"
-		}
-		cfg.Name = fmt.Sprintf("%s-%d", what, unnamed.Add(1))
+		cfg.Name = fmt.Sprintf("%s-%d", g.Kind(), unnamed.Add(1))
 	}
 	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
 	g.values = &scope.Values{Pool: pool, Context: withLabel(context.Background(), poolLabel, g.name)}
@@ -81,6 +80,14 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 
 // Name returns the group's name.
 func (g *Group) Name() string { return g.name }
+
+// Kind returns "pool" or "executor".
+func (g *Group) Kind() string {
+	if g.executor {
+		return "executor"
+	}
+	return "pool"
+}
 
 // Logger returns the group's logger.
 func (g *Group) Logger() *slog.Logger { return cmp.Or(g.logger, slog.Default()) }

@@ -58,6 +58,7 @@ func (th *thread) move(id caller.ID, locked bool) {
 	th.setBusy(false)
 	threads.Remove(th.id)
 	th.id, th.locked = id, locked
+	th.shown.setID(int64(id))
 	threads.Add(id, th)
 	th.setBusy(true)
 }

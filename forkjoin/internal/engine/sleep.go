@@ -46,6 +46,8 @@ func (w *Worker) sleep(wt *wait, leaf *Node, helpable subtree) {
 	w.trim()
 	w.asleep.begin(w.current, wt, leaf)
 	defer w.asleep.end()
+	w.thread.shown.sleeper.Store(w)
+	defer w.thread.shown.sleeper.Store(nil)
 	if helpable.root != nil && wt != nil && wt.edge != nil && w.doze(done) {
 		return
 	}
@@ -104,6 +106,9 @@ func Blocking(fn func()) {
 		t.w.trim()
 		t.w.block(true)
 		defer t.w.unblock(true)
+		shown := &t.w.thread.shown
+		shown.blocking.Add(1)
+		defer shown.blocking.Add(-1)
 	}
 	fn()
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/magpie/magpie/scheduler"
 )
@@ -14,9 +15,26 @@ type WorkerState struct {
 	Name string // of the innermost task that has one
 	Site string // of that task, or else of the outermost; empty if there is none
 
+	Since   time.Duration // by the Sampler's clock, at most a round before the outermost task began; or 0
+	Thread  int64         // the system's id of its thread, if that is locked, or 0
+	Divided bool          // it is in a split or a call of package parallel
+
 	// If the worker sleeps in a wait, each of these waits for the next.
 	Waits []NodeState
+
+	// What its thread waits for, perhaps as a worker borrowed from another pool.
+	Awaits Awaited
 }
+
+// Awaited is a class of things that a worker can wait for.
+type Awaited uint8
+
+const (
+	AwaitsNothing   Awaited = iota // that the engine knows of
+	AwaitsColleague                // a task that its own group is running
+	AwaitsTask                     // any other task
+	AwaitsOther                    // a promise, room in a queue, or the function given to Blocking
+)
 
 // A NodeState describes a task, or something else that can be waited for.
 type NodeState struct {
@@ -31,15 +49,64 @@ func (g *Group) Workers() (states []WorkerState) {
 	for runner, stats := range g.sched.Workers() {
 		w := workerOf(runner)
 		s := WorkerState{Index: w.sched.Index(), Stats: stats, Waits: w.asleep.waits()}
-		if pc := w.pc.Load(); pc != 0 {
-			s.Site = Site(pc)
+		if pc := w.shown.pc.Load(); pc != 0 {
+			s.Site, s.Since = Site(pc), time.Duration(w.shown.since.Load())
+			s.Divided = w.shown.aliased.Load() || s.Queued > 0 && !w.sched.Wanted()
 		}
-		if name := w.name.Load(); name != nil {
+		if th := w.shown.thread.Load(); th != nil {
+			s.Thread, s.Awaits = th.shown.id.Load(), th.shown.awaits(g)
+		}
+		if name := w.shown.name.Load(); name != nil {
 			s.Name, s.Site = name.text, Site(name.pc)
 		}
 		states = append(states, s)
 	}
 	return states
+}
+
+// awaits classifies the wait, if any, of a thread that is a worker of g.
+func (d *threadDisplay) awaits(g *Group) Awaited {
+	if w := d.sleeper.Load(); w != nil {
+		w.asleep.mu.Lock()
+		defer w.asleep.mu.Unlock()
+		switch leaf := w.asleep.leaf; {
+		case leaf == nil:
+		case !leaf.needsTask():
+			return AwaitsOther
+		case leaf.state.Load() == claimed && leaf.group() == g:
+			return AwaitsColleague
+		default:
+			return AwaitsTask
+		}
+	}
+	if d.blocking.Load() > 0 {
+		return AwaitsOther
+	}
+	return AwaitsNothing
+}
+
+// maxInputs limits the nodes that needsTask looks at.
+const maxInputs = 256
+
+// needsTask reports whether n is a task, or could be settled by the end of one.
+func (n *Node) needsTask() bool {
+	todo := []*Node{n}
+	for i := 0; i < len(todo); i++ {
+		n := todo[i]
+		if i > 0 && n.Settled() {
+			continue
+		}
+		inputs := n.inputs()
+		if _, event := n.job.(Event); !event && (len(inputs) == 0 || !n.Pending()) {
+			return true
+		} else if _, shutdown := n.job.(*end); shutdown {
+			return true
+		}
+		for j := 0; j < len(inputs) && len(todo) < maxInputs; j++ {
+			todo = append(todo, inputs[j].Node)
+		}
+	}
+	return false
 }
 
 // A sleepRecord is what a worker sleeps for. The wait graph would not do for

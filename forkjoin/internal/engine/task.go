@@ -91,7 +91,7 @@ func (t *Task) SetName(text string) {
 	x.name.Load().end()
 	name := &name{text, n.pc, t.traceName(text)}
 	x.name.Store(name)
-	t.w.name.Store(name)
+	t.w.shown.name.Store(name)
 	th := t.w.thread
 	th.setLabels(withLabel(th.labels, taskLabel, text))
 	if x.observer != nil {

@@ -28,6 +28,7 @@ type threadFields struct {
 	delegated *Node                // to run on waking; set under that lock, while asleep
 	top       atomic.Pointer[Task] // the running function's, if checked
 	checks    atomic.Int64         // calls of check in this task
+	shown     threadDisplay
 }
 
 var threads caller.Registry[thread]
@@ -50,6 +51,7 @@ func repeat(n int, fn func()) {
 // register records that the calling goroutine, which has the given id, is w.
 func (th *thread) register(w *Worker, id caller.ID, locked bool) {
 	th.id, th.worker, th.locked = id, w, locked
+	th.shown.setID(int64(id))
 	if w.group.executor {
 		th.home = w
 	}

@@ -39,10 +39,8 @@ type Worker struct {
 
 	active atomic.Pointer[thread] // thread, for check, if checked
 
-	// For snapshots: the outermost task's function, the innermost name, and
-	// what the worker sleeps for.
-	pc     atomic.Uintptr
-	name   atomic.Pointer[name]
+	// For snapshots.
+	shown  display
 	asleep sleepRecord
 	_      cpu.CacheLinePad
 }
@@ -79,6 +77,7 @@ func (w *Worker) Start() {
 	}
 	w.use(&w.own)
 	w.own.register(w, caller.Self(locked), locked)
+	w.showThread(&w.own)
 	w.Rest()
 }
 
@@ -116,7 +115,7 @@ func (w *Worker) Serve(n *Node) {
 
 func (w *Worker) serve(n *Node) {
 	th := w.thread
-	w.show(n.site())
+	w.begin(n)
 	w.base = n
 	if checked {
 		th.checks.Store(0)
@@ -138,11 +137,8 @@ func (w *Worker) Again(pc uintptr, parent *Node) {
 	}
 	w.base.Reuse(pc, parent)
 	w.show(pc)
-}
-
-func (w *Worker) show(pc uintptr) {
-	if w.pc.Load() != pc {
-		w.pc.Store(pc)
+	if w.shown.round != w.group.round.Load() {
+		w.report()
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package inspect lists the live pools and executors, and describes them.
+// Package inspect lists the live pools and executors, describes them, and warns
+// when one stalls.
 package inspect
 
 import (
@@ -7,6 +8,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/scheduler"
 )
@@ -16,10 +18,33 @@ import (
 type GroupState struct {
 	Name string
 	scheduler.Stats
-	Size    int   // of a pool
-	Runs    int   // that wait for one of a pool's workers
-	Load    *Load // nil in a pool
-	Workers []engine.WorkerState
+	Size    int      // of a pool
+	Runs    int      // that wait for one of a pool's workers
+	Oldest  *Backlog // the queued run or executor's task that came first, or nil
+	Load    *Load    // nil in a pool
+	Workers []Worker
+}
+
+// waiting returns the amount of work that needs a worker.
+func (g *GroupState) waiting() int64 {
+	if l := g.Load; l != nil {
+		return l.Queued + l.Blocked
+	}
+	return g.Queued + int64(g.Runs)
+}
+
+// A Backlog is the task that has waited longest for something.
+type Backlog struct {
+	Name string
+	PC   uintptr
+	Age  time.Duration
+}
+
+// A Worker is a worker's state, and what has been learnt of it from outside.
+type Worker struct {
+	engine.WorkerState
+	Age      time.Duration // of its task, which may be a Round less; 0 if unknown
+	Activity string        // "computing", "blocked", or empty if unknown
 }
 
 // Load is what a snapshot shows of an executor.
@@ -27,13 +52,22 @@ type Load struct {
 	Core, Max, Workers, Active, Queued, Delayed       int64
 	Completed, Failed, Cancelled, Discarded, Rejected int64
 	WaitP50, WaitP90, WaitP99                         time.Duration // in the queue
+
+	Blocked      int64    // submitters that Block holds
+	FirstBlocked *Backlog // the task of the first, or nil
 }
 
 // An Entry is a group's place on the list.
 type Entry struct {
+	// Shared says that the group outlives any testing/synctest bubble, even one
+	// that it is made in. It must be set before Add.
+	Shared bool
+
 	group    *engine.Group
 	describe func(*GroupState)
 	link     list.Link[*Entry] // guarded by live.mu
+	watch    watch
+	stall    stall
 }
 
 var live struct {
@@ -41,9 +75,12 @@ var live struct {
 	entries list.List[*Entry]
 }
 
-// Add lists g. describe fills in what only its pool or executor knows.
+// Add lists g, which has had no task yet. describe fills in what only its pool or
+// executor knows.
 func (e *Entry) Add(g *engine.Group, describe func(*GroupState)) {
 	e.group, e.describe, e.link.Value = g, describe, e
+	e.watch.bubbled = !e.Shared && bubble.Inside()
+	g.SetSampler(e)
 	live.mu.Lock()
 	defer live.mu.Unlock()
 	live.entries.PushBack(&e.link)
@@ -51,21 +88,51 @@ func (e *Entry) Add(g *engine.Group, describe func(*GroupState)) {
 
 // Remove undoes Add.
 func (e *Entry) Remove() {
+	e.watch.stop()
 	live.mu.Lock()
 	defer live.mu.Unlock()
 	live.entries.Remove(&e.link)
 }
 
+// Since returns how long ago Queued returned then, or 0 if that is unknown.
+func (e *Entry) Since(then time.Duration) time.Duration { return age(then, e.now()) }
+
+func (e *Entry) now() time.Duration {
+	e.watch.mu.Lock()
+	defer e.watch.mu.Unlock()
+	return e.watch.now()
+}
+
+func age(then, now time.Duration) time.Duration {
+	if then == 0 {
+		return 0
+	}
+	return max(now-then, 0)
+}
+
+// totals describes the group, but not its workers.
+func (e *Entry) totals() GroupState {
+	g := GroupState{Name: e.group.Name(), Stats: e.group.Scheduler().Stats()}
+	e.describe(&g)
+	return g
+}
+
 // Snapshot describes the listed groups, oldest first. It refers to none of them.
+// It may sleep for a moment, to see which threads are computing.
 func Snapshot() []GroupState {
 	live.mu.Lock()
 	entries := slices.Collect(live.entries.All())
 	live.mu.Unlock()
 	states := make([]GroupState, len(entries))
 	for i, e := range entries {
-		g := e.group
-		states[i] = GroupState{Name: g.Name(), Stats: g.Scheduler().Stats(), Workers: g.Workers()}
-		e.describe(&states[i])
+		workers, now := e.group.Workers(), e.now()
+		g := e.totals()
+		g.Workers = make([]Worker, len(workers))
+		for j, w := range workers {
+			g.Workers[j] = Worker{WorkerState: w, Age: age(w.Since, now)}
+		}
+		states[i] = g
 	}
+	classify(states)
 	return states
 }

@@ -49,8 +49,19 @@ func New(cfg scheduler.Config) (*Pool, error) {
 	if err := p.group.Open(cfg, (*manager)(p), p); err != nil {
 		return nil, err
 	}
-	p.entry.Add(&p.group, func(s *inspect.GroupState) { s.Size, s.Runs = p.Size(), p.Queued() })
+	p.entry.Shared = p.permanent
+	p.entry.Add(&p.group, p.describe)
 	return p, nil
+}
+
+// describe fills in the pool's part of a snapshot.
+func (p *Pool) describe(s *inspect.GroupState) {
+	s.Size, s.Runs = p.Size(), p.Queued()
+	p.queue.mu.Lock()
+	defer p.queue.mu.Unlock()
+	if r := p.queue.oldest(); r != nil {
+		s.Oldest = &inspect.Backlog{PC: r.run.PC(), Age: p.entry.Since(r.since)}
+	}
 }
 
 // measure brings wide up to date. That takes a lock of Go's scheduler.
@@ -156,8 +167,8 @@ func (m *manager) Shorthanded() {
 		return
 	}
 	if st := p.group.Scheduler().Stats(); st.Active == 0 && !p.warned.Swap(true) {
-		p.group.Logger().Warn("magpie: every worker is waiting, work is queued and no spare is left; "+
+		p.entry.Warn("magpie: every worker is waiting, work is queued and no spare is left; "+
 			"if the waits depend on that work, raise MaxSpares or the thread budget",
-			"pool", p.group.Name(), "workers", p.Size(), "spares", st.Spares, "queued", st.Queued+int64(p.Queued()))
+			"workers", p.Size(), "spares", st.Spares, "queued", st.Queued+int64(p.Queued()))
 	}
 }

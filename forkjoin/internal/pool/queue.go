@@ -38,10 +38,20 @@ func (q *queue) listFor(r *Root) *list.List[*Root] {
 // add queues r. q.mu is held, and signal must follow.
 func (q *queue) add(r *Root) {
 	q.serial++
-	r.serial, r.queued.Value = q.serial, r
+	r.serial, r.since, r.queued.Value = q.serial, q.pool.entry.Queued(), r
 	q.listFor(r).PushBack(&r.queued)
 	q.length.Add(1)
 	q.arm()
+}
+
+// oldest returns the run that came first, or nil. q.mu is held.
+func (q *queue) oldest() (r *Root) {
+	for _, l := range [...]*list.Link[*Root]{q.awaited.Front(), q.detached.Front()} {
+		if l != nil && (r == nil || l.Value.serial < r.serial) {
+			r = l.Value
+		}
+	}
+	return r
 }
 
 // remove takes r out, if it is there. q.mu is held.

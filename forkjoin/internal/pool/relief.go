@@ -70,14 +70,8 @@ func (q *queue) tick() {
 	p.measure()
 	q.mu.Lock()
 	// If every run that was there when the timer started has gone, so has the stall.
-	oldest := q.serial + 1
-	if l := q.detached.Front(); l != nil {
-		oldest = l.Value.serial
-	}
-	if l := q.awaited.Front(); l != nil {
-		oldest = min(oldest, l.Value.serial)
-	}
-	due := q.delay != 0 && oldest <= q.seenLast && q.pops == q.seenPops || q.callerWaits(q.seenLast)
+	oldest := q.oldest()
+	due := q.delay != 0 && oldest != nil && oldest.serial <= q.seenLast && q.pops == q.seenPops || q.callerWaits(q.seenLast)
 	var caller *Root
 	if due {
 		q.added++
@@ -108,8 +102,8 @@ func (q *queue) tick() {
 	q.arm()
 	q.mu.Unlock()
 	if warn {
-		p.group.Logger().Warn("magpie: runs are queued behind busy workers, and the thread budget allows no more; "+
-			"raise it with scheduler.SetThreadBudget", "pool", p.group.Name(), "queued", p.Queued(), "budget", osthread.Budget())
+		p.entry.Warn("magpie: runs are queued behind busy workers, and the thread budget allows no more; "+
+			"raise it with scheduler.SetThreadBudget", "queued", p.Queued(), "budget", osthread.Budget())
 	}
 }
 

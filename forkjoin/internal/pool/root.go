@@ -23,9 +23,10 @@ type Root struct {
 	// Guarded by the queue's lock, until the node is claimed.
 	queued  list.Link[*Root]
 	serial  uint64
-	runner  *runner // that took it from the queue, and will come back for more
-	awaited bool    // by the caller of Run
-	proxied bool    // a thread was added in that caller's place
+	since   time.Duration // when it was queued, by the clock of the pool's entry
+	runner  *runner       // that took it from the queue, and will come back for more
+	awaited bool          // by the caller of Run
+	proxied bool          // a thread was added in that caller's place
 }
 
 // open makes the new node n the root of a run on p.

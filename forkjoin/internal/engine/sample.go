@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/magpie/magpie/internal/osthread"
+)
+
+// To read the clock would double the cost of a small task. So a group's time is
+// cut into rounds, and each worker reports only the first task that it starts in
+// a round. The others cost it one load.
+
+// A Sampler hears of those starts, and decides when a round ends.
+type Sampler interface {
+	// Sample returns the time, or 0 if the caller has the wrong clock.
+	Sample() time.Duration
+}
+
+// SetSampler must come between Open and g's first task.
+func (g *Group) SetSampler(s Sampler) {
+	g.sampler = s
+	g.NextRound()
+}
+
+// NextRound makes each worker report the next task that it starts.
+func (g *Group) NextRound() { g.round.Add(1) }
+
+// A display is what a worker shows to snapshots. Only the goroutine that is
+// running the worker writes it.
+type display struct {
+	round, nestedRound uint32 // those that it last reported in
+
+	pc      atomic.Uintptr // of the outermost task
+	aliased atomic.Bool    // that task's run is
+	since   atomic.Int64   // the first start in the round of that task, or 0
+	thread  atomic.Pointer[thread]
+	name    atomic.Pointer[name] // the innermost
+}
+
+// A threadDisplay is what a thread shows to snapshots.
+type threadDisplay struct {
+	id       atomic.Int64           // the system's, while it is locked, or 0
+	sleeper  atomic.Pointer[Worker] // as which it sleeps in a wait
+	blocking atomic.Int32           // calls of Blocking in progress
+}
+
+func (d *threadDisplay) setID(id int64) {
+	if id = max(id, 0); d.id.Load() != id {
+		d.id.Store(id)
+	}
+}
+
+// showLocked records that the calling goroutine, which is th, has been locked.
+func (th *thread) showLocked() { th.shown.setID(osthread.ID()) }
+
+// begin shows that w is starting n as its outermost task.
+func (w *Worker) begin(n *Node) {
+	d := &w.shown
+	w.show(n.site())
+	w.showThread(w.thread)
+	if aliased := n.run != nil && n.run.aliased; d.aliased.Load() != aliased {
+		d.aliased.Store(aliased)
+	}
+	if d.round != w.group.round.Load() {
+		w.report()
+	}
+}
+
+// report tells the Sampler of w's first task in a round.
+func (w *Worker) report() {
+	round := w.group.round.Load()
+	now := w.group.sampler.Sample()
+	if w.shown.since.Store(int64(now)); now != 0 {
+		w.shown.round = round
+	}
+}
+
+// beginNested is begin for a task that another waits for on the same stack.
+func (w *Worker) beginNested() {
+	if round := w.group.round.Load(); w.shown.nestedRound != round && w.group.sampler.Sample() != 0 {
+		w.shown.nestedRound = round
+	}
+}
+
+func (w *Worker) show(pc uintptr) {
+	if w.shown.pc.Load() != pc {
+		w.shown.pc.Store(pc)
+	}
+}
+
+func (w *Worker) showThread(th *thread) {
+	if w.shown.thread.Load() != th {
+		w.shown.thread.Store(th)
+	}
+}
