@@ -20,6 +20,9 @@ const (
 	// In a bubble, a timer that never stopped would hide a deadlock. So there it
 	// doubles its delay while nothing happens, and gives up after maxQuiet.
 	maxQuiet = 24 * time.Hour
+
+	// watching is cleared by the explorer, whose searches the timer would only widen.
+	watching = true
 )
 
 // A watch is an entry's timer and clock. Its times count from origin, and are
@@ -65,6 +68,9 @@ func (e *Entry) Queued() time.Duration {
 
 // wake makes sure that the round ends on time, and returns the time or 0.
 func (e *Entry) wake(started bool) time.Duration {
+	if !watching {
+		return 1
+	}
 	w := &e.watch
 	w.mu.Lock()
 	defer w.mu.Unlock()
