@@ -137,12 +137,14 @@ func (c *cursor) few(t *forkjoin.Task) (lo, hi int) {
 	return c.claim(t, most, shift)
 }
 
-// pace returns the length for the next range. That is a piece, except that the
-// ranges grow while nobody has joined.
+// pace returns the length for the next range. While nobody has joined, the ranges
+// grow from one piece. After that, they shrink to one as c empties, so that the
+// members end together.
 func (c *cursor) pace() int {
 	l := c.loop
 	if c != &l.first || c.end.Load() != uint64(l.n) {
-		return l.grain
+		const pieces = 4 // at most; with 1, a shared loop of 20 µs takes 1 µs longer
+		return max(l.grain, int(min(c.len()/pieces, uint64(pieces*l.grain), maxPiece)))
 	}
 	done := int(min(c.next.Load(), uint64(l.solo)))
 	return max(l.grain, min(3*done, l.solo))

@@ -26,10 +26,10 @@ func For(ctx context.Context, n int, body func(i int) error) error {
 // cover [0, n) exactly once. It returns the first error to occur, and starts no
 // more ranges after it.
 //
-// The ranges differ from call to call. There are a few for each worker if none
-// joins in, and otherwise up to a few dozen for each, or more in a very long
-// loop. One that has started is neither divided nor interrupted, so [For]
-// is better when a few neighbouring iterations may hold most of the cost.
+// The ranges differ from call to call. There are about ten for each worker, and
+// more in an uneven or very long loop. One that has started is neither divided
+// nor interrupted, so [For] is better when a few neighbouring iterations may hold
+// most of the cost.
 func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
 	if err := checkLoop("Range", n, "body", body == nil); err != nil {
 		return err
