@@ -29,7 +29,7 @@ func main() {
 	flag.Parse()
 
 	all := slices.Concat(dequeScenarios, sleepScenarios, lendScenarios, offerScenarios, frameScenarios,
-		waitScenarios, poolScenarios, scopeScenarios, executorScenarios)
+		waitScenarios, poolScenarios, scopeScenarios, loopScenarios, executorScenarios)
 	if flag.NArg() == 0 {
 		for _, s := range all {
 			fmt.Println(s.name)

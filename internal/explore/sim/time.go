@@ -40,8 +40,12 @@ func (t *Timer) arm(on bool, d time.Duration) (was bool) {
 
 // Now and Since read a clock that moves only in Advance.
 func Now() time.Time {
+	start := time.Unix(1e9, 0)
+	if current == nil {
+		return start // a package is being initialized
+	}
 	current.record(hash(current.now))
-	return time.Unix(1e9, 0).Add(current.now)
+	return start.Add(current.now)
 }
 
 func Since(t time.Time) time.Duration { return Now().Sub(t) }
