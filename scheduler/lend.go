@@ -176,13 +176,22 @@ func (s *Scheduler[J]) overstaff(outside bool) bool {
 
 // setAdded records whether w holds a slot that was forced for outside work.
 func (w *Worker[J]) setAdded(added bool) {
-	if w.added == added {
+	if w.forced.Load() != added {
+		w.forced.Store(added)
+	}
+	count(&w.s.extra, &w.extra, added)
+	count(&w.s.added, &w.added, added)
+}
+
+// count sets flag, and keeps total the number of such flags that are set.
+func count(total *atomic.Int32, flag *bool, set bool) {
+	if *flag == set {
 		return
 	}
-	if w.added = added; added {
-		w.s.added.Add(1)
+	if *flag = set; set {
+		total.Add(1)
 	} else {
-		w.s.added.Add(-1)
+		total.Add(-1)
 	}
 }
 

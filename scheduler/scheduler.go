@@ -106,7 +106,8 @@ type Scheduler[J any] struct {
 	searching atomic.Int32 // workers that hold a slot and look for a job
 	free      atomic.Int32 // slots less active workers
 	napping   atomic.Int32 // those that sleep between looks
-	added     atomic.Int32 // active workers whose slots were forced for outside work
+	added     atomic.Int32 // workers whose slots were forced for outside work
+	extra     atomic.Int32 // those of them that are active, and their active stand-ins
 	wakeable  atomic.Bool  // a worker is listed as idle or a spare may start; written under mu
 	_         cpu.CacheLinePad
 

@@ -84,10 +84,11 @@ func (w *Worker[J]) steal(patient bool) *J {
 	if excess && w.s.unforced() < 0 {
 		return nil
 	}
-	return w.visit(nil, func(victim *Worker[J]) bool {
-		switch {
+	extra, forced := excess && w.s.regular() < 0, false
+	job := w.visit(nil, func(victim *Worker[J]) bool {
+		switch forced = victim.forced.Load(); {
 		case victim.blocked.Load() > 0:
-			return true
+			return forced || !extra
 		case excess:
 			return false
 		case !patient || victim.seen.Load():
@@ -98,6 +99,13 @@ func (w *Worker[J]) steal(patient bool) *J {
 		}
 		return false
 	})
+	if job != nil && forced {
+		w.forced.Store(true)
+		if count(&w.s.extra, &w.extra, extra); extra {
+			w.s.lastLook() // until now it has seemed to hold a regular slot
+		}
+	}
+	return job
 }
 
 func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) *J {

@@ -77,7 +77,7 @@ func (s *Scheduler[J]) lastLook() {
 	if s.searching.Load() != 0 {
 		return
 	}
-	if free := s.free.Load(); free <= 0 && free+s.added.Load() > 0 && s.table.anyStranded() {
+	if free := s.free.Load(); free <= 0 && free+s.added.Load() > 0 && s.table.anyStranded(s.regular() <= 0) {
 		s.standIn()
 	}
 	if s.free.Load() > 0 && (s.src.Pending() || s.table.anyJobs()) {

@@ -100,9 +100,9 @@ func (t *table[J]) anyJobs() bool {
 }
 
 // anyStranded reports whether some worker that has blocked has a job to steal.
-func (t *table[J]) anyStranded() bool {
+func (t *table[J]) anyStranded(onlyForced bool) bool {
 	for w := range t.stocked(0) {
-		if w.blocked.Load() > 0 && w.hasJobs() {
+		if w.blocked.Load() > 0 && (!onlyForced || w.forced.Load()) && w.hasJobs() {
 			return true
 		}
 	}

@@ -46,10 +46,12 @@ type Worker[J any] struct {
 	blocked              atomic.Int32 // the depth of Block calls
 
 	parked atomic.Bool // see take
+	forced atomic.Bool // its job was given a forced slot, or was stolen from one that was
 
 	// The owner's alone.
 	offers     offers[J]
 	added      bool // counted in s.added
+	extra      bool // counted in s.extra, unless blocked
 	takenBack  int  // jobs popped since a thief last took one
 	advertised bool // the worker's bit is set in group.mask
 	retired    bool
@@ -154,13 +156,18 @@ func (w *Worker[J]) want() {
 
 // Unattended reports whether a slot is free, forced ones aside, but no worker is
 // searching. Just after Push, that means that none could be woken or started.
-func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.unforced() > 0 }
+func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.regular() > 0 }
 
 // Surplus reports whether more workers are active than there are slots.
 func (w *Worker[J]) Surplus() bool { return w.s.free.Load() < 0 }
 
-// unforced returns how many slots would be free had none been forced.
+// unforced returns how many slots would be free if each forced one were real.
 func (s *Scheduler[J]) unforced() int32 { return s.free.Load() + s.added.Load() }
+
+// regular is unforced without the forced slots whose workers have blocked. Those
+// serve only the jobs that they were forced for, or any other job would have more
+// workers than there are slots.
+func (s *Scheduler[J]) regular() int32 { return s.free.Load() + s.extra.Load() }
 
 // Block gives up the worker's slot until the matching Unblock, so that another
 // worker can stand in. Calls nest.
@@ -171,6 +178,9 @@ func (w *Worker[J]) Block() {
 	s := w.s
 	w.withdraw()
 	s.endNap()
+	if w.extra {
+		s.extra.Add(-1)
+	}
 	s.free.Add(1)
 	s.lastLook()
 }
@@ -178,6 +188,9 @@ func (w *Worker[J]) Block() {
 // Unblock takes a slot again, without waiting for one to be free.
 func (w *Worker[J]) Unblock() {
 	if w.blocked.Add(-1) == 0 {
+		if w.extra {
+			w.s.extra.Add(1)
+		}
 		w.s.free.Add(-1)
 	}
 }
