@@ -56,6 +56,9 @@ func (q *queue) oldest() (r *Root) {
 
 // remove takes r out, if it is there. q.mu is held.
 func (q *queue) remove(r *Root) {
+	if q.detached.Front() == &r.queued {
+		q.overtaken = time.Time{}
+	}
 	if q.listFor(r).Remove(&r.queued) && q.length.Add(-1) == 0 {
 		q.drained()
 	}
@@ -85,7 +88,7 @@ func (q *queue) pop(w *runner) *engine.Node {
 		q.mu.Unlock()
 		return nil
 	}
-	if next == nil || other != nil && other.Value.serial < next.Value.serial && !(w.added && q.pool.wide.Load()) {
+	if next == nil || other != nil && other.Value.serial < next.Value.serial && !(w.added && q.callerFirst()) {
 		next = other
 	}
 	r := next.Value

@@ -35,7 +35,24 @@ type relief struct {
 	summoned int // those on their way
 	refusals int // in a row
 	warned   bool
+
+	overtaken time.Time // when a caller first went ahead of the oldest detached run
 }
+
+// callerFirst reports whether an added thread is to take a waiting caller's run
+// ahead of an older, detached one. That stops once the older has waited as long as
+// it would have for a thread of its own. q.mu is held.
+func (q *queue) callerFirst() bool {
+	if !q.pool.wide.Load() {
+		return false
+	}
+	if q.overtaken.IsZero() {
+		q.overtaken = time.Now()
+	}
+	return time.Since(q.overtaken) < delayAfter(q.added)
+}
+
+func delayAfter(doublings int) time.Duration { return reliefDelay << min(doublings, 30) }
 
 // callerWaits reports whether a run is queued that has not had to wait its turn,
 // and that is no newer than serial. q.mu is held.
@@ -53,7 +70,7 @@ func (q *queue) arm() {
 	if !q.callerWaits(q.serial) {
 		doublings += q.added
 	}
-	delay := reliefDelay << min(doublings, 30)
+	delay := delayAfter(doublings)
 	if q.delay != 0 && q.delay <= delay || q.pool.permanent && bubble.Inside() {
 		return
 	}
