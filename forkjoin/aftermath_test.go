@@ -3,6 +3,8 @@ package forkjoin_test
 import (
 	"context"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -112,5 +114,90 @@ func TestDefaultPoolFollowsAChangeBetweenTwoBriefUses(t *testing.T) {
 			require.NoError(t, forkjoin.Default().Do(bg, func(*task) error { return nil }))
 		}
 		testenv.Eventually(t, "the pool grows", func() bool { return forkjoin.Default().Stats().Workers == 3 })
+	})
+}
+
+func TestAStreamOfCallersDoesNotShutOutADetachedRun(t *testing.T) {
+	for _, work := range []time.Duration{time.Millisecond, 10 * time.Millisecond} {
+		synctest.Test(t, func(t *testing.T) {
+			workers := runtime.GOMAXPROCS(0)
+			p := newPool(t, forkjoin.Config{Workers: workers, Threads: forkjoin.Threads{Unlocked: true}})
+			release := occupy(p, workers)
+			defer release.Open()
+			var callers sync.WaitGroup
+			defer callers.Wait()
+			ctx, cancel := context.WithTimeout(bg, time.Second)
+			defer cancel()
+			for range 16 {
+				callers.Go(func() {
+					for p.Do(ctx, func(*task) error { time.Sleep(work); return nil }) == nil {
+					}
+				})
+			}
+			time.Sleep(50 * time.Millisecond)
+			assertValue(t, 1, forkjoin.Async(ctx, p, returns(1)))
+		})
+	}
+}
+
+func TestAWaitInAnAddedRunLendsNoThreadToARunThatWasGoing(t *testing.T) {
+	const bodies = 16
+	loops := map[string]func(w *task, body func()){
+		"forks, awaited through Completed": func(w *task, body func()) {
+			fs := make([]*future, bodies)
+			for i := range fs {
+				fs[i] = forkjoin.Fork(w, func(*task) (int, error) { body(); return 0, nil })
+			}
+			for range forkjoin.Completed(w.Context(), fs...) {
+			}
+		},
+		"splits, beneath a sleeping join": func(w *task, body func()) {
+			forkStolen(w, func(w *task) (int, error) {
+				body()
+				forEach(w, 1, bodies, func(*task, int) { body() })
+				return 0, nil
+			})
+		},
+	}
+	for name, loop := range loops {
+		t.Run(name, func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+			synctest.Test(t, func(t *testing.T) {
+				p := newPool(t, forkjoin.Config{Workers: 2})
+				var inFlight atomic.Int32
+				f := spawn(p, func(w *task) error {
+					loop(w, func() {
+						assert.LessOrEqual(t, inFlight.Add(1), int32(2))
+						time.Sleep(time.Second)
+						inFlight.Add(-1)
+					})
+					return nil
+				})
+				time.Sleep(1500 * time.Millisecond)
+				assert.NoError(t, p.Do(bg, func(*task) error {
+					forkjoin.Blocking(func() { time.Sleep(time.Minute) })
+					return nil
+				}))
+				assertValue(t, 0, f)
+			})
+		})
+	}
+}
+
+func TestAnIdlePoolKeepsNoContextOfARunThatCalledGoexit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t, forkjoin.Config{Workers: 1})
+		value := new(cell)
+		kept := weak.Make(value)
+		go p.Do(context.WithValue(bg, kept, value), func(*task) error {
+			runtime.Goexit()
+			return nil
+		})
+		synctest.Wait()
+		testenv.Eventually(t, "the context is collected", func() bool {
+			runtime.GC()
+			time.Sleep(time.Second)
+			return kept.Value() == nil
+		})
 	})
 }

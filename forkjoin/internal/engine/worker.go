@@ -98,6 +98,7 @@ func (w *Worker) Rest() {
 
 // forget lets go of the last task.
 func (w *Worker) forget() {
+	w.base = nil // Goexit skips the end of serve
 	w.show(0)
 	if t := w.floor.inner; t != nil && t.run != nil {
 		w.floor.inner = nil
