@@ -16,6 +16,13 @@ var poolBugs = []bug{
 		scenario: "gate-nested", symptom: "",
 	},
 	{
+		name:     "run-leaves-before-it-settles",
+		function: pool + ".Finish",
+		old:      "r.node.Settle()",
+		new:      "defer r.node.Settle()",
+		scenario: "gate-stages", symptom: "refused",
+	},
+	{
 		name:     "aborted-gate-takes-nested-runs",
 		function: pool + ".enterNested",
 		old:      "|| g.aborted",

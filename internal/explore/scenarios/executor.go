@@ -62,7 +62,22 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
-	// It waits through Any for the last of two stages, which are queued only once it sleeps.
+	// Two workers do so, and their stand-in may be barred in turn.
+	{"executor-stand-ins", 1, func() {
+		e, gate, ran := newExecutor(executor.Fixed(2)), make(chan struct{}), make(tally, 2)
+		wait := func(f *forkjoin.Future[int], err error) {
+			sim.Assert(get(forkjoin.Any(f), err) == nil, "a child failed")
+		}
+		sim.Fixed(func() {
+			submit(e, func() { <-gate; wait(ran.submit(e, 0)) })
+			submit(e, func() { <-gate; wait(submit(e, func() { wait(ran.submit(e, 1)) })) })
+		})
+		close(gate)
+		closeExecutor(e)
+		ran.once("run")
+	}},
+
+	// A worker waits through Any for the last of two stages, which are queued only once it sleeps.
 	{"executor-late-stand-in", 1, func() {
 		e := newExecutor(executor.Fixed(1))
 		promise, input := forkjoin.NewPromise[int]()

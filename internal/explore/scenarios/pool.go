@@ -31,6 +31,19 @@ var poolScenarios = []scenario{
 			"stopped: %t, nested runs: %d, error: %v", stopped, ran[0], err)
 	}},
 
+	// Close races with a run that ends. The stages that follow it are still accepted.
+	{"gate-stages", 2, func() {
+		p, gate, ran := newPool(1, -1), make(chan struct{}), make(tally, 1)
+		var last *forkjoin.Future[int]
+		sim.Fixed(func() {
+			ctx := forkjoin.WithPool(context.Background(), p)
+			last = ran.then(ctx, ran.then(ctx, occupy(p, gate)))
+		})
+		close(gate)
+		sim.Assert(p.Close() == nil && closed(last.Done()), "Close returned before a stage")
+		sim.Assert(get(last, nil) == nil && ran[0] == 2, "a stage was refused")
+	}},
+
 	// Shutdown runs out of time as a run starts another. Neither would end by itself.
 	{"gate-abort", 1, func() {
 		p := newPool(1, -1)
@@ -151,10 +164,15 @@ func occupy(p *forkjoin.Pool, gate <-chan struct{}) *forkjoin.Future[int] {
 	return async(context.Background(), p, func(*forkjoin.Task) { <-gate })
 }
 
-func newPool(workers, spares int) (p *forkjoin.Pool) {
+func newPool(workers, spares int) *forkjoin.Pool {
+	return poolOf(forkjoin.Config{Workers: workers, MaxSpares: spares})
+}
+
+func poolOf(cfg forkjoin.Config) (p *forkjoin.Pool) {
+	cfg.Name = "explored"
 	sim.Fixed(func() {
 		var err error
-		p, err = forkjoin.New(forkjoin.Config{Name: "explored", Workers: workers, MaxSpares: spares})
+		p, err = forkjoin.New(cfg)
 		sim.Assert(err == nil, "%v", err)
 	})
 	return p

@@ -119,9 +119,14 @@ var waitScenarios = []scenario{
 	}},
 
 	// A task waits for another pool's queued run, as that pool's only worker begins
-	// to wait for something that the run will do. So the task must run it.
-	{"wait-other-pool", 2, func() {
-		p, other, gate := newPool(1, -1), newPool(1, -1), make(chan struct{})
+	// to wait for something that the run will do. So the task must run it or, if
+	// that pool has hooks, have a thread started for it.
+	{"wait-other-pool", 1, func() {
+		cfg := forkjoin.Config{Workers: 1, MaxSpares: -1}
+		if sim.Choose(2) == 1 {
+			cfg.Threads.OnStart = func(int) {}
+		}
+		p, other, gate := newPool(1, -1), poolOf(cfg), make(chan struct{})
 		promise, kept := forkjoin.NewPromise[int]()
 		var queued *forkjoin.Future[int]
 		sim.Fixed(func() {
