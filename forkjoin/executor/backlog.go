@@ -96,6 +96,18 @@ func (b *backlog) pop(oldest bool) (en entry) {
 	return en
 }
 
+// next returns the entry that pop(false) would look at first, which may be gone.
+// The backlog must not be empty.
+func (b *backlog) next() *entry {
+	switch {
+	case b.ranked:
+		return &b.heap.least().entry
+	case b.lifo:
+		return b.fifo.peekBack()
+	}
+	return b.fifo.peek()
+}
+
 // oldest returns the entry that came first. The backlog must not be empty.
 func (b *backlog) oldest() *entry {
 	if b.ranked {

@@ -14,6 +14,8 @@
 // context.WithoutCancel.
 //
 // A task that waits for a task still queued in its own executor runs it itself.
+// If the wait has the earlier deadline or goes through [forkjoin.Any], a stand-in
+// runs it once every worker is waiting.
 // A wait that could never end returns a [*forkjoin.DeadlockError].
 package executor
 

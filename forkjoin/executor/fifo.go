@@ -1,5 +1,7 @@
 package executor
 
+import "weak"
+
 // chunkSize trades the memory of an empty queue against allocations in a
 // growing one. With its links, a chunk of tasks just fills a 8 KB allocation.
 const chunkSize = 255
@@ -10,6 +12,7 @@ type fifo[T any] struct {
 	front, back *chunk[T]
 	head, tail  int // the entries are front.entries[head:] ... back.entries[:tail]
 	spare       *chunk[T]
+	drained     weak.Pointer[chunk[T]] // more spares, linked by next, until a collection
 }
 
 type chunk[T any] struct {
@@ -28,7 +31,10 @@ func (q *fifo[T]) push(en T) {
 func (q *fifo[T]) extend() {
 	c := q.spare
 	if q.spare = nil; c == nil {
-		c = new(chunk[T])
+		if c = q.drained.Value(); c == nil {
+			c = new(chunk[T])
+		}
+		q.drained, c.next = weak.Make(c.next), nil
 	}
 	if c.prev = q.back; c.prev == nil {
 		q.front = c
@@ -38,8 +44,20 @@ func (q *fifo[T]) extend() {
 	q.back, q.tail = c, 0
 }
 
+// recycle keeps the empty chunk c for extend.
+func (q *fifo[T]) recycle(c *chunk[T]) {
+	if q.spare == nil {
+		q.spare = c
+	} else {
+		c.next, q.drained = q.drained.Value(), weak.Make(c)
+	}
+}
+
 // peek returns the oldest entry. The queue must not be empty.
 func (q *fifo[T]) peek() *T { return &q.front.entries[q.head] }
+
+// peekBack returns the newest entry. The queue must not be empty.
+func (q *fifo[T]) peekBack() *T { return &q.back.entries[q.tail-1] }
 
 // popFront removes the oldest entry. The queue must not be empty.
 func (q *fifo[T]) popFront() (en T) {
@@ -48,8 +66,9 @@ func (q *fifo[T]) popFront() (en T) {
 	if q.head++; c == q.back && q.head == q.tail {
 		q.head, q.tail = 0, 0
 	} else if q.head == chunkSize {
-		q.front, q.head, q.spare = c.next, 0, c
+		q.front, q.head = c.next, 0
 		c.next, q.front.prev = nil, nil
+		q.recycle(c)
 	}
 	return en
 }
@@ -62,8 +81,9 @@ func (q *fifo[T]) popBack() (en T) {
 	if c == q.front && q.head == q.tail {
 		q.head, q.tail = 0, 0
 	} else if q.tail == 0 {
-		q.back, q.tail, q.spare = c.prev, chunkSize, c
+		q.back, q.tail = c.prev, chunkSize
 		c.prev, q.back.next = nil, nil
+		q.recycle(c)
 	}
 	return en
 }

@@ -76,6 +76,10 @@ func (w *worker) announce() {
 func (w *worker) proceed() bool {
 	e := w.e
 	e.lock()
+	if w.takeQueued() {
+		e.mu.Unlock()
+		return true
+	}
 	w.free()
 	if e.workers <= e.max {
 		w.take()

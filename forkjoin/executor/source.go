@@ -58,45 +58,44 @@ const (
 )
 
 // lockFor takes e.mu and returns the source for ctx, which the caller must release.
-// It returns an error instead, and no lock, if ctx is nil or is seen to have ended.
-func (e *Executor) lockFor(ctx context.Context) (*source, error) {
+func (e *Executor) lockFor(ctx context.Context) *source {
 	e.lock()
-	s := e.find(ctx)
-	if s == nil {
-		// The methods of ctx may be slow, or panic.
-		e.mu.Unlock()
-		if err := scope.Error(ctx); err != nil {
-			return nil, err
-		}
-		opened := &source{e: e, id: identify(ctx), ctx: ctx, scope: new(scope.Scope)}
-		opened.scope.Open(ctx, e.group.Values(ctx), true)
-		e.sources.watcher.Start(&opened.watch, opened.scope, opened)
-		e.lock()
-		s = e.sources.add(opened)
+	s := e.sources.last
+	if s == nil || s.id != identify(ctx) {
+		s = e.findOrOpen(ctx)
 	}
 	if s.uses++; s.unused.Linked() {
 		e.sources.unused.Remove(&s.unused)
 		e.sources.nUnused--
 	}
-	return s, nil
+	return s
+}
+
+// findOrOpen returns the source for ctx. e.mu is held before and after.
+func (e *Executor) findOrOpen(ctx context.Context) *source {
+	all := &e.sources
+	s := e.find(ctx)
+	if s == nil {
+		e.mu.Unlock() // the methods of ctx may be slow, or panic
+		s = &source{e: e, id: identify(ctx), ctx: ctx, scope: new(scope.Scope)}
+		s.scope.Open(ctx, e.group.Values(ctx), true)
+		all.watcher.Start(&s.watch, s.scope, s)
+		e.lock()
+		s = all.add(s)
+	}
+	all.last = s
+	return s
 }
 
 // find returns the open source for ctx, or nil. e.mu is held.
 func (e *Executor) find(ctx context.Context) *source {
-	all, id := &e.sources, identify(ctx)
-	own, _ := ctx.(*scope.Scope)
-	if s := all.last; s != nil && (s.id == id || s.scope == own) {
-		return s
-	}
-	s := all.byID[id]
-	if s == nil && own != nil {
-		// A task that submits with the context that it was given needs no other.
-		if s, _ = own.Watched().(*source); s != nil && s.e != e {
-			return nil
+	// A task that submits with the context that it was given needs no other.
+	if own, ok := ctx.(*scope.Scope); ok {
+		if s, ok := own.Watched().(*source); ok && s.e == e {
+			return s
 		}
 	}
-	all.last = s
-	return s
+	return e.sources.byID[identify(ctx)]
 }
 
 // add records s and returns it, or another that has been opened meanwhile.
@@ -109,7 +108,7 @@ func (all *sources) add(s *source) *source {
 		all.byID = make(map[identity]*source)
 	}
 	s.unused.Value, s.shares[0].link.Value, s.shares[1].link.Value = s, s, s
-	all.byID[s.id], all.last = s, s
+	all.byID[s.id] = s
 	return s
 }
 

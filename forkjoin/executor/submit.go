@@ -5,6 +5,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // Execute submits fn, with no future. A nil error means that fn was accepted,
@@ -37,14 +38,19 @@ func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts .
 
 // offerCall admits fn as a call, or returns errFull: a policy needs a task.
 func (e *Executor) offerCall(ctx context.Context, fn func(context.Context)) error {
-	s, err := e.lockFor(ctx)
-	if err != nil {
-		return err
+	if ctx == nil || ctx.Err() != nil {
+		return scope.Error(ctx)
+	}
+	s := e.lockFor(ctx)
+	if e.joinQueue(fn, s) {
+		e.mu.Unlock()
+		return nil
 	}
 	if e.pacer != nil {
 		e.pace(ctx)
 	}
-	if err = e.admit(entry{fn: fn, source: s}, false); err != nil {
+	err := e.admit(entry{fn: fn, source: s}, false)
+	if err != nil {
 		e.countRefusal(err)
 		s.release()
 	}
@@ -73,9 +79,7 @@ func (e *Executor) submitter() *engine.Worker {
 
 // submit admits t, to the deque of w if that is not nil, or applies the policy.
 func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err error) {
-	if t.source, err = e.lockFor(ctx); err != nil {
-		return err
-	}
+	t.source = e.lockFor(ctx)
 	if e.pacer != nil {
 		e.pace(ctx)
 	}
@@ -97,11 +101,10 @@ func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err e
 
 // lockToHold takes e.mu to set t aside for later, which no load can prevent. If it
 // returns an error, it has not taken the lock.
-func (e *Executor) lockToHold(ctx context.Context, t *task) (err error) {
-	if t.source, err = e.lockFor(ctx); err != nil {
-		return err
-	}
-	if err = e.admissible(t.source); err != nil {
+func (e *Executor) lockToHold(ctx context.Context, t *task) error {
+	t.source = e.lockFor(ctx)
+	err := e.admissible(t.source)
+	if err != nil {
 		e.countRefusal(err)
 		t.source.release()
 		e.unlock()
