@@ -35,10 +35,11 @@ type backlog struct {
 	sources list.List[*source] // of the live entries, oldest first
 }
 
-// A share counts one source's live entries in a backlog.
+// A share describes one source's live entries in a backlog.
 type share struct {
-	live int
-	link list.Link[*source]
+	live  int
+	waits stamps // of the calls among them, if sampled
+	link  list.Link[*source]
 }
 
 // count records that s has n more live entries.
@@ -58,7 +59,7 @@ func (b *backlog) count(s *source, n int) {
 func (b *backlog) push(en entry, rank int64) {
 	b.count(en.source, 1)
 	if en.since.sampled() && en.fn != nil {
-		en.source.waits.add(en.since)
+		en.source.shares[b.share].waits.add(en.since)
 	}
 	if b.ranked {
 		b.heap.push(en, rank)
@@ -89,7 +90,7 @@ func (b *backlog) pop(oldest bool) (en entry) {
 	if en.task != nil {
 		en.task.place = popped
 	} else if en.since.sampled() {
-		en.source.waits.remove(en.since)
+		en.source.shares[b.share].waits.remove(en.since)
 	}
 	b.count(en.source, -1)
 	b.sweep()
@@ -127,14 +128,6 @@ func (b *backlog) abandon(s *source, n int) {
 	b.count(s, -n)
 	b.dead += n
 	b.sweep()
-}
-
-// abandonCalls abandons the entries of s, which has expired and has only calls
-// left, and returns their number.
-func (b *backlog) abandonCalls(s *source) int {
-	n := s.shares[b.share].live
-	b.abandon(s, n)
-	return n
 }
 
 // sweep drops the entries that are gone, once they are the majority.

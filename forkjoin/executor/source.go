@@ -24,15 +24,14 @@ type source struct {
 	uses    int              // submissions in progress, and tasks that have not finished
 	tasks   list.List[*task] // those that have not started
 	shares  [2]share         // of e.handed and e.queue
-	waits   stamps           // of the calls in those, if sampled
-	expired bool             // those calls have been dropped
+	expired bool             // its calls in those have been dropped
 	watch   scope.Watch
 	unused  list.Link[*source]
 }
 
 // An identity is the two words of an interface value. Contexts that share one are
 // the same, and unlike contexts, identities can always be compared.
-type identity [2]uintptr
+type identity struct{ typ, data uintptr }
 
 func identify(ctx context.Context) identity { return *(*identity)(unsafe.Pointer(&ctx)) }
 
@@ -212,10 +211,13 @@ func (s *source) expire() {
 		e.settle(e.drop(l.Value, err))
 	}
 	s.expired = true
-	calls := e.handed.abandonCalls(s) + e.queue.abandonCalls(s)
-	s.uses -= calls
-	e.counts.cancelled += int64(calls)
-	for _, since := range s.waits.take() {
-		e.notifySkipped(&entry{source: s, since: since}, err)
+	for _, b := range [...]*backlog{&e.handed, &e.queue} {
+		calls := &s.shares[b.share] // nothing else is left in it
+		s.uses -= calls.live
+		e.counts.cancelled += int64(calls.live)
+		b.abandon(s, calls.live)
+		for _, since := range calls.waits.take() {
+			e.notifySkipped(&entry{source: s, since: since}, err)
+		}
 	}
 }

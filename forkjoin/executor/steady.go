@@ -24,14 +24,22 @@ func (e *Executor) joinQueue(fn func(context.Context), s *source) bool {
 // whether it could. e.mu is held.
 func (w *worker) takeQueued() bool {
 	e, q, done := w.e, &w.e.queue, w.current.source
-	if q.live == 0 || w.current.fn == nil || e.handed.live+e.local+e.counts.blocked > 0 || e.workers > e.max {
+	if q.live == 0 || w.current.fn == nil || e.local+e.counts.blocked > 0 || e.workers > e.max {
 		return false
 	}
-	if next := q.next(); next.fn == nil || next.source.err() != nil {
+	from := q
+	if e.handed.live > 0 {
+		from = &e.handed
+	}
+	if next := from.next(); next.fn == nil || next.source.err() != nil {
 		return false
 	}
 	e.counts.ran(w.err)
-	w.current = q.pop(false)
+	if w.current = from.pop(false); from != q {
+		// The worker that it was meant for is on its way, and needs no other signal.
+		e.hand(q.pop(false))
+		e.signal = false
+	}
 	w.began, w.due, w.more = e.observe(w.current.since), true, q.live > 0
 	done.release()
 	return true
