@@ -51,6 +51,13 @@ var lendBugs = []bug{
 		scenario: "forced-stand-in", symptom: "deadlock",
 	},
 	{
+		name:     "forced-slot-serves-any-blocked-worker",
+		function: "scheduler.steal",
+		old:      "forced || !extra",
+		new:      "true",
+		scenario: "forced-own-slot", symptom: "served an older job",
+	},
+	{
 		name:     "added-worker-steals",
 		function: "scheduler.steal",
 		old:      "excess := w.s.free.Load() < 0",

@@ -36,7 +36,8 @@ func TestAReturnedThreadServesAnyone(t *testing.T) {
 
 func TestBorrowersMayShareAHint(t *testing.T) {
 	limit(t, 2)
-	require.True(t, osthread.Borrow(7) && osthread.Borrow(7))
+	require.True(t, osthread.Borrow(7))
+	require.True(t, osthread.Borrow(7))
 	assert.False(t, osthread.Borrow(7))
 	osthread.Return(7)
 	osthread.Return(7)

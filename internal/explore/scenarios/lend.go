@@ -81,6 +81,33 @@ var lendScenarios = []scenario{
 		c.check()
 	}},
 
+	// Two workers block with jobs. The one that forced its slot gets a stand-in, but
+	// the other's job must wait for the regular slot, which falls vacant meanwhile.
+	{"forced-own-slot", 1, func() {
+		c, ran, vacant := newCrew(1, 2), make(chan struct{}), false
+		older := c.hire()
+		sim.Fixed(older.Block)
+		regular, forced := c.hire(), c.hire()
+		last := c.newJob(func(*worker) { <-ran })
+		sim.Fixed(func() {
+			older.Unblock()
+			older.Push(c.newJob(func(*worker) {
+				sim.Assert(vacant, "a forced slot served an older job")
+				close(ran)
+			}))
+			older.Block()
+			c.push(forced)
+			forced.Push(last)
+		})
+		go func() {
+			vacant = true
+			regular.Leave()
+		}()
+		block(forced, last.done)
+		sim.Fixed(older.Unblock)
+		c.dismiss(older, forced)
+	}},
+
 	// A worker that is added for outside work leaves a busy worker's jobs alone.
 	{"forced-outside", 3, func() {
 		c := newCrew(1, 1)

@@ -86,13 +86,14 @@ type held struct {
 }
 
 func hold(ctx context.Context, p *forkjoin.Pool) (h held) {
-	gate := make(chan struct{}, 2)
+	gate, task := make(chan struct{}, 2), make(chan *forkjoin.Task)
 	h.end = func() { gate <- struct{}{} }
 	sim.Fixed(func() {
 		async(ctx, p, func(t *forkjoin.Task) {
-			h.task = t
+			task <- t
 			<-gate
 		})
+		h.task = <-task
 	})
 	return h
 }
