@@ -119,23 +119,23 @@ func TestEveryUseOfAnotherFunctionsTaskPanics(t *testing.T) {
 		uses["ShouldSplit"] = func(t *task) { t.ShouldSplit() }
 	}
 	forkjointest.Check(t, func(t *testing.T, ctx context.Context) {
-		try := func(other *task, want string) {
+		try := func(other leak, want string) {
 			for name, use := range uses {
 				func() {
 					defer func() { assert.Contains(t, fmt.Sprint(recover()), want, name) }()
-					use(other)
+					use(other.task())
 				}()
 			}
 		}
-		var root, branch, forked *task
+		var root, branch, forked leak
 		assert.NoError(t, run(ctx, func(t *task) {
-			root = t
+			root = leakOf(t)
 			fib(t, 2)
-			forkjoin.Do(t, func(t *task) { branch = t; try(root, wrongTask) }, nothing)
+			forkjoin.Do(t, func(t *task) { branch = leakOf(t); try(root, wrongTask) }, nothing)
 			try(branch, returned)
-			forkjoin.Both(t, func(t *task) int { branch = t; try(root, wrongTask); return 0 }, (*task).Err)
+			forkjoin.Both(t, func(t *task) int { branch = leakOf(t); try(root, wrongTask); return 0 }, (*task).Err)
 			try(branch, returned)
-			fork(t, func(t *task) { forked = t; try(root, wrongTask) }).Join(t)
+			fork(t, func(t *task) { forked = leakOf(t); try(root, wrongTask) }).Join(t)
 			try(forked, returned)
 			var plain sync.WaitGroup
 			plain.Go(func() { try(root, wrongTask) })

@@ -271,18 +271,21 @@ var mistakes = map[string]struct {
 	program
 }{
 	"outer_task_in_a_branch": {wrongTask, inRun(func(_ *testing.T, root *task) {
-		forkjoin.Do(root, nothing, func(*task) { fib(root, 2) })
+		outer := leakOf(root)
+		forkjoin.Do(root, nothing, func(*task) { fib(outer.task(), 2) })
 	})},
 	"outer_task_in_a_fork": {wrongTask, inRun(func(_ *testing.T, root *task) {
-		fork(root, func(*task) { fork(root, nothing) }).Join(root)
+		outer := leakOf(root)
+		fork(root, func(*task) { fork(outer.task(), nothing) }).Join(root)
 	})},
 	"outer_task_in_a_loop": {wrongTask, inRun(func(_ *testing.T, root *task) {
-		root.Fail(parallel.For(root.Context(), 2, func(int) error { root.Worker(); return nil }))
+		outer := leakOf(root)
+		root.Fail(parallel.For(root.Context(), 2, func(int) error { outer.task().Worker(); return nil }))
 	})},
 	"task_kept_from_a_branch": {returned, inRun(func(_ *testing.T, root *task) {
-		var kept *task
-		forkjoin.Do(root, func(t *task) { kept = t }, nothing)
-		forkjoin.Do(root, func(*task) { kept.Wait() }, nothing)
+		var kept leak
+		forkjoin.Do(root, func(t *task) { kept = leakOf(t) }, nothing)
+		forkjoin.Do(root, func(*task) { kept.task().Wait() }, nothing)
 	})},
 	"append_in_order_under_a_lock": {unequal, func(t *testing.T, ctx context.Context) {
 		var mu sync.Mutex

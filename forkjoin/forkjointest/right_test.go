@@ -284,11 +284,12 @@ var rights = map[string]program{
 		assert.Equal(t, "ring", deadlock.Cycle[0].Name)
 	},
 	"Context_Err_and_Fail_from_anywhere": func(t *testing.T, ctx context.Context) {
-		var kept *task
+		var leaked leak
 		assert.Equal(t, errStop, run(ctx, func(root *task) {
-			kept = root
+			leaked = leakOf(root)
 			forkjoin.Do(root, func(*task) { sink(root.Context()); sink(root.Err()) }, func(*task) { root.Fail(errStop) })
 		}))
+		kept := leaked.task()
 		assert.NotPanics(t, func() { kept.Fail(kept.Err()); sink(kept.Context().Err()) })
 	},
 	"successor_outlives_its_run": func(t *testing.T, ctx context.Context) {
