@@ -201,3 +201,18 @@ func TestAnIdlePoolKeepsNoContextOfARunThatCalledGoexit(t *testing.T) {
 		})
 	})
 }
+
+func TestAStandInForAnAddedRunLeavesTheQueueAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t, forkjoin.Config{Workers: 1})
+		release := occupy(p, 1)
+		defer release.Open()
+		ctx, cancel := context.WithTimeout(bg, time.Hour)
+		defer cancel()
+		f := forkjoin.Async(ctx, p, func(w *task) (int, error) {
+			spawn(p, func(*task) error { release.Wait(); return nil })
+			return forkjoin.Any(forkjoin.Fork(w, returns(1))).Join(w)
+		})
+		assertValue(t, 1, f)
+	})
+}

@@ -167,7 +167,7 @@ func (s *Scheduler[J]) standIn() {
 // overstaff is Overstaff, for outside work or to stand in. s.mu is held.
 func (s *Scheduler[J]) overstaff(outside bool) bool {
 	s.free.Add(-1)
-	if s.recruit(outside) {
+	if s.recruit(outside, !outside) {
 		return true
 	}
 	s.free.Add(1)

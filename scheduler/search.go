@@ -42,7 +42,7 @@ func (w *Worker[J]) find() (job *J) {
 	if w.ticks++; w.advertised && w.ticks%outsideEvery != 0 {
 		job = w.Pop()
 	}
-	if job == nil && !w.retired {
+	if job == nil && !w.retired && w.mayTakeOutside() {
 		job = w.runner.Poll()
 	}
 	if job == nil && w.advertised {
@@ -60,6 +60,10 @@ func (w *Worker[J]) find() (job *J) {
 	}
 	return job
 }
+
+// mayTakeOutside reports whether w has a slot of its own. If it only stands in for
+// a forced one, a new job would have none to pass on when it blocked.
+func (w *Worker[J]) mayTakeOutside() bool { return !w.standsIn || w.s.free.Load() >= 0 }
 
 func (w *Worker[J]) mayPoll() bool {
 	limit := spin.Limit()
@@ -215,7 +219,7 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 		w.spin.Restore()
 	}
 	done := w.spin.Until(func() bool {
-		if s.src.Pending() {
+		if s.src.Pending() && w.mayTakeOutside() {
 			job = w.runner.Poll()
 		} else if wait--; wait <= 0 {
 			before := w.sightings

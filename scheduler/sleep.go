@@ -110,7 +110,7 @@ func (s *Scheduler[J]) takeSlot(force bool) (ok, forced bool) {
 // fill recruits a worker for a free slot. It reports false if one stays free for
 // want of a worker. s.mu is held.
 func (s *Scheduler[J]) fill() bool {
-	if ok, _ := s.takeSlot(false); !ok || s.recruit(false) {
+	if ok, _ := s.takeSlot(false); !ok || s.recruit(false, false) {
 		return true
 	}
 	// A job published meanwhile saw no free slot, and a worker may have come
@@ -131,10 +131,11 @@ func (s *Scheduler[J]) anyParked() bool {
 
 // recruit wakes a parked worker or starts a spare, in a slot that the caller has
 // taken. s.mu is held.
-func (s *Scheduler[J]) recruit(added bool) bool {
+func (s *Scheduler[J]) recruit(added, standsIn bool) bool {
 	for w := range s.idle.All() {
 		if w.take() {
 			w.setAdded(added)
+			w.standsIn = standsIn
 			s.unpark(w)
 			return true
 		}
@@ -145,6 +146,7 @@ func (s *Scheduler[J]) recruit(added bool) bool {
 	w, err := s.prepare(spare)
 	if err == nil {
 		w.setAdded(added)
+		w.standsIn = standsIn
 		w.start(nil, nil)
 	} else if !s.retrying {
 		s.retrying = true

@@ -52,6 +52,7 @@ type Worker[J any] struct {
 	offers     offers[J]
 	added      bool // counted in s.added
 	extra      bool // counted in s.extra, unless blocked
+	standsIn   bool // it was last woken by standIn
 	takenBack  int  // jobs popped since a thief last took one
 	advertised bool // the worker's bit is set in group.mask
 	retired    bool
