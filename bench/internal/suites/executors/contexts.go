@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/magpie/magpie/bench/internal/forms"
 	"github.com/magpie/magpie/bench/internal/harness"
@@ -105,13 +104,18 @@ func (s sharing) bursts(setup taskpool.Setup, n, submitters int) []harness.Conte
 	return s.family.Contenders(func(e *harness.Env, f forms.Form) (harness.Sample, error) {
 		x, err := setup.Start(e)
 		task := tinyTask(f.Func)
+		// Made anew for each sample, it would set off a collection in the timed part.
+		ctxs := make([]context.Context, n)
 		return func() (float64, error) {
 			var requests harness.Env
-			var ctxs []context.Context
-			for len(ctxs) < n && (s.contexts == 0 || len(ctxs) < s.contexts) {
-				ctxs = append(ctxs, f.Context.New(&requests))
+			defer clear(ctxs)
+			for i := range ctxs {
+				if s.contexts == 0 || i < s.contexts {
+					ctxs[i] = f.Context.New(&requests)
+				} else {
+					ctxs[i] = ctxs[i-s.contexts]
+				}
 			}
-			ctxs = slices.Repeat(ctxs, n/len(ctxs)+1)
 			ns, err := timeBurst(tally, n, submitters, func(i int) error { return x.Execute(ctxs[i], task) })
 			return ns, errors.Join(err, requests.Close())
 		}, err
