@@ -38,8 +38,8 @@ func identify(ctx context.Context) identity { return *(*identity)(unsafe.Pointer
 // sources holds an executor's open sources. It is guarded by e.mu.
 type sources struct {
 	byID    map[identity]*source
-	peak    int     // the most entries that byID has had
-	last    *source // to be found
+	peak    int                      // the most entries that byID has had
+	recent  [1 << recentBits]*source // some of those, each in the slot for its id
 	watcher scope.Watcher
 
 	// Sources with no task are kept while the executor has work, oldest first.
@@ -52,15 +52,25 @@ const (
 	// number of submitters that may take turns and allocate nothing.
 	maxUnused = 64
 
+	// recentBits trades an executor's size against look-ups in a map, which would
+	// add a quarter to the cost of a call. It was set by a burst with fifty contexts.
+	recentBits = 7
+
 	// smallMap is the number of entries whose memory is not worth giving back.
 	smallMap = 256
 )
 
+// slot returns the place in recent for id, by Fibonacci hashing.
+func (all *sources) slot(id identity) **source {
+	return &all.recent[uint64(id.data)*0x9e3779b97f4a7c15>>(64-recentBits)]
+}
+
 // lockFor takes e.mu and returns the source for ctx, which the caller must release.
 func (e *Executor) lockFor(ctx context.Context) *source {
 	e.lock()
-	s := e.sources.last
-	if s == nil || s.id != identify(ctx) {
+	id := identify(ctx)
+	s := *e.sources.slot(id)
+	if s == nil || s.id != id {
 		s = e.findOrOpen(ctx)
 	}
 	if s.uses++; s.unused.Linked() {
@@ -82,7 +92,7 @@ func (e *Executor) findOrOpen(ctx context.Context) *source {
 		e.lock()
 		s = all.add(s)
 	}
-	all.last = s
+	*all.slot(s.id) = s
 	return s
 }
 
@@ -145,8 +155,8 @@ func (all *sources) close(s *source) {
 	if all.unused.Remove(&s.unused) {
 		all.nUnused--
 	}
-	if all.last == s {
-		all.last = nil
+	if slot := all.slot(s.id); *slot == s {
+		*slot = nil
 	}
 	all.peak = max(all.peak, len(all.byID))
 	delete(all.byID, s.id)

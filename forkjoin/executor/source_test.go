@@ -3,6 +3,7 @@ package executor_test
 import (
 	"context"
 	"runtime"
+	"runtime/pprof"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -224,27 +225,29 @@ func TestLongLivedContextKeepsNothing(t *testing.T) {
 	}
 }
 
-// A counting context counts the questions that reach it.
-type counting struct {
-	context.Context
-	asked *int
-}
-
-func (c counting) Value(any) any { *c.asked++; return nil }
-
-func TestResubmittingWithoutCancelNeverWalksTheChain(t *testing.T) {
+func TestResubmittingWithoutCancelBuildsNoChain(t *testing.T) {
+	const warm, laps = 200, 3000
 	e, done := start(t, unlocked(executor.Fixed(1))), testenv.NewGate()
-	var asked, laps, askedAtFirst int
+	origin, cancel := context.WithTimeout(pprof.WithLabels(context.WithValue(bg, key{}, 1), pprof.Labels("k", "v")), time.Hour)
+	defer cancel()
+	var before int64
 	var lap func(context.Context)
+	i := 0
 	lap = func(ctx context.Context) {
-		if laps++; laps == 1 {
-			askedAtFirst = asked
-		}
-		if laps == 1000 || !assert.NoError(t, e.Execute(context.WithoutCancel(ctx), lap)) {
+		switch i++; i {
+		case warm:
+			cancel()
+			before = testenv.LiveHeap()
+		case warm + laps:
+			assert.Less(t, testenv.LiveHeap()-before, int64(16*laps))
+			label, _ := pprof.Label(ctx, "k")
+			_, timed := ctx.Deadline()
+			assert.Equal(t, []any{1, "v", false, nil}, []any{ctx.Value(key{}), label, timed, ctx.Err()})
 			done.Open()
+			return
 		}
+		assert.NoError(t, e.Execute(context.WithoutCancel(ctx), lap))
 	}
-	require.NoError(t, e.Execute(counting{bg, &asked}, lap))
+	require.NoError(t, e.Execute(origin, lap))
 	done.Wait()
-	assert.Equal(t, askedAtFirst, asked)
 }

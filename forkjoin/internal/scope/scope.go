@@ -118,6 +118,9 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 	s.values, s.lasting, s.holds, s.begin.opens = values, lasting, 1, s
 	parent, ok := ctx.(*Scope)
 	if !ok {
+		if lasting {
+			ctx = shorten(ctx)
+		}
 		s.done, s.family = ctx.Done(), &s.root
 		s.root.base, s.root.open = ctx, 1
 		s.end.insertAfter(&s.begin)
@@ -140,6 +143,25 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 		f.holdAnchor()
 	}
 	s.nested = s.outer != nil || f.anchor != nil
+}
+
+// shorten returns a base that is as good as ctx for a scope with values of its own.
+// If ctx is only context.WithoutCancel of an executor's scope, that scope is left
+// out, so a task that resubmits itself in that way builds no chain.
+func shorten(ctx context.Context) context.Context {
+	if ctx.Done() != nil {
+		return ctx
+	}
+	// One with no pool lies within no run of its family, so it adds only labels.
+	s := Of(ctx)
+	if s == nil || s.values.Pool != nil || ctx != context.WithoutCancel(s) {
+		return ctx
+	}
+	base := s.family.base
+	if _, timed := base.Deadline(); timed || s.done != nil {
+		return context.WithoutCancel(base)
+	}
+	return base
 }
 
 // Nested reports whether s may be keeping a run's scope from its end.
