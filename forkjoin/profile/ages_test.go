@@ -54,7 +54,7 @@ func TestHandlerShowsHowLongAnExecutorHasBeenStuck(t *testing.T) {
 			assert.Equal(t, time.Duration(4-i)*time.Second, shown.AgeNanos)
 			assert.Contains(t, shown.Site, "ages_test.go")
 		}
-		assert.Regexp(t, `(?s)Oldest queued task.*>3s<.*>queued<.*held by Block.*>2s<.*>held<.*>4s<.*>running<`, page())
+		assert.Regexp(t, `(?s)Oldest queued task.*>queued<.*>3s<.*held by Block.*>held<.*>2s<.*>4s<.*>running<`, page())
 	})
 }
 

@@ -64,8 +64,10 @@ func (t *Task) Wait() {
 func (t *Task) drain() {
 	w, n := t.w, t.node
 	if o := n.Observer(); o != nil {
-		o.Pause()
-		defer o.Resume()
+		if t.forks != nil { // or a leaf would read the clock twice for nothing
+			o.Pause()
+			defer o.Resume()
+		}
 		defer o.Sync()
 	}
 	// Run the unstarted ones first, newest first, while thieves take the oldest.
