@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/forkjointest"
 	"github.com/magpie/magpie/forkjoin/parallel"
 	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
@@ -68,6 +69,20 @@ func TestThePageNamesTheUsersFunction(t *testing.T) {
 	}
 }
 
+func TestSortIsKnownByItsCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 1, MaxSpares: -1})
+		forkjoin.Async(t.Context(), p, after(1))
+		synctest.Wait()
+		go sortUpTo(forkjoin.WithPool(t.Context(), p), 1<<18)
+		synctest.Wait()
+		assert.Regexp(t, `\.sortUpTo \(.*names_test\.go:\d+\)$`, ages(t, "p").OldestQueued.Site)
+		spend(2)
+	})
+}
+
+func sortUpTo(ctx context.Context, n int) { parallel.Sort(ctx, testenv.UpTo(n)) }
+
 func TestAStolenHalfOfDoIsShownRunning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 4})
@@ -90,9 +105,13 @@ type awaiter struct{ future chan *forkjoin.Future[int] }
 func (a awaiter) await(int) (int, error) { return (<-a.future).Get(context.Background()) }
 
 func TestADeadlockNamesTheUsersFunction(t *testing.T) {
-	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
+	deadlockInMap(t, forkjointest.Context(t))
+	forkjointest.Check(t, deadlockInMap)
+}
+
+func deadlockInMap(t *testing.T, ctx context.Context) {
 	a := awaiter{make(chan *forkjoin.Future[int], 1)}
-	f := forkjoin.Async(t.Context(), p, func(t *forkjoin.Task) (int, error) {
+	f := forkjoin.Async(ctx, nil, func(t *forkjoin.Task) (int, error) {
 		return 0, testenv.ErrOf(parallel.Map(t.Context(), []int{0}, a.await))
 	})
 	a.future <- f
