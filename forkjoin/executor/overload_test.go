@@ -128,7 +128,7 @@ func TestCloseFromATaskThatItsCallerRunsIsADeadlock(t *testing.T) {
 				descend(depth - 1)
 				return
 			}
-			assert.NoError(t, other.Close(), "its guest is another goroutine")
+			assert.NoError(t, other.Close(), "its task is on another goroutine")
 			assert.ErrorIs(t, inner.Close(), forkjoin.ErrDeadlock)
 			assert.ErrorIs(t, e.Close(), forkjoin.ErrDeadlock)
 		}
