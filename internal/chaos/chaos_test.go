@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -56,7 +57,8 @@ func TestRandomProgramsKeepTheGuarantees(t *testing.T) {
 // watch runs p and waits for its goroutines to end. If either hangs, it ends
 // the process, since whatever is stuck would spoil every later program.
 func watch(p *program) {
-	goroutines := runtime.NumGoroutine()
+	// The default pool, if another test has used it, keeps threads set aside.
+	goroutines, free := runtime.NumGoroutine(), testenv.FreeThreads()
 	watchdog := time.AfterFunc(*patience, func() {
 		pprof.Lookup("goroutine").WriteTo(os.Stderr, 2)
 		panic(p.describeHang())
@@ -65,10 +67,10 @@ func watch(p *program) {
 
 	p.run()
 	p.await("its goroutines to end", func() bool { return runtime.NumGoroutine() <= goroutines })
-	if all := osthread.Budget(); osthread.Acquire(all) {
-		osthread.Release(all)
+	if osthread.Acquire(free) {
+		osthread.Release(free)
 	} else {
-		p.errorf("threads were not returned to the budget: %v", osthread.BudgetError(all))
+		p.errorf("threads were not returned to the budget: %v", osthread.BudgetError(free))
 	}
 }
 

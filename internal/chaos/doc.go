@@ -1,4 +1,5 @@
-// Package chaos holds a test that runs random programs over the public API.
+// Package chaos holds two soaks over the public API: one of random programs, and
+// one of a service that runs for long.
 //
 // A seed decides a program: its pools and executors, and a tree of functions
 // that split, fork, join, chain, submit, fail, cancel and close, and that hold
@@ -16,4 +17,10 @@
 // interleaving, so a replay runs the one program over and over:
 //
 //	go test ./internal/chaos -cpu 8 -chaos.seed 1234 -chaos.for 30s
+//
+// The service takes requests of many kinds, each with its own context, beside
+// work in the background that never ends. Its live heap, goroutines and threads
+// must stay level after the first tenth of the time. To soak:
+//
+//	go test ./internal/chaos -v -run Service -timeout 0 -chaos.service 10m
 package chaos
