@@ -27,7 +27,8 @@ func TestExecuteAllocatesNothing(t *testing.T) {
 		e := start(t, cfg)
 		done := make(chan struct{}, 100)
 		fn := func(context.Context) { done <- struct{}{} }
-		assert.Zero(t, testing.AllocsPerRun(50, func() {
+		// The workers' start takes some 50 allocations, and may outlast the warm-up.
+		assert.Zero(t, testing.AllocsPerRun(400, func() {
 			for range cap(done) {
 				if err := e.Execute(bg, fn); err != nil {
 					t.Fatal(err)
