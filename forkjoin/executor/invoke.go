@@ -90,13 +90,13 @@ func (inv *invocation[T]) run(ctx context.Context, fns []func(context.Context) (
 		j.fn = fn
 		err := j.task.prepare(ctx, e, j, engine.PC(fn), j.cell.Blank(), nil)
 		if err == nil {
+			// Even if it is refused: a policy may place a task and then fail.
+			inv.futures = append(inv.futures, (*forkjoin.Future[T])(&j.cell))
 			err = e.submit(ctx, &j.task, w)
 		}
-		f, err := j.future(err)
 		if err != nil {
 			return inv.abort(err)
 		}
-		inv.futures = append(inv.futures, f)
 	}
 
 	// The tasks see to ctx. A wait that had its deadline could not run them.

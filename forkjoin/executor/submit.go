@@ -78,6 +78,7 @@ func (e *Executor) submitter() *engine.Worker {
 }
 
 // submit admits t, to the deque of w if that is not nil, or applies the policy.
+// Whatever it returns, the task's node will settle.
 func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err error) {
 	t.source = e.lockFor(ctx)
 	if e.pacer != nil {
@@ -90,7 +91,7 @@ func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err e
 	}
 	r := e.refuse(t, err)
 	if r == nil && err != nil {
-		t.source.release()
+		e.settle(e.drop(t, err))
 	}
 	e.unlock()
 	if r != nil {
