@@ -61,6 +61,9 @@ func (u Unstarted) SubmitTo(e *Executor) (*forkjoin.Future[struct{}], error) {
 func (e *Executor) ShutdownNow() []Unstarted {
 	e.lock()
 	defer e.unlock()
+	if e.state == terminated {
+		return nil
+	}
 	e.shutDown()
 	var dropped []Unstarted
 	drop := func(en entry) {
@@ -85,7 +88,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	for e.delayed.live > 0 {
 		drop(e.delayed.pop(false))
 	}
-	e.sources.fail(ErrShutdown)
+	e.cancelContexts(ErrShutdown)
 	for i, u := range dropped {
 		if context.Cause(u.Context) == ErrShutdown {
 			dropped[i].Context = context.WithoutCancel(u.Context)

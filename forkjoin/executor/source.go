@@ -173,13 +173,13 @@ func (s *source) shut() {
 	s.ctx = nil // dead entries may still refer to s
 }
 
-// fail cancels the contexts of the tasks that are left.
-func (all *sources) fail(cause error) {
-	for _, s := range all.byID {
-		if s.uses > 0 {
-			s.scope.Fail(cause)
-		}
+// cancelContexts cancels those of the tasks that are left, and those that finished
+// tasks may have passed on. e.mu is held.
+func (e *Executor) cancelContexts(cause error) {
+	for _, s := range e.sources.byID {
+		s.scope.Fail(cause)
 	}
+	e.group.Values(context.Background()).Shared.Fail(cause)
 }
 
 // err returns why no task of s may start, or nil.

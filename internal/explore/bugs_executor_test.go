@@ -38,8 +38,8 @@ var executorBugs = []bug{
 	},
 	{
 		name:     "shutdown-now-cancels-nothing",
-		function: executor + ".fail",
-		old:      "s.scope.Fail(cause)",
+		function: executor + ".ShutdownNow",
+		old:      "e.cancelContexts(ErrShutdown)",
 		new:      "",
 		scenario: "executor-interrupt", symptom: "deadlock",
 	},

@@ -50,7 +50,7 @@ func (s *Scope) standardLocked() *standard {
 	switch {
 	case std != nil:
 		return std
-	case s.values.Shared != nil && s.family == &s.root && s.done != nil:
+	case s.shared() != nil:
 		std = s.values.Shared.standard(s.root.base, s.done)
 	default:
 		std = new(standard)
@@ -63,7 +63,7 @@ func (s *Scope) standardLocked() *standard {
 
 // connect brings std up to date with s. The family's lock is held.
 func (s *Scope) connect(std *standard) {
-	switch f := s.failure.Load(); {
+	switch f := s.cause(); {
 	case Closed(s.done):
 		// Package context is passing on the base's own error, which cancel could
 		// only replace with Canceled.

@@ -29,7 +29,7 @@ func (s *Scope) inherit() *failure {
 	if Closed(s.done) {
 		return nil // it will find that for itself
 	}
-	f := s.failure.Load()
+	f := s.cause()
 	switch {
 	case f != nil || s.holds > 0:
 		return f.inherited()

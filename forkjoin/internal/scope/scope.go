@@ -10,7 +10,8 @@
 // A scope is open while its own work goes on, or that of a scope made directly
 // from it. After that a run's scope ends, or its base would keep it for ever. That
 // end does not pass to the scopes within it. An executor's scope does not end,
-// since its tasks may have passed it on: it only follows what encloses it.
+// since its tasks may have passed it on: it only follows what encloses it, or its
+// [Shared].
 package scope
 
 import (
@@ -34,6 +35,7 @@ type Scope struct {
 
 	// Guarded by the family's lock.
 	holds      int32
+	kept       bool   // by its Shared
 	parent     *Scope // held until the scope's own work is over
 	outer      *Scope // the nearest of a run that encloses it, when last looked at
 	begin, end bracket
@@ -134,6 +136,10 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 	if s.outer = parent; parent.lasting {
 		s.outer = parent.outer
 	}
+	if sh := parent.shared(); parent.holds == 0 && sh != nil && sh.keep(parent) {
+		f.reopen(parent)
+		defer f.release(parent)
+	}
 	s.failure.Store(parent.inherit())
 	if s.parent = parent.hold(); s.parent != nil {
 		s.begin.insertAfter(&s.parent.begin)
@@ -143,6 +149,16 @@ func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
 		f.holdAnchor()
 	}
 	s.nested = s.outer != nil || f.anchor != nil
+}
+
+// reopen holds s, a closed scope that nothing encloses, so that its failure can
+// reach a new one within it. The family's lock is held.
+func (f *family) reopen(s *Scope) {
+	s.holds = 1
+	s.end.insertAfter(&s.begin)
+	if f.open++; f.open == 1 {
+		f.holdAnchor()
+	}
 }
 
 // shorten returns a base that is as good as ctx for a scope with values of its own.
@@ -200,6 +216,9 @@ func (s *Scope) Close() {
 		s.parent = nil
 		f.release(parent)
 	}
+	if sh := s.shared(); s.holds > 1 && sh != nil {
+		sh.keep(s)
+	}
 	// Releasing an anchor may close a long line of families.
 	for {
 		f.release(s)
@@ -222,6 +241,9 @@ func (f *family) release(s *Scope) {
 	s.begin.remove()
 	s.end.remove()
 	f.open--
+	if s.kept {
+		s.values.Shared.forget(s)
+	}
 	for s.outer != nil && s.outer.holds == 0 {
 		s.outer = s.outer.outer
 	}
