@@ -3,6 +3,7 @@ package parallel
 import (
 	"context"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
@@ -30,6 +31,12 @@ func (sc scope) checking() bool { return sc.t != nil && (*engine.Task)(sc.t).Che
 
 // seed returns the seed of the checking pool that the scope is on.
 func (sc scope) seed() int { return int((*engine.Task)(sc.t).Delegate().Seed()) }
+
+// ticket adds one to next and returns what it was. The scope must be on a checking
+// pool, where that puts no two tasks in order.
+func (sc scope) ticket(next *atomic.Int64) uint64 {
+	return uint64((*engine.Task)(sc.t).Delegate().Ticket(next))
+}
 
 // withCancel is context.WithCancel. On a checking pool it takes no lock of ctx,
 // which would put the calls that share ctx in order.

@@ -14,6 +14,9 @@ import (
 // the least index, use [IndexFunc]. It cancels the context of the other tries,
 // and Find returns once they have. If every try reports false, so does Find.
 // Its memory does not grow with n.
+//
+// A measured run deals out the tries in advance, so there one that blocks until
+// it is cancelled may hold up the one that would succeed.
 func Find[R any](ctx context.Context, n int, try func(ctx context.Context, i int) (R, bool, error)) (R, bool, error) {
 	var zero R
 	if err := checkLoop("Find", n, "try", try == nil); err != nil {
@@ -47,15 +50,28 @@ func (*found[R]) Error() string { return "parallel.Find: another try has succeed
 
 // eachInOrder is each, with the iterations handed out in order from one counter.
 func eachInOrder(sc scope, n int, body func(i int) error) {
-	if sc.observed() {
+	var next atomic.Int64
+	switch {
+	case sc.checking():
+		// Each iteration is a member, so a try that blocks holds up no other.
+		members, _ := checkedCut(sc, n)
+		share(sc, sc.limit.bound(members), func(sc scope, _ *cursor) {
+			for !sc.stopped() {
+				i := sc.ticket(&next)
+				if i >= uint64(n) || sc.stopped() {
+					return
+				}
+				sc.t.Fail(body(int(i)))
+			}
+		})
+	case sc.measured():
 		// The branches may share no counter. Windows keep them nearly in order.
 		for start, length := range windows(sc, n) {
 			each(sc, length, func(i int) error { return body(start + i) })
 		}
-		return
+	default:
+		// The loop only finds the members: each of its n iterations is a turn to take
+		// the next index.
+		each(sc, n, func(int) error { return body(int(next.Add(1) - 1)) })
 	}
-	// The loop only finds the members: each of its n iterations is a turn to take
-	// the next index.
-	var next atomic.Int64
-	each(sc, n, func(int) error { return body(int(next.Add(1) - 1)) })
 }

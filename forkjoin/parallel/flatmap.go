@@ -89,7 +89,7 @@ func (b *stretchBuffer[R]) add(i int, results []R) {
 	if len(results) > cap(b.open)-len(b.open) {
 		b.cut(i)
 		size := max(int(unsafe.Sizeof(results[0])), 1)
-		b.block = max(min(2*b.block, maxBlock/size), minBlock/size)
+		b.block = max(min(2*b.block, maxBlock/size), minBlock/size, 1)
 		b.open = make([]R, 0, b.block+len(results))
 	}
 	b.open = append(b.open, results...)

@@ -19,7 +19,7 @@ type stream[E, R any] struct {
 	fn       func(context.Context, E) (R, error)
 	alias    uintptr // what its runs are known by
 	width    int
-	limit    int // 0 if there is none
+	limit    int // 0 if there is none that could be reached
 	observed bool
 	measured bool
 
@@ -57,6 +57,9 @@ func openStream[E, R any](ctx context.Context, user any, fn func(context.Context
 	})
 	if err != nil {
 		return nil, err
+	}
+	if st.limit >= max(mostHeld, maxAhead)*st.width {
+		st.limit = 0 // no window reaches it, and its lanes would outgrow them all
 	}
 	st.ctx, st.cancel = withCancel(unlimited(ctx))
 	st.failedAt.Store(math.MaxInt64)

@@ -38,10 +38,14 @@ func (o *order) push(pieces ...*Piece) {
 	}
 }
 
-// pushLast adds p as the oldest.
-func (o *order) pushLast(p *Piece) {
+// pushLast adds p as the oldest of the pieces under top.
+func (o *order) pushLast(p, top *Piece) {
+	at := 0
+	for at < len(o.pieces) && !o.pieces[at].under(top) {
+		at++
+	}
 	p.state = ready
-	o.pieces = slices.Insert(o.pieces, 0, p)
+	o.pieces = slices.Insert(o.pieces, at, p)
 	for i, p := range o.pieces {
 		p.position = i
 	}

@@ -181,6 +181,31 @@ func (p *Piece) Fork(w Work) {
 	p.ask(request{op: opStart, pieces: []*Piece{p.s.spawn(p, forked, w)}})
 }
 
+// closeTickets is how many tickets all end their taker's turn. Of the later ones,
+// ever fewer do, so that a long series is quick.
+const closeTickets = 512
+
+// Ticket adds one to next, unseen by the race detector, and returns what it was.
+// So that one piece does not take every ticket, it lets the descendants of top,
+// which is p or an ancestor, go first.
+func (p *Piece) Ticket(next *atomic.Int64, top *Piece) int64 {
+	Hide()
+	n := next.Add(1) - 1
+	Show()
+	if n%(1+n/closeTickets) == 0 {
+		p.ask(request{op: opYield, within: top})
+	}
+	return n
+}
+
+// under reports whether p is top or descends from it. Every piece is under nil.
+func (p *Piece) under(top *Piece) bool {
+	for p != nil && p != top {
+		p = p.parent
+	}
+	return p == top
+}
+
 // Wait waits for the forks that p has made so far.
 func (p *Piece) Wait() {
 	if p.forked {

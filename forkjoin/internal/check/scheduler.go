@@ -59,6 +59,7 @@ type request struct {
 	op     op
 	from   *Piece   // nil if it needs no answer
 	pieces []*Piece // new ones
+	within *Piece   // if not nil, from yields only to its descendants
 	wait   wait
 	done   <-chan struct{}
 }
@@ -191,7 +192,7 @@ func (s *Scheduler) handle(r request) {
 	case opOffer:
 		s.start(p, s.ready.takeNewest())
 	case opYield:
-		s.yield(p)
+		s.yield(p, r.within)
 	case opWait:
 		s.ready.push(r.pieces...)
 		s.wait(p, r.wait)
@@ -227,12 +228,12 @@ func (s *Scheduler) start(p *Piece, pieces []*Piece) {
 	}
 }
 
-// yield lets the others go before p, unless that could take many worker indexes.
-func (s *Scheduler) yield(p *Piece) {
+// yield lets those under top go before p, unless that could take many worker indexes.
+func (s *Scheduler) yield(p, top *Piece) {
 	if p.index != nil && s.workers.held > 2 {
 		s.ready.push(p)
 	} else {
-		s.ready.pushLast(p)
+		s.ready.pushLast(p, top)
 	}
 }
 

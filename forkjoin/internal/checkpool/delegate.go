@@ -2,6 +2,7 @@ package checkpool
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/internal/check"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
@@ -28,6 +29,15 @@ func (t *task) Verify() {
 func (t *task) Worker() int {
 	t.Verify()
 	return t.piece.Worker()
+}
+
+func (t *task) Ticket(next *atomic.Int64) int64 {
+	t.Verify()
+	top := t
+	for top.role != root {
+		top = top.parent
+	}
+	return t.piece.Ticket(next, top.piece)
 }
 
 func (t *task) SetName(name string) {

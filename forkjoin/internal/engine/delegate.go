@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/check"
@@ -25,6 +26,10 @@ type Delegate interface {
 
 	// Seed returns the pool's seed.
 	Seed() uint64
+
+	// Ticket adds one to next and returns what it was, without putting its callers
+	// in order. Other tasks of the run may go before it returns.
+	Ticket(next *atomic.Int64) int64
 
 	Worker() int
 	SetName(name string)
