@@ -31,7 +31,7 @@ func (f *Frame) node(i int) *Node {
 	if n.run != t.run {
 		n.run = t.run
 	}
-	if t.run.observed && n.Observer() == nil {
+	if t.run.observed() && n.Observer() == nil {
 		n.extra().observer = parent.Observer().Branch(f.branches.PC(i), i)
 	}
 	return n
@@ -117,7 +117,7 @@ func (w *Worker) bind(t *Task) *Frame {
 	for i := range f.tasks {
 		f.tasks[i] = Task{next: noFrame, watch: t.watch, w: w, run: t.run, frame: f}
 	}
-	f.setSlow(t.run.observed)
+	f.setSlow(t.run.observed())
 	f.prev = t.link(f)
 	return f
 }

@@ -60,10 +60,10 @@ func Misuse(returned bool) error {
 }
 
 // Checking reports whether the task runs on a checking pool, and has a Delegate.
-func (t *Task) Checking() bool { return t.run.delegated }
+func (t *Task) Checking() bool { return t.run.attached != nil && t.Delegate() != nil }
 
 // Delegate returns the Delegate of a task that has one.
-func (t *Task) Delegate() Delegate { return t.run.owner.(Delegate) }
+func (t *Task) Delegate() Delegate { return t.run.attached.delegate }
 
 // A Proxy stands where a checking pool's tasks would have a worker and a group.
 type Proxy struct {
@@ -88,7 +88,7 @@ func (m fixedSize) Size() int { return m.size }
 
 // NewTask returns a Task whose methods go to d.
 func (p *Proxy) NewTask(d Delegate) *Task {
-	r := &Run{group: &p.group, owner: d, delegated: true}
+	r := &Run{group: &p.group, owner: d, attached: &attachment{delegate: d}}
 	r.scope.Delegate(d)
 	r.task = Task{next: noFrame, watch: alwaysWanted, w: &p.worker, run: r, node: returned}
 	return &r.task

@@ -39,7 +39,7 @@ func (w *Worker) exec(n, below *Node) {
 	t.activate()
 	if r != nil {
 		th.setLabels(r.labels)
-		if r.observed {
+		if r.observed() {
 			n.Observer().Resume()
 		}
 	}
@@ -58,7 +58,7 @@ func (w *Worker) exec(n, below *Node) {
 			r.expectObserver(n)
 		}
 	}
-	if t.forks != nil || r != nil && r.observed {
+	if t.forks != nil || r != nil && r.observed() {
 		t.drain()
 	}
 	finished = true

@@ -15,7 +15,7 @@ func (t *Task) Fork(n *Node, job Job, pc uintptr, detached bool) {
 		n.traits |= fatal
 	}
 	n.parent.Store(t.node)
-	if t.run.observed {
+	if t.run.observed() {
 		n.extra().observer = t.node.Observer().Fork(pc)
 	}
 	if t.room++; t.room > minRoom {
@@ -42,7 +42,7 @@ func (t *Task) prune() {
 func (t *Task) drop(p **Node) {
 	fork := *p
 	*p, fork.sibling = fork.sibling, nil
-	if t.run.observed {
+	if t.run.observed() {
 		t.node.Observer().Gather(fork.Observer())
 	}
 }
@@ -98,7 +98,7 @@ func (t *Task) Join(n *Node) error {
 		t.own()
 	}
 	w := t.w
-	if !t.run.observed {
+	if !t.run.observed() {
 		if n.is(forked) && n.parent.Load() == w.current && n.Claim() {
 			// Nothing waits on behalf of a task that has not started, so this
 			// cannot close a cycle.

@@ -129,7 +129,7 @@ var alwaysWanted = new(scheduler.Worker[Node])
 
 // watchFor returns what tells a task of r on w whether to split.
 func (w *Worker) watchFor(r *Run) *scheduler.Worker[Node] {
-	if r != nil && r.observed {
+	if r != nil && r.observed() {
 		return alwaysWanted
 	}
 	return w.sched
@@ -198,7 +198,7 @@ func (f *Frame) Retract() bool {
 	if f.settleFirst() {
 		return false
 	}
-	if t := &f.tasks[1]; t.run.observed {
+	if t := &f.tasks[1]; t.run.observed() {
 		f.promote(t)
 	}
 	return true
@@ -218,7 +218,7 @@ func (f *Frame) Continue() bool {
 
 // share gives thieves what they want, before the branch t starts.
 func (f *Frame) share(t *Task) {
-	if t.run.observed {
+	if t.run.observed() {
 		if t == &f.tasks[0] {
 			t.w.current.Observer().Pause()
 		}
@@ -270,9 +270,9 @@ func (f *Frame) end() (thrown *PanicError) {
 	}
 	if f.slow {
 		t.w.cursor = f.prev
-		f.setSlow(t.run.observed)
+		f.setSlow(t.run.observed())
 	}
-	if t.run.observed {
+	if t.run.observed() {
 		s := t.w.current.Observer()
 		for _, n := range f.nodes {
 			x := n.extra()

@@ -7,8 +7,15 @@ import (
 	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
-// Whatever watches a run attaches here, when the run is opened. Elsewhere the
-// engine tests only the run's observed flag.
+// An attachment is whatever measures, traces or checks a run. An ordinary run has
+// none, and that nil check is all that it pays for the three.
+type attachment struct {
+	observed bool        // each of its nodes has an Observer
+	trace    *trace.Task // stands for it in an execution trace
+	delegate Delegate    // does the work of its one task, on a checking pool
+}
+
+func (r *Run) observed() bool { return r.attached != nil && r.attached.observed }
 
 // An Observer is told what one task does. If a run's root has one, so has each of
 // its forks, branches and nested runs. Only the goroutine that runs the task calls
@@ -52,7 +59,7 @@ func (n *Node) Observer() Observer {
 // CallObserver returns the observer for a run that t, which may be nil, starts and
 // waits for, or nil.
 func (t *Task) CallObserver(pc uintptr) Observer {
-	if t == nil || t.run == nil || !t.run.observed {
+	if t == nil || t.run == nil || !t.run.observed() {
 		return nil
 	}
 	return t.self().Observer().Call(pc)
@@ -64,7 +71,7 @@ func ForkObserver(ctx context.Context, pc uintptr) Observer {
 	if s := scope.Of(ctx); s == nil || !s.Values().Observed {
 		return nil
 	}
-	if t := Current(); t != nil && t.run != nil && t.run.observed {
+	if t := Current(); t != nil && t.run != nil && t.run.observed() {
 		return t.self().Observer().Fork(pc)
 	}
 	return nil
@@ -95,44 +102,27 @@ func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope
 	}
 	own := *values
 	own.Context = r.group.labelled(ctx)
-	if r.observed = observer != nil; r.observed {
+	r.attached = &attachment{observed: observer != nil}
+	if own.Observed = observer != nil; own.Observed {
 		root.extra().observer = observer
 	}
 	if o, ok := observer.(AliasObserver); ok && r.aliased {
 		o.Alias(r.pc)
 	}
-	own.Observed = r.observed
 	if tracing {
 		// The new task learns its parent from ctx, but must not keep ctx alive.
-		t := &traced{Context: ctx}
-		labels := own.Context
-		own.Context, t.task = trace.NewTask(t, "magpie.Run")
-		t.Context, t.run = labels, r
+		parent, labels := &struct{ context.Context }{ctx}, own.Context
+		own.Context, r.attached.trace = trace.NewTask(parent, "magpie.Run")
+		parent.Context = labels
 		trace.Log(own.Context, r.group.name, Site(r.pc))
 	}
 	own.Plain = nil // they are this run's alone
 	return &own
 }
 
-// A traced context carries the task that stands for a run in an execution trace.
-type traced struct {
-	context.Context
-	run  *Run
-	task *trace.Task
-}
-
-func (t *traced) Value(key any) any {
-	if r, ok := key.(*Run); ok && r == t.run {
-		return t.task
-	}
-	return t.Context.Value(key)
-}
-
 func (r *Run) endTrace() {
-	if r.scope.Values().Plain == nil {
-		if task, ok := r.labels.Value(r).(*trace.Task); ok {
-			task.End()
-		}
+	if a := r.attached; a != nil && a.trace != nil {
+		a.trace.End()
 	}
 }
 

@@ -14,15 +14,14 @@ import (
 // forks and branches.
 type Run struct {
 	// Fixed by Open.
-	scope     scope.Scope
-	group     *Group
-	owner     Owner
-	labels    context.Context
-	pc        uintptr // the root's function, or its alias
-	aliased   bool    // see Aliased
-	observed  bool
-	delegated bool  // it is one checked task's, and owner is a Delegate
-	id        *byte // if checked; tells runs apart without keeping them alive
+	scope    scope.Scope
+	group    *Group
+	owner    Owner
+	labels   context.Context
+	pc       uintptr // the root's function, or its alias
+	aliased  bool    // see Aliased
+	attached *attachment
+	id       *byte // if checked; tells runs apart without keeping them alive
 
 	task   Task // the root's
 	failed atomic.Pointer[failedForks]

@@ -64,7 +64,7 @@ func (t *Task) ShouldSplit() bool {
 }
 
 // Measured reports whether the task's run is being timed.
-func (t *Task) Measured() bool { return t.run.observed }
+func (t *Task) Measured() bool { return t.run.observed() }
 
 // A name is what a task is called, and its function.
 type name struct {
