@@ -1,6 +1,10 @@
 package scheduler
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/magpie/magpie/internal/hidden"
+)
 
 // A goroutine that wants a job done can borrow a worker and do the job itself,
 // which saves two hand-offs. A lent worker stays on the idle list, and whoever
@@ -24,6 +28,12 @@ const seats = 61
 // [Worker.Leave] afterwards. Start and Stop of the Runner are not called.
 func (s *Scheduler[J]) Borrow(hint uint, force bool) Runner[J] {
 	return s.lend(&s.seats[hint%seats], force || s.cfg.MaxSpares > 0, force)
+}
+
+// Seated reports whether Borrow is likely to take no lock. Only this module can call it.
+func (s *Scheduler[J]) Seated(_ hidden.Call, hint uint) bool {
+	w := s.seats[hint%seats].Load()
+	return w != nil && w.parked.Load() && (w.kind == permanent || s.free.Load() <= 0)
 }
 
 // Enter is Borrow of a free slot, but takes a lock. If create is set it makes a

@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/magpie/magpie/forkjoin/internal/caller"
+	"github.com/magpie/magpie/internal/hidden"
 	"github.com/magpie/magpie/internal/osthread"
 )
 
@@ -46,31 +47,45 @@ func (c Caller) TryRun(n *Node, force bool) bool {
 		return c.Task.tryCall(n, force)
 	}
 	// An Unlocked pool lends no worker, since its tasks must find no thread locked.
-	if c.locked && !g.unlocked && osthread.Borrow(c.Hint()) {
-		if w := workerOf(g.sched.Borrow(c.Hint(), force)); w != nil {
-			c.runAs(w, n)
-			return true
-		}
-		osthread.Return(c.Hint())
+	hint := c.Hint()
+	if !c.locked || g.unlocked || !osthread.Borrow(hint) {
+		c.Abandon()
+		return false
 	}
-	c.Abandon()
-	return false
+	// A locked goroutine that waits for a mutex keeps its thread. The next caller
+	// then gets a new thread, which has no seat, and so waits for the same mutex.
+	seated := g.sched.Seated(hidden.Call{}, hint)
+	if !seated {
+		runtime.UnlockOSThread()
+	}
+	w := workerOf(g.sched.Borrow(hint, force))
+	if !seated {
+		runtime.LockOSThread()
+	}
+	if w == nil {
+		osthread.Return(hint)
+		c.Abandon()
+		return false
+	}
+	id := c.id
+	if !seated || !osthread.HasID {
+		id = caller.Self(true)
+	}
+	w.runBorrowed(n, id, hint)
+	return true
 }
 
-// runAs runs n as the borrowed worker w, and gives back all that TryRun took.
-func (c Caller) runAs(w *Worker, n *Node) {
-	id := c.id
-	if !osthread.HasID {
-		id = caller.Self(false)
-	}
+// runBorrowed runs n on the locked caller, which has the given id and has borrowed
+// w, and gives back all that TryRun took.
+func (w *Worker) runBorrowed(n *Node, id caller.ID, hint uint) {
 	repeat(borrowerLocks, runtime.LockOSThread)
 	w.use(&w.borrower)
 	w.borrower.register(w, id, true)
 	defer func() {
 		w.borrower.unregister()
-		w.giveBack()
-		osthread.Return(c.Hint())
 		repeat(1+borrowerLocks, runtime.UnlockOSThread)
+		w.giveBack()
+		osthread.Return(hint)
 	}()
 	n.state.Store(claimed)
 	w.serve(n)

@@ -68,6 +68,7 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 		}
 		p = Default() // there would be nothing to measure
 	}
+	ctx.Done() // may allocate, and so wait for the collector: let that hold no thread
 	c := engine.Identify()
 	if observer == nil {
 		observer = c.Task.CallObserver(pc)
