@@ -68,7 +68,11 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 		}
 		p = Default() // there would be nothing to measure
 	}
-	ctx.Done() // may allocate, and so wait for the collector: let that hold no thread
+	if _, own := ctx.(*scope.Scope); !own {
+		// The run needs this, which may allocate and so wait for the collector.
+		// Let that hold no thread.
+		ctx.Done()
+	}
 	c := engine.Identify()
 	if observer == nil {
 		observer = c.Task.CallObserver(pc)
