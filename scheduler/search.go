@@ -218,7 +218,9 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 		wait <<= min(w.backoff, maxBackoff)
 		w.spin.Restore()
 	}
-	done := w.spin.Until(func() bool {
+	// A thief polls at length, locked or not, to spare its victims a wake-up at each push.
+	brief := s.cfg.Threads.Unlocked && !s.table.anyStocked()
+	done := w.spin.Until(brief, func() bool {
 		if s.src.Pending() && w.mayTakeOutside() {
 			job = w.runner.Poll()
 		} else if wait--; wait <= 0 {

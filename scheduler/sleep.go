@@ -275,12 +275,16 @@ func (w *Worker[J]) park(keepAlive time.Duration, alarms uint32) (woken bool) {
 
 // sleep reports whether w is woken within d.
 func (w *Worker[J]) sleep(d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
+	if w.timer == nil {
+		w.timer = time.NewTimer(d)
+	} else {
+		w.timer.Reset(d)
+	}
+	defer w.timer.Stop()
 	select {
 	case <-w.wakeup:
 		return true
-	case <-timer.C:
+	case <-w.timer.C:
 		return false
 	}
 }

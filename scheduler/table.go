@@ -89,6 +89,14 @@ func (t *table[J]) stocked(seed uint32) iter.Seq[*Worker[J]] {
 	}
 }
 
+// anyStocked reports whether some worker is publishing jobs, even if it has none now.
+func (t *table[J]) anyStocked() bool {
+	for range t.stocked(0) {
+		return true
+	}
+	return false
+}
+
 // anyJobs reports whether some worker has a job to steal.
 func (t *table[J]) anyJobs() bool {
 	for w := range t.stocked(0) {

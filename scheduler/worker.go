@@ -65,6 +65,8 @@ type Worker[J any] struct {
 	spin       spin.Budget
 	started    atomic.Pointer[chan<- error] // where New waits, until announce
 
+	timer *time.Timer // of its own goroutine, which may be parked while it is lent
+
 	// Guarded by s.mu.
 	idle    list.Link[*Worker[J]]
 	dormant bool // it has no goroutine

@@ -74,6 +74,9 @@ func (e *Executor) pace(ctx context.Context) {
 // and after.
 func (e *Executor) pollForWorker() {
 	for i := 0; i < finishLooks && e.wouldGrow() && spin.Limit() > 0; i++ {
+		if e.cfg.Threads.Unlocked && e.lagging() {
+			return // that worker is most likely waiting for this processor
+		}
 		e.unlock()
 		for range finishRounds {
 			spin.Pause()

@@ -31,7 +31,7 @@ var shrunk = map[string]map[string]string{
 	"forkjoin/internal/pool":    {"lanes": "2", "reliefDelay": "4 * time.Millisecond"},
 	"forkjoin/parallel":         {"piecesPerWorker": "1", "maxGenerations": "1"},
 	"internal/osthread":         {"loans": "2"},
-	"internal/spin":             {"maxRounds": "1", "pauseLoops": "0"},
+	"internal/spin":             {"maxRounds": "1", "briefRounds": "1", "pauseLoops": "0"},
 	"scheduler": {
 		"lowWater": "1", "seats": "2", "groupSize": "8",
 		"stealEvery": "1", "maxBackoff": "0", "napAt": "3", "maxTrifles": "4", "napTime": "time.Millisecond",

@@ -4,6 +4,10 @@
 // wait is better spent polling. Polls are counted, not timed, because the
 // clock stands still inside a testing/synctest bubble. They never call
 // runtime.Gosched, which costs a locked goroutine as much as sleeping.
+//
+// Between goroutines that are not locked, a long poll is a loss. They wake one
+// another in a microsecond, but a goroutine that the poller has just woken waits for
+// the poller's processor, and Go takes some 60 µs to move it to another.
 package spin
 
 import (
@@ -20,6 +24,10 @@ const (
 	// each other in turn never get back from sleeping to polling. It was set
 	// by the Submit-then-Get benchmark.
 	maxRounds = 2048
+
+	// briefRounds outlasts the wake-up of a goroutine that is not locked. It was
+	// set by round trips to an Unlocked executor, through a future and a channel.
+	briefRounds = 32
 
 	// A budget halves with each failure, at most maxShift times, and every
 	// probeEvery failures in a row it tries the full length again. These set
@@ -64,15 +72,18 @@ type Budget struct {
 }
 
 // Until polls done until it returns true or the budget is spent, and reports
-// which.
-func (b *Budget) Until(done func() bool) bool {
+// which. brief says that neither the caller nor whoever it waits for is locked.
+func (b *Budget) Until(brief bool, done func() bool) bool {
 	if Limit() == 0 {
 		return false
 	}
 	failures := b.failures.Load()
-	rounds := maxRounds >> min(failures, maxShift)
-	if failures%probeEvery == 0 {
-		rounds = maxRounds
+	rounds := maxRounds
+	if brief {
+		rounds = briefRounds
+	}
+	if failures%probeEvery != 0 {
+		rounds >>= min(failures, maxShift)
 	}
 	for range rounds {
 		Pause()
@@ -83,8 +94,9 @@ func (b *Budget) Until(done func() bool) bool {
 			return true
 		}
 	}
-	b.failures.Store(failures + 1)
-	refresh()
+	if b.failures.Store(failures + 1); rounds > 0 {
+		refresh()
+	}
 	return false
 }
 

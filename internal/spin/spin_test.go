@@ -17,23 +17,27 @@ func setProcs(t *testing.T, n int) {
 }
 
 // polls returns how often b polls in vain before it gives up.
-func polls(b *Budget) (n int) {
-	b.Until(func() bool { n++; return false })
+func polls(b *Budget, brief bool) (n int) {
+	b.Until(brief, func() bool { n++; return false })
 	return n
 }
 
 func TestOneProcessorNeverPolls(t *testing.T) {
 	setProcs(t, 1)
-	assert.Zero(t, polls(new(Budget)))
+	assert.Zero(t, polls(new(Budget), false))
 }
 
 func TestBudgetShrinksProbesAndRecovers(t *testing.T) {
 	setProcs(t, 2)
-	var b Budget
-	for i := range probeEvery {
-		assert.Equal(t, maxRounds>>min(i, maxShift), polls(&b))
+	for brief, full := range map[bool]int{false: maxRounds, true: briefRounds} {
+		var b Budget
+		for i := range probeEvery {
+			assert.Equal(t, full>>min(i, maxShift), polls(&b, brief))
+		}
+		assert.Equal(t, full, polls(&b, brief), "a probe")
+		b.Restore()
+		polls(&b, brief)
+		assert.True(t, b.Until(brief, func() bool { return true }))
+		assert.Equal(t, full, polls(&b, brief), "after a success")
 	}
-	assert.Equal(t, maxRounds, polls(&b), "a probe")
-	assert.True(t, b.Until(func() bool { return true }))
-	assert.Equal(t, maxRounds, polls(&b), "after a success")
 }

@@ -89,6 +89,9 @@ func (g *Group) Kind() string {
 	return "pool"
 }
 
+// isUnlocked reports whether g, which may be nil, has plain goroutines for workers.
+func (g *Group) isUnlocked() bool { return g != nil && g.unlocked }
+
 // Logger returns the group's logger.
 func (g *Group) Logger() *slog.Logger { return cmp.Or(g.logger, slog.Default()) }
 

@@ -33,8 +33,8 @@ func (s subtree) takes(n *Node) bool {
 }
 
 // help polls until over is true or it has run one task of s, and reports
-// false if it is time to sleep instead.
-func (w *Worker) help(s subtree, over func() bool) bool {
+// false if it is time to sleep instead. brief is as in [spin.Budget.Until].
+func (w *Worker) help(s subtree, brief bool, over func() bool) bool {
 	var job *Node
 	round := 0
 	look := func() bool {
@@ -48,7 +48,7 @@ func (w *Worker) help(s subtree, over func() bool) bool {
 		}
 		return job != nil
 	}
-	if !look() && !w.spin.Until(look) {
+	if !look() && !w.spin.Until(brief, look) {
 		return false
 	}
 	if job != nil {

@@ -15,7 +15,7 @@ import (
 func (w *Worker) join(n, root *Node) {
 	helpable := subtree{root, true}
 	for !n.Settled() {
-		if w.help(helpable, n.Settled) || !n.subscribe(&w.sub) {
+		if w.help(helpable, false, n.Settled) || !n.subscribe(&w.sub) {
 			continue
 		}
 		w.sleep(nil, n, helpable)

@@ -17,14 +17,9 @@ func (n *Node) Await(ctx context.Context) error {
 	if n.Settled() && n.Observer() == nil {
 		return nil
 	}
-	if threads.Slow() {
-		// Identifying the caller may be slow: see if it can be avoided.
-		for i := 0; i < briefPolls && !n.Settled(); i++ {
-			spin.Pause()
-		}
-		if n.Settled() && n.Observer() == nil {
-			return nil
-		}
+	// Identifying the caller may be slow: see if it can be avoided.
+	if threads.Slow() && briefSpin.Until(true, n.Settled) && n.Observer() == nil {
+		return nil
 	}
 	if t := Current(); t != nil {
 		return t.wait(ctx, n)
@@ -35,13 +30,10 @@ func (n *Node) Await(ctx context.Context) error {
 	return n.block(ctx)
 }
 
-// briefPolls lasts about as long as reading a shallow goroutine's id.
-const briefPolls = 16
-
-// Plain goroutines share one polling budget, and few may poll at once.
+// Plain goroutines share a polling budget of each length, and few may poll at once.
 var (
-	plainSpin    spin.Budget
-	plainPolling atomic.Int32
+	longSpin, briefSpin spin.Budget
+	plainPolling        atomic.Int32
 )
 
 // block is Await for a goroutine that is not a task.
@@ -49,7 +41,11 @@ func (n *Node) block(ctx context.Context) error {
 	done := ctx.Done()
 	if state := n.state.Load(); state == ready || state == claimed {
 		if plainPolling.Add(1) <= spin.Limit() {
-			plainSpin.Until(func() bool { return n.Settled() || scope.Closed(done) })
+			budget, brief := &longSpin, n.group().isUnlocked()
+			if brief {
+				budget = &briefSpin
+			}
+			budget.Until(brief, func() bool { return n.Settled() || scope.Closed(done) })
 		}
 		plainPolling.Add(-1)
 	}
@@ -203,7 +199,8 @@ func (wt *wait) rest(leaf *Node) {
 	if state == claimed && g == w.group && !g.executor && leaf.endsBy(wt.deadline) {
 		helpable.root = leaf
 	}
-	if state != pending && w.help(helpable, func() bool {
+	brief := helpable.root == nil && !w.thread.locked && g.isUnlocked()
+	if state != pending && w.help(helpable, brief, func() bool {
 		return leaf.state.Load() != state || scope.Closed(wt.done)
 	}) {
 		return
