@@ -53,7 +53,7 @@ func (w *Worker[J]) find() (job *J) {
 		w.withdraw()
 		// After a few jobs from a deque that were not worth it, leave that to poll.
 		if patient := w.mayPoll(); !patient || w.trifles < maxTrifles {
-			if job = w.steal(patient); job != nil && w.fromDeque {
+			if job = w.steal(patient); job != nil && w.fromBatch {
 				w.stole = time.Now()
 			}
 		}
@@ -119,8 +119,9 @@ func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) 
 			continue
 		}
 		job := victim.stealOffer(accept)
-		if w.fromDeque = job == nil; w.fromDeque {
+		if w.fromBatch = false; job == nil {
 			job = victim.deque.StealIf(accept)
+			w.fromBatch = victim.deque.Len() < maxBatch
 		}
 		if job != nil {
 			victim.want()
@@ -197,11 +198,13 @@ const (
 )
 
 // A thief that has just finished a job steals the next at once. But if a batch of
-// forks each take less than a trifle, that only slows their owner down. These
-// were set by the benchmark of Task.Go.
+// forks each take less than a trifle, that only slows their owner down. A deque
+// longer than maxBatch is a backlog, which its owner is far from reaching the end of.
+// These were set by the benchmarks of Task.Go and of siblings that join one another.
 const (
 	trifle     = 400 * time.Nanosecond
 	maxTrifles = 4
+	maxBatch   = 1024
 )
 
 // poll looks for a job for a bounded time. If it finds none, it reports whether
@@ -252,7 +255,7 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 // judgeSteal follows a stolen job that was timed.
 func (w *Worker[J]) judgeSteal() {
 	took := time.Since(w.stole)
-	if w.trifles = min(w.trifles+1, maxTrifles); took >= trifle || !w.fromDeque {
+	if w.trifles = min(w.trifles+1, maxTrifles); took >= trifle || !w.fromBatch {
 		w.trifles = 0
 	}
 	switch {

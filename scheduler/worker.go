@@ -56,7 +56,7 @@ type Worker[J any] struct {
 	takenBack  int  // jobs popped since a thief last took one
 	advertised bool // the worker's bit is set in group.mask
 	retired    bool
-	fromDeque  bool  // the last stolen job was
+	fromBatch  bool  // the last stolen job was from a short deque
 	trifles    uint8 // see maxTrifles
 	ticks      uint32
 	sightings  uint32    // jobs left to ripen
