@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -31,7 +32,7 @@ const (
 // An error or a panic, in any of the three, is returned after the results of the
 // earlier elements have reached sink. The end of ctx is returned at once. Pipe
 // then cancels fn's context and waits for fn, but not for a blocked src, whose
-// next yield returns false.
+// next yield returns false. If src panics after that, the panic is logged.
 //
 // As with [MapSeq], closing the pool ends a Pipe that is not inside one of its
 // runs with [forkjoin.ErrClosed]. A measured run times fn and sink, but not src,
@@ -79,7 +80,9 @@ func (p *pipe[E, R]) produce(src iter.Seq2[E, error]) {
 		if exiting {
 			err = panicError(nil)
 		}
-		p.end(err)
+		if !p.end(err) && err != nil {
+			slog.Error("magpie: Pipe's src panicked after its stream had ended", "error", err)
+		}
 	}()
 	err = protect(func() error {
 		for x, err := range src {
@@ -127,14 +130,16 @@ func (p *pipe[E, R]) startWaiting() {
 	p.waiting = p.waiting[:0]
 }
 
-// end records the end of src. The first error wins.
-func (p *pipe[E, R]) end(err error) {
+// end records the end of src, and reports false if it is too late for that.
+func (p *pipe[E, R]) end(err error) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.ended {
-		p.ended, p.srcErr = true, err
-		p.news.ring()
+	if p.ended || p.stopped {
+		return false
 	}
+	p.ended, p.srcErr = true, err
+	p.news.ring()
+	return true
 }
 
 // consume passes the results to sink.

@@ -174,6 +174,24 @@ func TestAFailureInAnyStageFollowsTheEarlierResults(t *testing.T) {
 	})
 }
 
+func TestPipeLogsAPanicThatComesTooLateToReturn(t *testing.T) {
+	testenv.Alone(t, func() {
+		var log testenv.Log
+		slog.SetDefault(log.Logger())
+		returned := testenv.GateFor(t)
+		assert.ErrorIs(t, parallel.Pipe(t.Context(),
+			func(yield func(int, error) bool) {
+				yield(1, nil)
+				returned.Wait()
+				panic("a late one")
+			},
+			func(_ context.Context, x int) (int, error) { return x, nil },
+			func(int) error { return errBoom }), errBoom)
+		returned.Open()
+		testenv.Eventually(t, "the panic is logged", func() bool { return log.Count("a late one") == 1 })
+	})
+}
+
 func TestPipeWaitsForFnButNotForABlockedSource(t *testing.T) {
 	for name, leave := range map[string]func(cancel func()) error{
 		"error":  func(func()) error { return errBoom },
