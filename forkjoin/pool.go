@@ -60,7 +60,7 @@ func New(cfg Config) (*Pool, error) {
 // end after a quarter of a second without work. They are Unlocked if the thread
 // budget is spent at its first use. Closing it does nothing.
 //
-// Inside a testing/synctest bubble, use a pool made there instead.
+// Each testing/synctest bubble has a default pool of its own, with Unlocked workers.
 func Default() *Pool { return (*Pool)(pool.Default()) }
 
 // WithPool returns a context that carries p, for the calls that take their pool

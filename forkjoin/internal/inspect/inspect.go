@@ -59,10 +59,6 @@ type Load struct {
 
 // An Entry is a group's place on the list.
 type Entry struct {
-	// Shared says that the group outlives any testing/synctest bubble, even one
-	// that it is made in. It must be set before Add.
-	Shared bool
-
 	group    *engine.Group
 	describe func(*GroupState)
 	link     list.Link[*Entry] // guarded by live.mu
@@ -79,7 +75,7 @@ var live struct {
 // executor knows.
 func (e *Entry) Add(g *engine.Group, describe func(*GroupState)) {
 	e.group, e.describe, e.link.Value = g, describe, e
-	e.watch.bubbled = !e.Shared && bubble.Inside()
+	e.watch.bubbled = bubble.Inside()
 	g.SetSampler(e)
 	live.mu.Lock()
 	defer live.mu.Unlock()

@@ -54,6 +54,10 @@ func (w *watch) now() time.Duration {
 	return time.Since(w.origin)
 }
 
+// Foreign reports whether the caller has another clock than the group's: one of the
+// two is in a testing/synctest bubble.
+func (e *Entry) Foreign() bool { return bubble.Inside() != e.watch.bubbled }
+
 // Sample makes e an engine.Sampler.
 func (e *Entry) Sample() time.Duration { return e.wake(true) }
 

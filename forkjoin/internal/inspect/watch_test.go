@@ -33,7 +33,7 @@ func TestOnlyABusyGroupHasATimer(t *testing.T) {
 
 func TestTheDefaultPoolTakesNoTimerFromABubble(t *testing.T) {
 	p := forkjoin.Default
-	for range 2 { // the first time, the pool is made in the bubble
+	for range 2 { // the first time, a bubble comes before any other use
 		synctest.Test(t, func(t *testing.T) {
 			assert.NoError(t, p().Do(bg, nothing))
 			assert.False(t, inspect.InRound("default"))

@@ -14,20 +14,25 @@ var defaultPool struct {
 	pool *Pool
 }
 
-// Default returns the default pool, which it makes on first use.
+// Default returns the caller's default pool, which it makes on first use.
 func Default() *Pool {
+	if bubble.Inside() {
+		return bubbleDefault()
+	}
 	defaultPool.once.Do(func() {
-		cfg := scheduler.Config{Name: "default", Workers: runtime.GOMAXPROCS(0), MaxSpares: DefaultSpares, OnDemand: true}
-		p, err := New(cfg)
+		p, err := newDefault(scheduler.Threads{})
 		if err != nil {
 			// The thread budget is spent, and there is nobody to tell. Plain
 			// goroutines need none of it, so this cannot fail.
-			cfg.Threads.Unlocked = true
-			p, _ = New(cfg)
+			p, _ = newDefault(scheduler.Threads{Unlocked: true})
 		}
 		defaultPool.pool = p
 	})
 	return defaultPool.pool
+}
+
+func newDefault(threads scheduler.Threads) (*Pool, error) {
+	return New(scheduler.Config{Name: "default", Workers: runtime.GOMAXPROCS(0), MaxSpares: DefaultSpares, OnDemand: true, Threads: threads})
 }
 
 // followEvery is how often the default pool reads GOMAXPROCS while it has work.

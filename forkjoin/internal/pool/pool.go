@@ -25,7 +25,7 @@ type Pool struct {
 	// Fixed.
 	threads   scheduler.Threads
 	spares    bool    // whether it may add any thread
-	permanent bool    // the default pool
+	permanent bool    // a default pool
 	checker   Checker // if set, the only field that is
 
 	size      atomic.Int32
@@ -49,7 +49,6 @@ func New(cfg scheduler.Config) (*Pool, error) {
 	if err := p.group.Open(cfg, (*manager)(p), p); err != nil {
 		return nil, err
 	}
-	p.entry.Shared = p.permanent
 	p.entry.Add(&p.group, p.describe)
 	return p, nil
 }
@@ -82,12 +81,14 @@ func carried(ctx context.Context) *Pool {
 	return p
 }
 
-// choose returns p, else the pool that ctx carries, else the default pool.
+// choose returns p, else the pool that ctx carries, else the default pool. Any
+// default pool stands for the caller's own.
 func choose(ctx context.Context, p *Pool) *Pool {
 	if p == nil {
-		if p = carried(ctx); p == nil {
-			return Default()
-		}
+		p = carried(ctx)
+	}
+	if p == nil || p.permanent {
+		return Default()
 	}
 	return p
 }

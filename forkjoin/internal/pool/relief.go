@@ -3,7 +3,6 @@ package pool
 import (
 	"time"
 
-	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/osthread"
 )
 
@@ -71,7 +70,7 @@ func (q *queue) arm() {
 		doublings += q.added
 	}
 	delay := delayAfter(doublings)
-	if q.delay != 0 && q.delay <= delay || q.pool.permanent && bubble.Inside() {
+	if q.delay != 0 && q.delay <= delay || q.pool.permanent && q.pool.entry.Foreign() {
 		return
 	}
 	q.delay, q.seenPops, q.seenLast = delay, q.pops, q.serial
