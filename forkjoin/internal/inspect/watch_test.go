@@ -32,13 +32,13 @@ func TestOnlyABusyGroupHasATimer(t *testing.T) {
 }
 
 func TestTheDefaultPoolTakesNoTimerFromABubble(t *testing.T) {
-	p := forkjoin.Default
-	for range 2 { // the first time, a bubble comes before any other use
+	p := forkjoin.Default()
+	for range 2 {
 		synctest.Test(t, func(t *testing.T) {
-			assert.NoError(t, p().Do(bg, nothing))
+			assert.NoError(t, p.Do(bg, nothing))
 			assert.False(t, inspect.InRound("default"))
 		})
-		testenv.Eventually(t, "a round begins", func() bool { return p().Do(bg, nothing) == nil && inspect.InRound("default") })
+		testenv.Eventually(t, "a round begins", func() bool { return p.Do(bg, nothing) == nil && inspect.InRound("default") })
 		testenv.Eventually(t, "it ends", func() bool { return !inspect.InRound("default") })
 	}
 }
