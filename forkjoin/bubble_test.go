@@ -80,3 +80,19 @@ func TestABubblesDefaultPoolLeavesNothingBehind(t *testing.T) {
 		})
 	})
 }
+
+func TestAKeptDefaultPoolGivesTheCallersStats(t *testing.T) {
+	testenv.Alone(t, func() {
+		kept := forkjoin.Default()
+		use := func(t *testing.T) {
+			assert.NoError(t, kept.Do(bg, func(*task) error {
+				assert.Positive(t, kept.Stats().Active)
+				return nil
+			}))
+			kept = forkjoin.Default()
+		}
+		synctest.Test(t, use)
+		synctest.Test(t, use)
+		use(t)
+	})
+}

@@ -100,7 +100,7 @@ type Stats struct {
 
 // Stats returns the pool's current statistics.
 func (p *Pool) Stats() Stats {
-	e := p.impl()
+	e := pool.Own(p.impl())
 	s := e.Group().Scheduler().Stats()
 	stats := Stats{
 		Active: s.Active, Idle: s.Idle, Waiting: s.Blocked, Spares: s.Spares, Queued: s.Queued + int64(e.Queued()),

@@ -81,12 +81,16 @@ func carried(ctx context.Context) *Pool {
 	return p
 }
 
-// choose returns p, else the pool that ctx carries, else the default pool. Any
-// default pool stands for the caller's own.
+// choose returns p, else the pool that ctx carries, else the default pool.
 func choose(ctx context.Context, p *Pool) *Pool {
 	if p == nil {
 		p = carried(ctx)
 	}
+	return Own(p)
+}
+
+// Own returns p, or the caller's default pool if p is nil or any default pool.
+func Own(p *Pool) *Pool {
 	if p == nil || p.permanent {
 		return Default()
 	}
