@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -94,5 +95,25 @@ func TestAKeptDefaultPoolGivesTheCallersStats(t *testing.T) {
 		synctest.Test(t, use)
 		synctest.Test(t, use)
 		use(t)
+	})
+}
+
+// The clock stands still while a goroutine waits for a mutex, so a run that waited
+// for a timer could wait for ever.
+func TestACallerOfABubblesDefaultPoolWaitsForNoTimer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var started atomic.Int32
+		release := make(chan struct{})
+		defer close(release)
+		n := runtime.GOMAXPROCS(0) + 2
+		for range n {
+			go forkjoin.Default().Do(bg, func(*task) error {
+				started.Add(1)
+				<-release
+				return nil
+			})
+		}
+		synctest.Wait()
+		assert.EqualValues(t, n, started.Load())
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/list"
 )
 
@@ -88,6 +89,11 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 		p.measure()
 		r.awaited = true
 		r.submit()
+		if p.permanent && bubble.Inside() {
+			// Outside, the caller would have run it at once. To leave that to the
+			// queue's timer would hang while any goroutine here waits for a mutex.
+			_ = p.group.Scheduler().Assign(n) // only the budget could fail it
+		}
 		c.Wait(n)
 	}
 	return n.Err()
