@@ -134,7 +134,7 @@ func (p *pipe[E, R]) startWaiting() {
 func (p *pipe[E, R]) end(err error) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ended || p.stopped {
+	if p.ended || p.stopped || p.failed() {
 		return false
 	}
 	p.ended, p.srcErr = true, err

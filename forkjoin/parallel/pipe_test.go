@@ -192,6 +192,33 @@ func TestPipeLogsAPanicThatComesTooLateToReturn(t *testing.T) {
 	})
 }
 
+func TestPipeLogsAPanicThatFollowsAFailureOfFn(t *testing.T) {
+	testenv.Alone(t, func() {
+		var log testenv.Log
+		slog.SetDefault(log.Logger())
+		synctest.Test(t, func(t *testing.T) {
+			assert.ErrorIs(t, parallel.Pipe(t.Context(),
+				func(yield func(int, error) bool) {
+					for i := 0; yield(i, nil); i++ {
+						time.Sleep(time.Second)
+					}
+					panic("a late one")
+				},
+				func(_ context.Context, x int) (int, error) {
+					if x > 0 {
+						return 0, errBoom
+					}
+					return x, nil
+				},
+				func(int) error {
+					time.Sleep(time.Hour) // so src ends before Pipe does
+					return nil
+				}), errBoom)
+		})
+		assert.Equal(t, 1, log.Count("a late one"))
+	})
+}
+
 func TestPipeWaitsForFnButNotForABlockedSource(t *testing.T) {
 	for name, leave := range map[string]func(cancel func()) error{
 		"error":  func(func()) error { return errBoom },
