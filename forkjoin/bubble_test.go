@@ -2,6 +2,7 @@ package forkjoin_test
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -115,5 +116,19 @@ func TestACallerOfABubblesDefaultPoolWaitsForNoTimer(t *testing.T) {
 		}
 		synctest.Wait()
 		assert.EqualValues(t, n, started.Load())
+	})
+}
+
+// A bubble reports a deadlock only once no timer is left.
+func TestAQueueThatNoThreadCanRelieveHidesNoDeadlock(t *testing.T) {
+	testenv.Alone(t, func() { // the bubble's goroutines stay for good
+		defer func() { assert.Contains(t, fmt.Sprint(recover()), "all goroutines in bubble are blocked") }()
+		synctest.Test(t, func(t *testing.T) {
+			never := make(chan int)
+			for range runtime.GOMAXPROCS(0) + 300 {
+				forkjoin.Async(bg, nil, func(*task) (int, error) { return <-never, nil })
+			}
+			<-never
+		})
 	})
 }

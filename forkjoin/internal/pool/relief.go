@@ -3,6 +3,7 @@ package pool
 import (
 	"time"
 
+	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/osthread"
 )
 
@@ -23,6 +24,10 @@ const reliefDelay = 4 * time.Millisecond
 // maxRefusals limits the doubling of the delay while no thread can be had.
 const maxRefusals = 8
 
+// In a testing/synctest bubble, a timer that never stopped would hide a deadlock. So
+// there it gives up once no thread could be had for maxRefused.
+const maxRefused = 24 * time.Hour
+
 // relief is the part of a queue that adds threads. The queue's lock guards it.
 type relief struct {
 	timer    *time.Timer
@@ -34,6 +39,8 @@ type relief struct {
 	summoned int // those on their way
 	refusals int // in a row
 	warned   bool
+
+	refusedFor time.Duration // the delays that ended in those refusals
 
 	overtaken time.Time // when a caller first went ahead of the oldest detached run
 }
@@ -109,13 +116,16 @@ func (q *queue) tick() {
 		}
 		refused = !q.proxy(caller)
 	}
+	q.refusedFor += q.delay
 	if q.refusals = min(q.refusals+1, maxRefusals); !refused {
-		q.refusals = 0
+		q.refusals, q.refusedFor = 0, 0
 	} else if !q.warned && !p.threads.Unlocked && osthread.Spent() {
 		q.warned, warn = true, true
 	}
 	q.delay = 0
-	q.arm()
+	if q.refusedFor < maxRefused || !bubble.Inside() {
+		q.arm()
+	}
 	q.mu.Unlock()
 	if warn {
 		p.entry.Warn("magpie: runs are queued behind busy workers, and the thread budget allows no more; "+
@@ -165,7 +175,7 @@ func (q *queue) relieved() {
 // drained is called when the last run leaves the queue. q.mu is held.
 func (q *queue) drained() {
 	q.added -= q.summoned
-	q.summoned, q.refusals, q.warned = 0, 0, false
+	q.summoned, q.refusals, q.refusedFor, q.warned = 0, 0, 0, false
 	if q.delay > reliefDelay { // the shortest is left to run out, which is cheaper
 		q.delay = 0
 		q.timer.Stop()
