@@ -132,3 +132,16 @@ func TestAQueueThatNoThreadCanRelieveHidesNoDeadlock(t *testing.T) {
 		})
 	})
 }
+
+func TestALoneRunInABubbleGetsARegularWorker(t *testing.T) {
+	testenv.EachProcs(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			for range 100 {
+				assert.NoError(t, forkjoin.Default().Do(bg, func(task *task) error {
+					assert.Less(t, task.Worker(), runtime.GOMAXPROCS(0))
+					return nil
+				}))
+			}
+		})
+	})
+}
