@@ -46,9 +46,8 @@ func (c Caller) TryRun(n *Node, force bool) bool {
 	if c.Task != nil {
 		return c.Task.tryCall(n, force)
 	}
-	// An Unlocked pool lends no worker, since its tasks must find no thread locked.
 	hint := c.Hint()
-	if !c.locked || g.unlocked || !osthread.Borrow(hint) {
+	if !c.locked || g.lockless || !osthread.Borrow(hint) {
 		c.Abandon()
 		return false
 	}
@@ -133,7 +132,7 @@ func Inside(g *Group) bool {
 
 // borrow returns a worker of another pool for w's goroutine to be, or nil.
 func (w *Worker) borrow(g *Group, force bool) *Worker {
-	if g.unlocked && w.thread.locked {
+	if g.lockless && w.thread.locked {
 		return nil
 	}
 	if other := workerOf(g.sched.Borrow(uint(w.thread.id), force)); other != nil {

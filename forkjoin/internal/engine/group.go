@@ -34,7 +34,8 @@ type Group struct {
 	name     string
 	logger   *slog.Logger
 	values   *scope.Values
-	unlocked bool
+	unlocked bool // its own workers are plain goroutines
+	lockless bool // no task may find its thread locked, so no locked caller borrows a worker
 	executor bool
 	sched    *scheduler.Scheduler[Node]
 	manager  Manager
@@ -68,6 +69,7 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 		cfg.Name = fmt.Sprintf("%s-%d", g.Kind(), unnamed.Add(1))
 	}
 	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
+	g.lockless = g.unlocked && !cfg.OnDemand // a default pool is Unlocked only to spare the budget
 	g.values = &scope.Values{Pool: pool, Context: withLabel(context.Background(), poolLabel, g.name)}
 	if g.values.Plain = g.values; g.executor {
 		g.values.Shared = new(scope.Shared)

@@ -11,8 +11,8 @@ import (
 
 // To touch a testing/synctest bubble's channel or timer from outside it is fatal, so
 // each bubble has a default pool of its own. Nothing tells when a bubble ends, so
-// that pool must need no closing: its goroutines end as soon as they are idle, it
-// takes no thread from the budget, and no list keeps it from being collected.
+// that pool must need no closing: its goroutines end as soon as they are idle, they
+// take no thread from the budget, and no list keeps it from being collected.
 var bubbles struct {
 	sync.Mutex
 	pools map[string]weak.Pointer[Pool]

@@ -32,7 +32,6 @@ type Pool struct {
 	wide      atomic.Bool // size is at least GOMAXPROCS, when last looked at
 	following atomic.Bool // see follow
 	warned    atomic.Bool
-	runs      atomic.Int32 // accepted and unfinished; only an Unlocked default pool counts them
 
 	group   engine.Group
 	entry   inspect.Entry

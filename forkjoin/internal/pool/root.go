@@ -6,7 +6,6 @@ import (
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
-	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/list"
 )
 
@@ -28,8 +27,6 @@ type Root struct {
 	runner  *runner       // that took it from the queue, and will come back for more
 	awaited bool          // by the caller of Run
 	proxied bool          // a thread was added in that caller's place
-
-	counted bool // in the pool's runs; fixed once it is accepted
 }
 
 // open makes the new node n the root of a run on p.
@@ -44,9 +41,6 @@ func (r *Root) enter(hint uint, nested func() bool) bool {
 	p := r.pool
 	if p.permanent {
 		p.follow()
-		if r.counted = p.threads.Unlocked; r.counted {
-			p.runs.Add(1)
-		}
 		return true
 	}
 	return p.gate.enter(r, hint) || nested() && p.gate.enterNested(r)
@@ -94,11 +88,6 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 		p.measure()
 		r.awaited = true
 		r.submit()
-		if r.counted && p.runs.Load() > 1 && bubble.Inside() {
-			// Other runs may have every worker. The queue's timer is no help, since
-			// the clock stands still while any goroutine here waits for a mutex.
-			_ = p.group.Scheduler().Assign(n) // only the budget could fail it
-		}
 		c.Wait(n)
 	}
 	return n.Err()
@@ -175,9 +164,6 @@ func (r *Root) unwatch() { r.pool.watcher.Stop(&r.watch, r.run.Scope()) }
 func (r *Root) Finish(error) {
 	p := r.pool
 	r.node.SetErr(r.run.End())
-	if r.counted {
-		p.runs.Add(-1)
-	}
 	if r.runner != nil {
 		r.runner.reserve()
 	}
