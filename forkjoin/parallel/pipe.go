@@ -34,6 +34,9 @@ const (
 // then cancels fn's context and waits for fn, but not for a blocked src, whose
 // next yield returns false. If src panics after that, the panic is logged.
 //
+// src is not a task. If it uses the pool too, and Pipe's caller is the only worker
+// of a pool with no spares, both wait for ever, and the pool logs a warning.
+//
 // As with [MapSeq], closing the pool ends a Pipe that is not inside one of its
 // runs with [forkjoin.ErrClosed]. A measured run times fn and sink, but not src,
 // and starts calls of fn only between those of sink.
