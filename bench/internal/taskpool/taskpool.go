@@ -40,9 +40,10 @@ var (
 		Bounded.Pool("magpie, Bounded"), Bounded.Unlocked().Pool("magpie, Bounded, Unlocked"), Channel,
 	}
 	Queueless = []Pool{
-		Handoff.Pool("magpie, Handoff"), HandoffUnlocked, Ants, Conc, Errgroup,
+		HandoffLocked, HandoffUnlocked, Ants, Conc, Errgroup,
 		Cached.Unlocked().Pool("magpie, Cached, Unlocked"), Go,
 	}
+	HandoffLocked   = Handoff.Pool("magpie, Handoff")
 	HandoffUnlocked = Handoff.Unlocked().Pool("magpie, Handoff, Unlocked")
 	All             = slices.Concat(Queueing, Queueless)
 )

@@ -141,7 +141,7 @@ func roundTrips(n int) []harness.Contender {
 			})()
 		}
 	})
-	return append(cs, byChannel.Contenders(taskpool.HandoffUnlocked, taskpool.Ants, taskpool.Conc, taskpool.Errgroup, taskpool.Channel, taskpool.Go)...)
+	return append(cs, byChannel.Contenders(taskpool.HandoffLocked, taskpool.HandoffUnlocked, taskpool.Ants, taskpool.Conc, taskpool.Errgroup, taskpool.Channel, taskpool.Go)...)
 }
 
 // wake takes the median of n delays, each after a pause in which any worker
