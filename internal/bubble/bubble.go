@@ -7,6 +7,10 @@ import (
 	"time"
 )
 
+// MaxQuiet is how long a timer in a bubble may go on firing in vain. One that never
+// stopped would hide a deadlock.
+const MaxQuiet = 24 * time.Hour
+
 // Inside reports whether the calling goroutine is in a bubble. The clock there
 // moves only while every goroutine is blocked, and has no monotonic reading.
 func Inside() bool {

@@ -17,10 +17,6 @@ const (
 	// error in their ages, and trades that against wake-ups of the timer.
 	Round = 100 * time.Millisecond
 
-	// In a bubble, a timer that never stopped would hide a deadlock. So there it
-	// doubles its delay while nothing happens, and gives up after maxQuiet.
-	maxQuiet = 24 * time.Hour
-
 	// watching is cleared by the explorer, whose searches the timer would only widen.
 	watching = true
 )
@@ -42,10 +38,12 @@ type watch struct {
 	stopped bool
 }
 
+func (w *watch) foreign() bool { return bubble.Inside() != w.bubbled }
+
 // now reads the clock. It returns 0 if the caller has another than the group's,
 // and so must leave the timer alone. w.mu is held.
 func (w *watch) now() time.Duration {
-	if bubble.Inside() != w.bubbled {
+	if w.foreign() {
 		return 0
 	}
 	if w.origin.IsZero() {
@@ -56,7 +54,7 @@ func (w *watch) now() time.Duration {
 
 // Foreign reports whether the caller has another clock than the group's: one of the
 // two is in a testing/synctest bubble.
-func (e *Entry) Foreign() bool { return bubble.Inside() != e.watch.bubbled }
+func (e *Entry) Foreign() bool { return e.watch.foreign() }
 
 // Sample makes e an engine.Sampler.
 func (e *Entry) Sample() time.Duration { return e.wake(true) }
@@ -129,12 +127,12 @@ func (e *Entry) tick() {
 
 	busy, suspected := e.examine(now)
 	delay := probeEvery
-	if w.bubbled && !suspected {
+	if w.bubbled && !suspected { // double it while nothing happens, until it is time to give up
 		delay = max(delay, now-time.Duration(w.clock.Load()))
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if busy && delay < maxQuiet && !w.brisk.Load() {
+	if busy && delay < bubble.MaxQuiet && !w.brisk.Load() {
 		e.arm(delay)
 	}
 }

@@ -24,10 +24,6 @@ const reliefDelay = 4 * time.Millisecond
 // maxRefusals limits the doubling of the delay while no thread can be had.
 const maxRefusals = 8
 
-// In a testing/synctest bubble, a timer that never stopped would hide a deadlock. So
-// there it gives up once no thread could be had for maxRefused.
-const maxRefused = 24 * time.Hour
-
 // relief is the part of a queue that adds threads. The queue's lock guards it.
 type relief struct {
 	timer    *time.Timer
@@ -123,7 +119,7 @@ func (q *queue) tick() {
 		q.warned, warn = true, true
 	}
 	q.delay = 0
-	if q.refusedFor < maxRefused || !bubble.Inside() {
+	if q.refusedFor < bubble.MaxQuiet || !bubble.Inside() {
 		q.arm()
 	}
 	q.mu.Unlock()
