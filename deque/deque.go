@@ -9,9 +9,9 @@ package deque
 import "sync/atomic"
 
 // minSlots is the size of the smallest ring, a power of two. It trades the
-// memory of an idle deque against resizing: a recursion that forks once a
-// level stays within it.
-const minSlots = 64
+// memory of an idle deque against resizing, which copies with fenced stores.
+// It was set by the benchmarks of a recursion and of a loop of forks.
+const minSlots = 128
 
 // A Deque is an unbounded double-ended queue of pointers. It keeps no item
 // alive once taken. Only the owner's calls resize it, so one that thieves have

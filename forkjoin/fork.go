@@ -13,7 +13,7 @@ func Fork[T any](t *Task, fn func(*Task) (T, error)) *Future[T] {
 	if fn == nil {
 		c.fn = func(*Task) (v T, err error) { return v, engine.ErrNilFunc }
 	}
-	t.engine().Fork(c.cell.Blank(), c, engine.Entry(fn), false)
+	t.engine().Fork(c.cell.Blank(), c, engine.Entry(fn))
 	return (*Future[T])(&c.cell)
 }
 
@@ -24,9 +24,14 @@ func (t *Task) Go(fn func(*Task) error) {
 		t.Fail(engine.ErrNilFunc)
 		return
 	}
-	c := &errorCall{fn: fn}
-	t.engine().Fork(&c.node, c, engine.Entry(fn), true)
+	t.engine().Fork(nil, goFunc(fn), engine.Entry(fn))
 }
+
+// A goFunc is the job of a fork with no future.
+type goFunc func(*Task) error
+
+func (fn goFunc) Call(t *engine.Task) error { return fn((*Task)(t)) }
+func (goFunc) Release()                     {}
 
 // Wait waits for the forks that this function has made so far, even if the run
 // is cancelled, and then returns t.Err().

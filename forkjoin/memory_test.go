@@ -48,6 +48,35 @@ func TestAllocationsInSteadyState(t *testing.T) {
 	}
 }
 
+func TestABatchOfGoSharesAllocations(t *testing.T) {
+	p := newPool(t, forkjoin.Config{Workers: 1})
+	assert.NoError(t, p.Do(bg, func(w *task) error {
+		assert.LessOrEqual(t, testing.AllocsPerRun(100, func() {
+			for range 100 {
+				w.Go(func(*task) error { return nil })
+			}
+			w.Wait()
+		}), 20.0)
+		return nil
+	}))
+}
+
+func TestAFinishedGoKeepsNoClosureWhileItsParentRuns(t *testing.T) {
+	p := newPool(t, forkjoin.Config{Workers: 2})
+	assert.NoError(t, p.Do(bg, func(w *task) error {
+		b, ran := new(blob), testenv.NewGate()
+		ref := weak.Make(b)
+		w.Go(func(*task) error {
+			b[0]++
+			ran.Open()
+			return nil
+		})
+		ran.Wait()
+		assertCollectable(t, ref)
+		return nil
+	}))
+}
+
 func TestStolenBranchesAllocateNothing(t *testing.T) {
 	p := newPool(t, forkjoin.Config{Workers: 2})
 	started := make(chan struct{})
@@ -108,6 +137,14 @@ func TestIdlePoolKeepsNothingOfFinishedTasks(t *testing.T) {
 				forkjoin.Fork(w, holding(b)).Cancel()
 				forkjoin.Fork(w, fails(b))
 				return testenv.ErrOf(first.Join(w))
+			})
+		},
+		"errors of Go": func(p *forkjoin.Pool, b *blob) {
+			p.Do(bg, func(w *task) error {
+				for range 10 {
+					w.Go(func(*task) error { return b })
+				}
+				return nil
 			})
 		},
 		"joins between runs": func(p *forkjoin.Pool, b *blob) {

@@ -10,5 +10,4 @@ import (
 // A fork allocates one of these, and nothing else.
 func TestAForkTakesAtMost96Bytes(t *testing.T) {
 	assert.LessOrEqual(t, unsafe.Sizeof(valueCall[int]{}), uintptr(96))
-	assert.LessOrEqual(t, unsafe.Sizeof(errorCall{}), uintptr(80))
 }

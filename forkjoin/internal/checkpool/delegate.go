@@ -45,11 +45,11 @@ func (t *task) SetName(name string) {
 	t.name.Store(&name)
 }
 
-func (t *task) Fork(n *engine.Node, job engine.Job, pc uintptr, fatal bool) {
+func (t *task) Fork(n *engine.Node, job engine.Job, pc uintptr) {
 	t.Verify()
 	role := fork
-	if fatal {
-		role = detached
+	if n == nil {
+		n, role = new(engine.Node), detached
 	}
 	child := t.newChild(role, n, job, pc)
 	t.forks = append(t.forks, child)

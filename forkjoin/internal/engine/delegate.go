@@ -33,7 +33,7 @@ type Delegate interface {
 
 	Worker() int
 	SetName(name string)
-	Fork(n *Node, job Job, pc uintptr, detached bool)
+	Fork(n *Node, job Job, pc uintptr)
 	Wait()
 	Join(n *Node) error
 

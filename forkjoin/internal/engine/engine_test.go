@@ -66,7 +66,7 @@ func succeed(*engine.Task) error { return nil }
 
 func fork(t *engine.Task, fn func(*engine.Task) error) *job {
 	j := &job{fn: fn}
-	t.Fork(&j.node, j, engine.PC(fn), false)
+	t.Fork(&j.node, j, engine.PC(fn))
 	return j
 }
 

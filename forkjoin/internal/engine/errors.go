@@ -55,7 +55,7 @@ func report(edges []*edge) *DeadlockError {
 		case n == nil:
 			because(fmt.Sprintf("needs a worker of %q, but all are waiting, among them", e.From.Value.group.name))
 		case n.is(event):
-			_, reason := n.job.(Event).Describe()
+			_, reason := n.event().Describe()
 			because(reason)
 		case n.is(reused) && n.pc == 0 && len(cycle) > 0:
 			// One of the halves that Do makes of its branches.
@@ -64,7 +64,7 @@ func report(edges []*edge) *DeadlockError {
 		}
 		switch to := e.To.Value.node; {
 		case e.Value.kind == demandEdge:
-			if _, gate := e.Value.queued.job.(Event); !gate {
+			if e.Value.queued.event() == nil { // else it is room in a queue
 				cycle = append(cycle, e.Value.queued.info())
 			}
 		case e.Value.kind != forkEdge:

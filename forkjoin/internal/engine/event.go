@@ -15,6 +15,15 @@ type Event interface {
 	Describe() (noun, reason string)
 }
 
+// event returns the job of n, if that is an Event, or nil. It does not read a
+// fork's, which publish may be clearing.
+func (n *Node) event() (e Event) {
+	if !n.is(forked) {
+		e, _ = n.job.(Event)
+	}
+	return e
+}
+
 // NoJob is embedded in a Job that has nothing to call.
 type NoJob struct{}
 

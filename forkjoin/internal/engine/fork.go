@@ -1,19 +1,20 @@
 package engine
 
-// Fork starts the new node n as a fork of t. If detached is set it has no
-// future, and its error fails the run at once.
-func (t *Task) Fork(n *Node, job Job, pc uintptr, detached bool) {
+// Fork starts the new node n as a fork of t. If n is nil the fork has no future,
+// and its error fails the run at once.
+func (t *Task) Fork(n *Node, job Job, pc uintptr) {
 	if !t.current() {
 		if t.Checking() {
-			t.Delegate().Fork(n, job, pc, detached)
+			t.Delegate().Fork(n, job, pc)
 			return
 		}
 		t.self()
 	}
-	n.job, n.pc, n.traits, n.run = job, pc, forked, t.run
-	if detached {
-		n.traits |= fatal
+	traits := forked
+	if n == nil {
+		n, traits = t.w.newNode(), forked|fatal
 	}
+	n.job, n.pc, n.traits, n.run = job, pc, traits, t.run
 	n.parent.Store(t.node)
 	if t.run.observed() {
 		n.extra().observer = t.node.Observer().Fork(pc)
@@ -23,6 +24,20 @@ func (t *Task) Fork(n *Node, job Job, pc uintptr, detached bool) {
 	}
 	n.sibling, t.forks = t.forks, n
 	t.w.Push(n)
+}
+
+// maxBlock is the most nodes in one allocation. A larger one would need a header
+// from Go's allocator, and was no faster in the benchmark of Task.Go.
+const maxBlock = 8
+
+// newNode returns a node for a fork with no future. No user can keep one of those
+// alive, so they come in blocks, which grow with the forks that are waiting.
+func (w *Worker) newNode() (n *Node) {
+	if len(w.fresh) == 0 {
+		w.fresh = make([]Node, min(1+w.sched.Len(), maxBlock))
+	}
+	n, w.fresh = &w.fresh[0], w.fresh[1:]
+	return n
 }
 
 // prune drops the settled nodes from t's forks.

@@ -48,7 +48,7 @@ type Node struct{ fields }
 // names that can be read in a profile. The compiler would replace it with a hash.
 type fields struct {
 	// Fixed before the node is ready.
-	job    Job
+	job    Job     // but see publish
 	pc     uintptr // of the user's function
 	traits traits
 

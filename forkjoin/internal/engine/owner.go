@@ -75,7 +75,7 @@ func (n *Node) group() *Group {
 	if r := n.peek(); r != nil {
 		return r.group
 	}
-	g, _ := n.job.(*end)
+	g, _ := n.event().(*end)
 	return (*Group)(g)
 }
 

@@ -33,6 +33,9 @@ func (n *Node) Settle() {
 // publish makes n settled. If it returns n's extra, announce must follow.
 func (n *Node) publish() *extra {
 	n.job.Release()
+	if n.traits == forked|fatal {
+		n.job = nil // it is the function itself, and the parent may hold n for long
+	}
 	// A future must not keep its ancestors' results alive, nor its run's context.
 	forget := !n.is(reused)
 	if forget && n.parent.Load() != nil {

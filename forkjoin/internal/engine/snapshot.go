@@ -97,9 +97,8 @@ func (n *Node) needsTask() bool {
 			continue
 		}
 		inputs := n.inputs()
-		if _, event := n.job.(Event); !event && (len(inputs) == 0 || !n.Pending()) {
-			return true
-		} else if _, shutdown := n.job.(*end); shutdown {
+		e := n.event()
+		if _, shutdown := e.(*end); shutdown || e == nil && (len(inputs) == 0 || !n.Pending()) {
 			return true
 		}
 		for j := 0; j < len(inputs) && len(todo) < maxInputs; j++ {
@@ -173,7 +172,7 @@ func (n *Node) beneath() *Node {
 
 func (n *Node) snapshot() NodeState {
 	s := NodeState{TaskInfo: n.info(), Kind: "task"}
-	if e, ok := n.job.(Event); ok {
+	if e := n.event(); e != nil {
 		s.Kind, _ = e.Describe()
 	} else {
 		s.Phase = [...]string{ready: "queued", pending: "not ready", claimed: "started", settled: "done"}[n.state.Load()]

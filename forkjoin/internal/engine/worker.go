@@ -27,8 +27,9 @@ type Worker struct {
 	cursor     *Task  // the frames up to here are not private
 	frames     *Frame // free ones
 	freeFrames int
-	framesOf   *byte // the id of the last run to use them, if checked
-	room       int   // pushes to go before the deque is compacted
+	framesOf   *byte  // the id of the last run to use them, if checked
+	fresh      []Node // see newNode
+	room       int    // pushes to go before the deque is compacted
 	standIn    bool
 	floor      Task
 	spin       spin.Budget
@@ -98,7 +99,8 @@ func (w *Worker) Rest() {
 
 // forget lets go of the last task.
 func (w *Worker) forget() {
-	w.base = nil // Goexit skips the end of serve
+	w.base = nil  // Goexit skips the end of serve
+	w.fresh = nil // their block may hold an error
 	w.show(0)
 	if t := w.floor.inner; t != nil && t.run != nil {
 		w.floor.inner = nil
