@@ -4,10 +4,16 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/magpie/magpie/forkjoin/internal/pool"
 	"github.com/stretchr/testify/assert"
 )
 
 // A fork allocates one of these, and nothing else.
 func TestAForkTakesAtMost96Bytes(t *testing.T) {
 	assert.LessOrEqual(t, unsafe.Sizeof(valueCall[int]{}), uintptr(96))
+}
+
+// Go's allocator is slower for anything larger.
+func TestARunTakesAtMost512Bytes(t *testing.T) {
+	assert.LessOrEqual(t, unsafe.Sizeof(valueCall[int]{})+unsafe.Sizeof(pool.Root{}), uintptr(512))
 }

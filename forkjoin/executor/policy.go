@@ -225,7 +225,7 @@ func (t *task) runHere() {
 			e.settle(t.node)
 		}
 	}()
-	pprof.SetGoroutineLabels(engine.Named(sc.Values().Context, t.name))
+	pprof.SetGoroutineLabels(engine.Named(sc.Values().Labels, t.name))
 	err = t.job.run(sc)
 	returned = true
 }

@@ -45,7 +45,7 @@ func (w *worker) call(et *engine.Task) error {
 	}
 	w.Again(engine.PC(en.fn), nil)
 	sc := en.source.scope
-	et.SetLabels(sc.Values().Context)
+	et.SetLabels(sc.Values().Labels)
 	en.fn(sc)
 	return nil
 }

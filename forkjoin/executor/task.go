@@ -101,7 +101,7 @@ func (t *task) entry() entry { return entry{task: t, source: t.source, since: t.
 
 // Call runs the task on a worker.
 func (t *task) Call(et *engine.Task) error {
-	et.SetLabels(t.source.scope.Values().Context)
+	et.SetLabels(t.source.scope.Values().Labels)
 	if t.name != "" {
 		et.SetName(t.name)
 	}

@@ -42,7 +42,7 @@ func (c Caller) Abandon() {
 // n's pool, and reports whether it did. With force, it needs no free slot. If it
 // reports false, n must be queued, and Wait must follow.
 func (c Caller) TryRun(n *Node, force bool) bool {
-	g := n.run.group
+	g := n.run.owner.Group()
 	if c.Task != nil {
 		return c.Task.tryCall(n, force)
 	}
@@ -94,7 +94,7 @@ func (w *Worker) runBorrowed(n *Node, id caller.ID, hint uint) {
 func (t *Task) tryCall(n *Node, force bool) bool {
 	n.parent.Store(t.self())
 	defer t.node.observeWait(n)()
-	if g := n.run.group; g != t.w.group {
+	if g := n.run.owner.Group(); g != t.w.group {
 		other := t.w.borrow(g, force)
 		return other != nil && t.w.runAs(other, n)
 	}

@@ -88,7 +88,7 @@ func (m fixedSize) Size() int { return m.size }
 
 // NewTask returns a Task whose methods go to d.
 func (p *Proxy) NewTask(d Delegate) *Task {
-	r := &Run{group: &p.group, owner: d, attached: &attachment{delegate: d}}
+	r := &Run{owner: d, attached: &attachment{delegate: d}}
 	r.scope.Delegate(d)
 	r.task = Task{next: noFrame, watch: alwaysWanted, w: &p.worker, run: r, node: returned}
 	return &r.task

@@ -1,12 +1,12 @@
 package engine
 
-import "context"
+import "github.com/magpie/magpie/forkjoin/internal/scope"
 
 // A mark is what a worker was doing before it began a node.
 type mark struct {
 	current     *Node
 	cursor, top *Task
-	labels      context.Context
+	labels      *scope.Labels
 	active      *Task
 }
 
@@ -38,7 +38,7 @@ func (w *Worker) exec(n, below *Node) {
 	t.node, w.current, w.cursor, w.top = n, n, t, t
 	t.activate()
 	if r != nil {
-		th.setLabels(r.labels)
+		th.setLabels(r.scope.Values().Labels)
 		if r.observed() {
 			n.Observer().Resume()
 		}

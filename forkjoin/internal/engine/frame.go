@@ -1,8 +1,7 @@
 package engine
 
 import (
-	"context"
-
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -47,10 +46,10 @@ type Frame struct {
 	published bool // nodes[1] was offered, and not yet retracted
 	stolen    bool // nodes[1] is a thief's
 	prev      *Task
-	thief     Task            // of nodes[1], if it is stolen
-	nodes     [2]*Node        // made on first use
-	labels    context.Context // of the splitting function; set when the cursor passes
-	others    []Branches      // of the other types that have been used here
+	thief     Task          // of nodes[1], if it is stolen
+	nodes     [2]*Node      // made on first use
+	labels    *scope.Labels // of the splitting function; set when the cursor passes
+	others    []Branches    // of the other types that have been used here
 }
 
 // noFrame ends every chain. It is free and fits no type, so that a split needs

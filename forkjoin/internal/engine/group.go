@@ -70,7 +70,7 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 	}
 	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
 	g.lockless = g.unlocked && !cfg.OnDemand // a default pool is Unlocked only to spare the budget
-	g.values = &scope.Values{Pool: pool, Context: withLabel(context.Background(), poolLabel, g.name)}
+	g.values = &scope.Values{Pool: pool, Labels: withLabels(context.Background(), poolLabel, g.name)}
 	if g.values.Plain = g.values; g.executor {
 		g.values.Shared = new(scope.Shared)
 	}

@@ -15,8 +15,8 @@ const (
 
 // Labels travel as contexts that hold nothing else, so they keep no caller's alive.
 
-func withLabel(ctx context.Context, key, value string) context.Context {
-	return pprof.WithLabels(ctx, pprof.Labels(key, value))
+func withLabels(ctx context.Context, pairs ...string) *scope.Labels {
+	return scope.LabelsOf(pprof.WithLabels(ctx, pprof.Labels(pairs...)))
 }
 
 // hasLabels reports whether ctx has labels that the user gave it.
@@ -30,16 +30,16 @@ func hasLabels(ctx context.Context) (found bool) {
 
 // labelled returns the labels for a task of g that was started with ctx. It
 // allocates only if ctx has labels of its own.
-func (g *Group) labelled(ctx context.Context) context.Context {
+func (g *Group) labelled(ctx context.Context) *scope.Labels {
 	if !hasLabels(ctx) {
-		return g.values.Context
+		return g.values.Labels
 	}
 	var pairs []string
 	pprof.ForLabels(ctx, func(key, value string) bool {
 		pairs = append(pairs, key, value)
 		return true
 	})
-	return pprof.WithLabels(context.Background(), pprof.Labels(append(pairs, poolLabel, g.name)...))
+	return withLabels(context.Background(), append(pairs, poolLabel, g.name)...)
 }
 
 // Values returns what g adds to ctx for a task: its labels and, if g is a pool,
@@ -54,26 +54,26 @@ func (g *Group) Values(ctx context.Context) *scope.Values {
 		}
 	}
 	labels := g.labelled(ctx)
-	if labels == g.values.Context && pool == g.values.Pool {
+	if labels == g.values.Labels && pool == g.values.Pool {
 		return g.values
 	}
-	return &scope.Values{Pool: pool, Context: labels, Plain: g.values, Shared: g.values.Shared}
+	return &scope.Values{Pool: pool, Labels: labels, Plain: g.values, Shared: g.values.Shared}
 }
 
 // Named returns labels with the task's name added, if it has one.
-func Named(labels context.Context, name string) context.Context {
+func Named(labels *scope.Labels, name string) *scope.Labels {
 	if name == "" {
 		return labels
 	}
-	return withLabel(labels, taskLabel, name)
+	return withLabels(labels, taskLabel, name)
 }
 
-// SetLabels gives t's goroutine the labels of a [scope.Values] until t ends.
-func (t *Task) SetLabels(labels context.Context) { t.w.thread.setLabels(labels) }
+// SetLabels gives t's goroutine the labels until t ends.
+func (t *Task) SetLabels(labels *scope.Labels) { t.w.thread.setLabels(labels) }
 
 // setLabels cannot skip labels that seem to be set already, because the last
 // task may have set its own, and Go has no way to read them.
-func (th *thread) setLabels(labels context.Context) {
+func (th *thread) setLabels(labels *scope.Labels) {
 	th.labels = labels
 	pprof.SetGoroutineLabels(labels)
 }

@@ -96,12 +96,13 @@ func (n *Node) observeWait(other *Node) (done func()) {
 // observe attaches observer, and an execution trace if one is being taken, to the
 // new run r. It returns the values for the run's context.
 func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope.Values {
-	values, tracing := r.group.Values(ctx), trace.IsEnabled()
+	g := r.owner.Group()
+	values, tracing := g.Values(ctx), trace.IsEnabled()
 	if observer == nil && !tracing && !values.Observed {
 		return values
 	}
 	own := *values
-	own.Context = r.group.labelled(ctx)
+	own.Labels = g.labelled(ctx)
 	r.attached = &attachment{observed: observer != nil}
 	if own.Observed = observer != nil; own.Observed {
 		root.extra().observer = observer
@@ -111,10 +112,11 @@ func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope
 	}
 	if tracing {
 		// The new task learns its parent from ctx, but must not keep ctx alive.
-		parent, labels := &struct{ context.Context }{ctx}, own.Context
-		own.Context, r.attached.trace = trace.NewTask(parent, "magpie.Run")
-		parent.Context = labels
-		trace.Log(own.Context, r.group.name, Site(r.pc))
+		parent := &struct{ context.Context }{ctx}
+		traced, task := trace.NewTask(parent, "magpie.Run")
+		parent.Context = own.Labels.Context
+		own.Labels, r.attached.trace = scope.LabelsOf(traced), task
+		trace.Log(traced, g.name, Site(r.pc))
 	}
 	own.Plain = nil // they are this run's alone
 	return &own
@@ -135,7 +137,7 @@ func (t *Task) traceName(text string) *trace.Task {
 	}
 	ctx := context.Background()
 	if t.run != nil {
-		ctx = t.run.labels
+		ctx = t.run.scope.Values().Labels.Context
 	}
 	trace.StartRegion(ctx, text).End()
 	_, task := trace.NewTask(ctx, text)

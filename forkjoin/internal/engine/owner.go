@@ -73,7 +73,7 @@ func (n *Node) group() *Group {
 		return o.Group()
 	}
 	if r := n.peek(); r != nil {
-		return r.group
+		return r.owner.Group()
 	}
 	g, _ := n.event().(*end)
 	return (*Group)(g)

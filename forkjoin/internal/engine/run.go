@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,13 +16,11 @@ import (
 type Run struct {
 	// Fixed by Open.
 	scope    scope.Scope
-	group    *Group
 	owner    Owner
-	labels   context.Context
 	pc       uintptr // the root's function, or its alias
 	aliased  bool    // see Aliased
+	id       uint32  // if checked; random, to tell runs apart without keeping them alive
 	attached *attachment
-	id       *byte // if checked; tells runs apart without keeping them alive
 
 	task   Task // the root's
 	failed atomic.Pointer[failedForks]
@@ -37,7 +36,7 @@ type failedForks struct {
 // returnedRun is what a branch's Task points to after its frame is released.
 var returnedRun = func() *Run {
 	r := new(Run)
-	r.scope.Open(context.Background(), &scope.Values{Context: context.Background()}, false)
+	r.scope.Open(context.Background(), &scope.Values{Labels: &scope.Labels{Context: context.Background()}}, false)
 	r.Fail(errReturned)
 	return r
 }()
@@ -45,22 +44,17 @@ var returnedRun = func() *Run {
 // Open makes the new node n, which is left ready, the root of r. observer may be
 // nil. End must follow, and then owner must settle n.
 func (r *Run) Open(ctx context.Context, owner Owner, n *Node, job Job, pc uintptr, observer Observer) {
-	r.group, r.owner, r.task.run = owner.Group(), owner, r
+	r.owner, r.task.run = owner, r
 	n.job, n.pc, n.traits, n.run = job, pc, owned|fatal, r
 	if checked {
-		r.id = new(byte)
+		r.id = rand.Uint32()
 	}
 	r.identify(n)
-	values := r.observe(ctx, n, observer)
-	r.labels = values.Context
-	r.scope.Open(ctx, values, false)
+	r.scope.Open(ctx, r.observe(ctx, n, observer), false)
 }
 
 // Scope returns the context of the run's tasks.
 func (r *Run) Scope() *scope.Scope { return &r.scope }
-
-// Context is Scope.
-func (r *Run) Context() context.Context { return &r.scope }
 
 // Deadline returns the run's deadline, or zero.
 func (r *Run) Deadline() time.Time {

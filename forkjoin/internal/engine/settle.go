@@ -225,6 +225,6 @@ func (n *Node) watchFork() {
 	defer x.mu.Unlock()
 	if x.unwatch == nil && !n.Settled() {
 		r := n.run
-		x.unwatch = context.AfterFunc(r.Context(), func() { n.withdraw(r.cause()) })
+		x.unwatch = context.AfterFunc(r.Scope(), func() { n.withdraw(r.cause()) })
 	}
 }

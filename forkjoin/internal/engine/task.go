@@ -93,7 +93,7 @@ func (t *Task) SetName(text string) {
 	x.name.Store(name)
 	t.w.shown.name.Store(name)
 	th := t.w.thread
-	th.setLabels(withLabel(th.labels, taskLabel, text))
+	th.setLabels(withLabels(th.labels, taskLabel, text))
 	if x.observer != nil {
 		x.observer.SetName(text)
 	}

@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"context"
 	"runtime"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/internal/caller"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // A thread is a goroutine that runs tasks.
@@ -18,7 +18,7 @@ type threadFields struct {
 	// The goroutine's alone.
 	worker *Worker // the innermost: a waiter may have borrowed another pool's
 	home   *Worker // the outermost, if that is an executor's
-	labels context.Context
+	labels *scope.Labels
 	exit   *PanicError // set once Goexit has been called
 	nested int         // calls of execNested in progress
 	locked bool        // to its OS thread

@@ -27,7 +27,7 @@ type Worker struct {
 	cursor     *Task  // the frames up to here are not private
 	frames     *Frame // free ones
 	freeFrames int
-	framesOf   *byte  // the id of the last run to use them, if checked
+	framesOf   uint32 // the id of the last run to use them, if checked
 	fresh      []Node // see newNode
 	room       int    // pushes to go before the deque is compacted
 	standIn    bool
@@ -94,7 +94,7 @@ func (w *Worker) Rest() {
 	w.forget()
 	w.use(&w.own) // a borrower may have had w meanwhile
 	w.own.setBusy(false)
-	w.own.setLabels(w.group.values.Context)
+	w.own.setLabels(w.group.values.Labels)
 }
 
 // forget lets go of the last task.

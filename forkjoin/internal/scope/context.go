@@ -2,6 +2,7 @@ package scope
 
 import (
 	"context"
+	"runtime/pprof"
 	"time"
 )
 
@@ -10,9 +11,9 @@ type Values struct {
 	// Pool is the value for PoolKey. If it is nil, the base has the answer.
 	Pool any
 
-	// Context has the pprof labels, and whatever else it holds hides the base's.
-	// It must not come from any caller's context.
-	Context context.Context
+	// Whatever the Context of Labels holds hides the base's. It must not come from
+	// any caller's context.
+	Labels *Labels
 
 	// Plain is what the same pool or executor adds to a context with no labels.
 	Plain *Values
@@ -22,6 +23,28 @@ type Values struct {
 
 	// Observed says that the engine has an observer for the scope's tasks.
 	Observed bool
+}
+
+// Labels stands for its Context in calls of package pprof, and is no use for any
+// other. It gives the labels without comparing keys, which is 4% of a fork.
+type Labels struct {
+	context.Context
+	set any
+}
+
+// LabelsOf returns the labels of ctx, which must have some.
+func LabelsOf(ctx context.Context) *Labels {
+	l := &Labels{Context: ctx}
+	pprof.Label(l, "") // fills in set
+	return l
+}
+
+// Value implements context.Context, for the key of package pprof.
+func (l *Labels) Value(key any) any {
+	if l.set == nil {
+		l.set = l.Context.Value(key)
+	}
+	return l.set
 }
 
 // PoolKey is the key under which a context carries a pool.
@@ -117,7 +140,7 @@ func (s *Scope) Value(key any) any {
 			return s.values.Pool
 		}
 	}
-	if v := s.values.Context.Value(key); v != nil {
+	if v := s.values.Labels.Context.Value(key); v != nil {
 		return v
 	}
 	// Package context calls Done or Err before it asks for its own record.

@@ -103,7 +103,7 @@ func (s *Scope) record(f *failure, watches []Expirer) []Expirer {
 		s.connect(std)
 	}
 	if s.watch != nil {
-		watches = append(watches, s.watch.target)
+		watches = append(watches, s.watch.link.Value)
 	}
 	return watches
 }

@@ -29,9 +29,10 @@ type Scope struct {
 	lasting bool
 	nested  bool
 
-	failure atomic.Pointer[failure]  // written under the family's lock
-	std     atomic.Pointer[standard] // likewise; made when Done is first needed
-	closed  atomic.Bool              // likewise; the last hold has gone
+	// Written under the family's lock.
+	closed  atomic.Bool // the last hold has gone
+	failure atomic.Pointer[failure]
+	std     atomic.Pointer[standard] // made when Done is first needed
 
 	// Guarded by the family's lock.
 	holds      int32

@@ -20,7 +20,7 @@ type key struct{}
 
 func open(ctx context.Context, lasting bool) *scope.Scope {
 	s := new(scope.Scope)
-	s.Open(ctx, &scope.Values{Context: context.Background()}, lasting)
+	s.Open(ctx, &scope.Values{Labels: &scope.Labels{Context: context.Background()}}, lasting)
 	return s
 }
 
@@ -94,7 +94,7 @@ func TestSuccessorsKeepNoPredecessorButTheFirst(t *testing.T) {
 }
 
 func TestScopesThatShareAnEndKeepTheirOwnValues(t *testing.T) {
-	values := &scope.Values{Context: context.Background(), Shared: new(scope.Shared)}
+	values := &scope.Values{Labels: &scope.Labels{Context: context.Background()}, Shared: new(scope.Shared)}
 	var first, second, inner scope.Scope
 	first.Open(context.WithValue(t.Context(), key{}, 1), values, true)
 	done := first.Done()

@@ -37,13 +37,12 @@ type registration struct {
 
 // A Watch is a scope's place in a Watcher.
 type Watch struct {
-	target Expirer
-	link   list.Link[Expirer] // guarded by the Watcher's lock
+	link list.Link[Expirer] // its value is fixed by Start; the Watcher's lock guards the rest
 }
 
 // Start has target told when s fails, until Stop. A scope may have one watch.
 func (ws *Watcher) Start(w *Watch, s *Scope, target Expirer) {
-	w.target, w.link.Value = target, target
+	w.link.Value = target
 	if s.done != nil {
 		ws.register(w, s)
 	}
@@ -71,7 +70,7 @@ func (ws *Watcher) register(w *Watch, s *Scope) {
 
 // Stop undoes Start, if it was called.
 func (ws *Watcher) Stop(w *Watch, s *Scope) {
-	if w.target == nil {
+	if w.link.Value == nil {
 		return
 	}
 	f := s.lock()
@@ -119,5 +118,5 @@ func (s *Scope) Watched() Expirer {
 	if s.watch == nil {
 		return nil
 	}
-	return s.watch.target
+	return s.watch.link.Value
 }
