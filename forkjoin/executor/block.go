@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
@@ -20,7 +19,7 @@ func Block(ctx context.Context, r *Rejection) error {
 		if err := e.admit(t.entry(), t.stage); err != errFull {
 			return err
 		}
-		g = &gate{unqueued: unqueued{e: e}}
+		g = &gate{Unqueued: engine.Unqueued{Of: &e.group}}
 		g.node.Own(g, 0, "")
 		g.node.Ready()
 		t.place, t.gate = blocked, g
@@ -57,23 +56,9 @@ func (e *Executor) unblock(t *task, err error) {
 // A gate is what a blocked submitter waits for. To the wait graph it is a task
 // that needs a worker, and that nobody else can run.
 type gate struct {
-	unqueued
+	engine.Unqueued
+	engine.NoJob
 	node engine.Node
 }
 
 func (*gate) Describe() (noun, reason string) { return "room in the queue", "" }
-
-// unqueued is the rest of the owner of a node that is in no queue.
-type unqueued struct {
-	engine.NoJob
-	e *Executor
-}
-
-func (u unqueued) Group() *engine.Group { return &u.e.group }
-func (unqueued) Expired() bool          { return false }
-func (unqueued) Serial() uint64         { return 0 }
-func (unqueued) Finish(error)           {}
-func (unqueued) Inline() bool           { return false }
-func (unqueued) Take() bool             { return false }
-func (unqueued) Withdraw(error) bool    { return false }
-func (unqueued) Deadline() time.Time    { return time.Time{} }

@@ -1,14 +1,13 @@
 package executor
 
-import (
-	"github.com/magpie/magpie/forkjoin/internal/engine"
-)
+import "github.com/magpie/magpie/forkjoin/internal/engine"
 
 // routine is a worker as the job of its reusable node, for which nobody can wait.
 // It runs the tasks that have no node of their own, and calls OnDone, which so
 // waits as a task does: it runs what it waits for, and hears of a deadlock.
 type routine struct {
-	unqueued
+	engine.Unqueued
+	engine.NoJob
 	w *worker
 }
 

@@ -17,7 +17,7 @@ func (m *manager) Shorthanded()  {}
 func (m *manager) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
 	w := &worker{e: (*Executor)(m), sched: sched}
 	w.Init(&m.group, sched)
-	w.node.Own(&routine{unqueued{e: w.e}, w}, 0, "")
+	w.node.Own(&routine{Unqueued: engine.Unqueued{Of: &m.group}, w: w}, 0, "")
 	w.node.Seize(nil)
 	return w
 }

@@ -31,7 +31,7 @@ func Measure(ctx context.Context, p *forkjoin.Pool, fn func(*forkjoin.Task) erro
 	root, pc := &root{fn: fn}, engine.PC(fn)
 	rec, strand := span.Start(pc)
 	start := time.Now()
-	err := new(pool.Root).Run(ctx, (*pool.Pool)(p), &root.node, root, pc, strand.Observer())
+	err := new(pool.Root).Run(ctx, (*pool.Pool)(p), &root.node, root, pc, strand)
 	if !root.called {
 		return nil, err
 	}

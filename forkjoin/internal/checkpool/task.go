@@ -23,7 +23,7 @@ const (
 // A task is one call of a user's function. It is the engine.Delegate behind that
 // function's *Task, and the job of its node.
 type task struct {
-	engine.Unqueued
+	engine.Unqueued // its node goes from pending to claimed, so no worker tries to run it
 
 	// Fixed before it starts.
 	pool   *Pool
@@ -46,7 +46,7 @@ type task struct {
 
 func (p *Pool) newTask(r *run, role role, n *engine.Node, job engine.Job, pc uintptr) *task {
 	pc = cmp.Or(r.alias, pc)
-	t := &task{Unqueued: engine.Unqueued{Proxy: p.proxy}, pool: p, run: r, role: role, node: n, job: job, pc: pc}
+	t := &task{Unqueued: engine.Unqueued{Of: p.proxy.Group()}, pool: p, run: r, role: role, node: n, job: job, pc: pc}
 	n.Own(t, pc, "")
 	t.done = n.Done()
 	return t

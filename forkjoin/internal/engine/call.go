@@ -152,7 +152,7 @@ func (w *Worker) runAs(other *Worker, n *Node) bool {
 	if !other.group.unlocked && !th.locked && osthread.Acquire(1) {
 		runtime.LockOSThread()
 		th.locked = true
-		th.showLocked()
+		th.shown.setID(osthread.ID())
 		defer func() {
 			th.locked = false
 			th.shown.setID(0)

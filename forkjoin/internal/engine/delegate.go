@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/check"
 )
@@ -94,17 +93,8 @@ func (p *Proxy) NewTask(d Delegate) *Task {
 	return &r.task
 }
 
-// Unqueued is most of the Owner of a checking pool's task. Its node goes from
-// pending to claimed, so no worker tries to run it.
-type Unqueued struct{ Proxy *Proxy }
-
-func (u Unqueued) Group() *Group     { return &u.Proxy.group }
-func (Unqueued) Deadline() time.Time { return time.Time{} }
-func (Unqueued) Expired() bool       { return false }
-func (Unqueued) Serial() uint64      { return 0 }
-func (Unqueued) Inline() bool        { return false }
-func (Unqueued) Take() bool          { return false }
-func (Unqueued) Finish(error)        { panic("forkjoin: a worker ran a checking pool's task") }
+// Group returns the group that the checking pool's tasks belong to.
+func (p *Proxy) Group() *Group { return &p.group }
 
 // A Waiter does [Node.Await] for a goroutine of a checking pool. It is the Local
 // of that goroutine's piece.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/caller"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
@@ -39,7 +40,7 @@ type Group struct {
 	executor bool
 	sched    *scheduler.Scheduler[Node]
 	manager  Manager
-	sampler  Sampler
+	sample   func() time.Duration
 
 	round atomic.Uint32 // see sample.go
 

@@ -33,18 +33,19 @@ type Observer interface {
 	Resume()
 	End()
 
+	Alias(pc uintptr) // comes before a root that is [Aliased] starts
 	Stolen()
 	SetName(name string)
 
-	// The argument of each of these has ended, and may be nil or of another run.
-	// Join follows a wait for it, and Merge the split that it was a branch of.
-	// Gather notes a fork that has settled, and Sync follows a wait for all those.
+	// The argument of each of these has ended. Join follows a wait for it, which may
+	// be of another run, and Merge the split that it was a branch of. Either may be
+	// given nil. Gather notes a fork that has settled, and Sync a wait for all those.
 	Join(Observer)
 	Merge(Observer)
 	Gather(Observer)
 	Sync()
 
-	// Later returns whichever of two that have ended did so later.
+	// Later returns whichever of two that have ended did so later. One may be nil.
 	Later(Observer) Observer
 }
 
@@ -105,10 +106,9 @@ func (r *Run) observe(ctx context.Context, root *Node, observer Observer) *scope
 	own.Labels = g.labelled(ctx)
 	r.attached = &attachment{observed: observer != nil}
 	if own.Observed = observer != nil; own.Observed {
-		root.extra().observer = observer
-	}
-	if o, ok := observer.(AliasObserver); ok && r.aliased {
-		o.Alias(r.pc)
+		if root.extra().observer = observer; r.aliased {
+			observer.Alias(r.pc)
+		}
 	}
 	if tracing {
 		// The new task learns its parent from ctx, but must not keep ctx alive.

@@ -40,6 +40,19 @@ type OwnedJob interface {
 	Owner
 }
 
+// Unqueued is the Owner of a node that is in no queue of the group Of, and that no
+// waiter can run.
+type Unqueued struct{ Of *Group }
+
+func (u Unqueued) Group() *Group     { return u.Of }
+func (Unqueued) Deadline() time.Time { return time.Time{} }
+func (Unqueued) Expired() bool       { return false }
+func (Unqueued) Serial() uint64      { return 0 }
+func (Unqueued) Inline() bool        { return false }
+func (Unqueued) Take() bool          { return false }
+func (Unqueued) Withdraw(error) bool { return false }
+func (Unqueued) Finish(error)        {}
+
 // Own sets up the new node n as a pending task with the given name.
 func (n *Node) Own(job OwnedJob, pc uintptr, text string) {
 	n.job, n.pc, n.traits = job, pc, owned

@@ -3,23 +3,16 @@ package engine
 import (
 	"sync/atomic"
 	"time"
-
-	"github.com/magpie/magpie/internal/osthread"
 )
 
 // To read the clock would double the cost of a small task. So a group's time is
 // cut into rounds, and each worker reports only the first task that it starts in
 // a round. The others cost it one load.
 
-// A Sampler hears of those starts, and decides when a round ends.
-type Sampler interface {
-	// Sample returns the time, or 0 if the caller has the wrong clock.
-	Sample() time.Duration
-}
-
-// SetSampler must come between Open and g's first task.
-func (g *Group) SetSampler(s Sampler) {
-	g.sampler = s
+// SetSampler gives g the function that hears of those starts. That returns the time,
+// or 0 if its caller has the wrong clock. It must be set before g's first task.
+func (g *Group) SetSampler(sample func() time.Duration) {
+	g.sample = sample
 	g.NextRound()
 }
 
@@ -51,9 +44,6 @@ func (d *threadDisplay) setID(id int64) {
 	}
 }
 
-// showLocked records that the calling goroutine, which is th, has been locked.
-func (th *thread) showLocked() { th.shown.setID(osthread.ID()) }
-
 // begin shows that w is starting n as its outermost task.
 func (w *Worker) begin(n *Node) {
 	d := &w.shown
@@ -67,10 +57,10 @@ func (w *Worker) begin(n *Node) {
 	}
 }
 
-// report tells the Sampler of w's first task in a round.
+// report tells the sampler of w's first task in a round.
 func (w *Worker) report() {
 	round := w.group.round.Load()
-	now := w.group.sampler.Sample()
+	now := w.group.sample()
 	if w.shown.since.Store(int64(now)); now != 0 {
 		w.shown.round = round
 	}
@@ -78,7 +68,7 @@ func (w *Worker) report() {
 
 // beginNested is begin for a task that another waits for on the same stack.
 func (w *Worker) beginNested() {
-	if round := w.group.round.Load(); w.shown.nestedRound != round && w.group.sampler.Sample() != 0 {
+	if round := w.group.round.Load(); w.shown.nestedRound != round && w.group.sample() != 0 {
 		w.shown.nestedRound = round
 	}
 }

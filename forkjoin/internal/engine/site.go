@@ -16,10 +16,6 @@ func Site(pc uintptr) string { return symbol.Of(pc).String() }
 // functions for tasks. Every one of them is known by the pc that Alias returns.
 type Aliased interface{ Alias() uintptr }
 
-// An AliasObserver is an Observer that wants to be told its run's alias, before
-// the root starts.
-type AliasObserver interface{ Alias(pc uintptr) }
-
 // identify records what r is known by, given its new root.
 func (r *Run) identify(root *Node) {
 	if a, ok := root.job.(Aliased); ok {

@@ -138,10 +138,9 @@ func (s *sleepers) remove(w *Worker) {
 // wakeOne wakes the worker that has slept longest, and reports whether there
 // was one.
 func (s *sleepers) wakeOne() bool {
-	return s.count.Load() > 0 && s.wakeFront()
-}
-
-func (s *sleepers) wakeFront() bool {
+	if s.count.Load() == 0 {
+		return false
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w, ok := s.list.Pop()

@@ -15,7 +15,7 @@ type WorkerState struct {
 	Name string // of the innermost task that has one
 	Site string // of that task, or else of the outermost; empty if there is none
 
-	Since   time.Duration // by the Sampler's clock, at most a round before the outermost task began; or 0
+	Since   time.Duration // by the sampler's clock, at most a round before the outermost task began; or 0
 	Thread  int64         // the system's id of its thread, if that is locked, or 0
 	Divided bool          // it is in a split or a call of package parallel
 

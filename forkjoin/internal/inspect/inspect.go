@@ -76,7 +76,7 @@ var live struct {
 func (e *Entry) Add(g *engine.Group, describe func(*GroupState)) {
 	e.group, e.describe, e.link.Value = g, describe, e
 	e.watch.bubbled = bubble.Inside()
-	g.SetSampler(e)
+	g.SetSampler(func() time.Duration { return e.wake(true) })
 	live.mu.Lock()
 	defer live.mu.Unlock()
 	live.entries.PushBack(&e.link)

@@ -56,9 +56,6 @@ func (w *watch) now() time.Duration {
 // two is in a testing/synctest bubble.
 func (e *Entry) Foreign() bool { return e.watch.foreign() }
 
-// Sample makes e an engine.Sampler.
-func (e *Entry) Sample() time.Duration { return e.wake(true) }
-
 // Queued is called when work has to wait for a worker. It returns the time, which
 // may be a round behind, or 0.
 func (e *Entry) Queued() time.Duration {
@@ -111,7 +108,7 @@ func (e *Entry) tick() {
 	w.mu.Lock()
 	now, started := w.now(), w.started
 	w.started = false
-	// From here on, any worker's next task calls Sample, which sets the timer if
+	// From here on, any worker's next task calls wake, which sets the timer if
 	// this does not.
 	e.group.NextRound()
 	if started {

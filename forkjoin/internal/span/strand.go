@@ -3,14 +3,16 @@ package span
 import (
 	"sync"
 	"time"
+
+	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
 
-// A Strand times one task. Only the goroutine that runs the task calls its
-// methods. It starts paused, and is read-only once the task has ended.
+// A Strand times one task, as its [engine.Observer]. It is read-only once the task
+// has ended.
 type Strand struct {
-	chain    chain   // the longest that leads to the last Pause; its path is the task's
-	gathered *Strand // the longest of the forks that Sync is yet to join
-	counts   counts  // not yet added to the path's
+	chain    chain           // the longest that leads to the last Pause; its path is the task's
+	gathered engine.Observer // the longest of the forks that Sync is yet to join
+	counts   counts          // not yet added to the path's
 
 	since  time.Duration // the last Resume
 	pauses int32
@@ -25,13 +27,13 @@ type counts struct {
 func newStrand(c chain) Strand { return Strand{chain: c, pauses: 1} }
 
 // Fork returns the strand of a task that s starts now, whose function is at pc.
-func (s *Strand) Fork(pc uintptr) *Strand {
+func (s *Strand) Fork(pc uintptr) engine.Observer {
 	s.counts.forks++
 	return s.Call(pc)
 }
 
 // Call is Fork for a task that s waits for at once, which is not counted as one.
-func (s *Strand) Call(pc uintptr) *Strand {
+func (s *Strand) Call(pc uintptr) engine.Observer {
 	s.Pause()
 	defer s.Resume()
 	p := s.chain.path
@@ -49,7 +51,7 @@ var spare = sync.Pool{New: func() any { return new(Strand) }}
 
 // Branch is Fork for branch i, 0 or 1, of a split, which counts as one fork.
 // A pc of 0 marks glue that belongs to s. s is paused, and Merge must follow.
-func (s *Strand) Branch(pc uintptr, i int) *Strand {
+func (s *Strand) Branch(pc uintptr, i int) engine.Observer {
 	s.counts.forks += int64(i)
 	o := spare.Get().(*Strand)
 	o.chain, o.pauses, o.branch = s.chain, 1, true
@@ -63,8 +65,9 @@ func (s *Strand) Branch(pc uintptr, i int) *Strand {
 
 // Merge is Join for a branch of s, which may be nil and is not used again.
 // Recursion hands its counts up, so that workers seldom write to a shared path.
-func (s *Strand) Merge(o *Strand) {
-	if o == nil {
+func (s *Strand) Merge(branch engine.Observer) {
+	o, ok := branch.(*Strand)
+	if !ok {
 		return
 	}
 	if o.chain.path == s.chain.path {
@@ -117,10 +120,10 @@ func (s *Strand) flush() {
 	s.counts = counts{}
 }
 
-// Join makes what s does next come after o, which has ended or never started.
-// s is paused. o may be nil, or belong to another measurement.
-func (s *Strand) Join(o *Strand) {
-	if o != nil && o.chain.path.rec == s.chain.path.rec {
+// Join makes what s does next come after other, which has ended or never started.
+// s is paused.
+func (s *Strand) Join(other engine.Observer) {
+	if o, ok := other.(*Strand); ok && o.chain.path.rec == s.chain.path.rec {
 		s.after(o)
 	}
 }
@@ -131,12 +134,12 @@ func (s *Strand) after(o *Strand) {
 	}
 }
 
-// Gather remembers the ended fork o for the next Sync.
-func (s *Strand) Gather(o *Strand) { s.gathered = Longer(s.gathered, o) }
+// Gather remembers an ended fork for the next Sync.
+func (s *Strand) Gather(fork engine.Observer) { s.gathered = fork.Later(s.gathered) }
 
 // Sync joins the forks that were gathered. s need not be paused.
 func (s *Strand) Sync() {
-	if o := s.gathered; o != nil {
+	if o, ok := s.gathered.(*Strand); ok {
 		s.Pause()
 		defer s.Resume()
 		s.after(o)
@@ -144,12 +147,12 @@ func (s *Strand) Sync() {
 	}
 }
 
-// Longer returns whichever of two ended strands ends later. Either may be nil.
-func Longer(a, b *Strand) *Strand {
-	if a == nil || b != nil && b.chain.length > a.chain.length {
-		return b
+// Later returns whichever of two ended strands ends later.
+func (s *Strand) Later(other engine.Observer) engine.Observer {
+	if o, ok := other.(*Strand); ok && o.chain.length >= s.chain.length {
+		return o
 	}
-	return a
+	return s
 }
 
 // SetName charges the rest of the task, and its later forks, to a name. The
