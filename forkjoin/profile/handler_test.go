@@ -242,6 +242,38 @@ func TestHandlerReadsPoolsThatComeAndGoUnderLoad(t *testing.T) {
 	}
 }
 
+// The race detector judges this one too: a fork lets go of its function as it ends.
+func TestHandlerReadsAStolenForkAsItEnds(t *testing.T) {
+	p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 2})
+	ctx, stop := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop()
+	wg.Go(func() {
+		for ctx.Err() == nil {
+			p.Do(ctx, func(w *forkjoin.Task) error {
+				stolen := make(chan struct{})
+				w.Go(func(*forkjoin.Task) error {
+					close(stolen)
+					time.Sleep(2 * time.Millisecond) // a gate would put the end after the look
+					return nil
+				})
+				select {
+				case <-stolen:
+				case <-ctx.Done():
+				}
+				return nil
+			})
+		}
+	})
+	for chains := 0; chains < 100; {
+		for _, chain := range look(t).Waits {
+			chains++
+			require.Equal(t, "task", chain[len(chain)-1].Kind)
+		}
+	}
+}
+
 func churn(threads forkjoin.Threads) {
 	p := must(forkjoin.New(forkjoin.Config{Name: "p", Workers: 3, Threads: threads}))
 	defer p.Close()
