@@ -16,4 +16,5 @@ func TestAForkTakesAtMost96Bytes(t *testing.T) {
 // Go's allocator is slower for anything larger.
 func TestARunTakesAtMost512Bytes(t *testing.T) {
 	assert.LessOrEqual(t, unsafe.Sizeof(valueCall[int]{})+unsafe.Sizeof(pool.Root{}), uintptr(512))
+	assert.LessOrEqual(t, unsafe.Sizeof(errorCall{}), uintptr(80)) // for Pool.Do, in place of valueCall
 }

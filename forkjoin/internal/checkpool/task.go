@@ -141,6 +141,8 @@ func (t *task) finish(err error) {
 func (t *task) Call(handle *engine.Task) error { return t.job.Call(handle) }
 func (t *task) Release()                       { t.job.Release() }
 
+func (*task) Finish(error) { panic("forkjoin: a worker ran a checking pool's task") }
+
 // Withdraw fails t with err unless it has started, and reports whether it did.
 func (t *task) Withdraw(err error) bool {
 	if !t.node.Seize(err) {

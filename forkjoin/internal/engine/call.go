@@ -42,11 +42,10 @@ func (c Caller) Abandon() {
 // n's pool, and reports whether it did. With force, it needs no free slot. If it
 // reports false, n must be queued, and Wait must follow.
 func (c Caller) TryRun(n *Node, force bool) bool {
-	g := n.run.owner.Group()
 	if c.Task != nil {
 		return c.Task.tryCall(n, force)
 	}
-	hint := c.Hint()
+	g, hint := n.run.owner.Group(), c.Hint()
 	if !c.locked || g.lockless || !osthread.Borrow(hint) {
 		c.Abandon()
 		return false
