@@ -1,5 +1,7 @@
 package parallel
 
+import "github.com/magpie/magpie/forkjoin/parallel/internal/control"
+
 const (
 	// dealtBlock is the number of elements that are dealt into buckets together.
 	// Dealing all of a long slice at once would miss the TLB on most writes.
@@ -26,18 +28,18 @@ type bucketSorter[E any] struct {
 
 // sortByBuckets sorts s by the matching words, which it overwrites. The scope must
 // be a task's.
-func sortByBuckets[E any](sc scope, s []E, words []uint64) {
+func sortByBuckets[E any](sc control.Scope, s []E, words []uint64) {
 	c := new(classifier)
 	plan(c, words, min(len(s)/bucketSize, maxBuckets))
-	blocks := ceilDiv(len(s), dealtBlock)
+	blocks := control.CeilDiv(len(s), dealtBlock)
 	bs := &bucketSorter[E]{s, words, make([][]E, blocks), make([][]uint16, blocks), make([]int, c.buckets+1), newTagSorter(sc)}
-	share(sc, blocks, func(sc scope, cur *cursor) {
+	control.Share(sc, blocks, func(sc control.Scope, cur *control.Cursor) {
 		old, buckets := make([]uint64, dealtBlock), make([]uint16, dealtBlock)
-		for b := range cur.indexes(sc.t) {
+		for b := range cur.Indexes(sc.Task) {
 			bs.deal(c, b, old, buckets)
 		}
 	})
-	if sc.stopped() {
+	if sc.Stopped() {
 		return
 	}
 	for _, bounds := range bs.bounds {
@@ -47,9 +49,9 @@ func sortByBuckets[E any](sc scope, s []E, words []uint64) {
 	}
 
 	done := make([]bool, c.buckets)
-	share(sc, c.buckets, func(sc scope, cur *cursor) {
+	control.Share(sc, c.buckets, func(sc control.Scope, cur *control.Cursor) {
 		var tags []uint64
-		for i := range cur.indexes(sc.t) {
+		for i := range cur.Indexes(sc.Task) {
 			bs.gather(sc, i, &tags)
 			done[i] = true
 		}
@@ -95,7 +97,7 @@ func startsFromCounts(bounds []uint16) (next []uint16) {
 }
 
 // gather puts the elements of a bucket in s: in order, unless the scope stops.
-func (bs *bucketSorter[E]) gather(sc scope, bucket int, scratch *[]uint64) {
+func (bs *bucketSorter[E]) gather(sc control.Scope, bucket int, scratch *[]uint64) {
 	s := bs.s[bs.starts[bucket]:bs.starts[bucket+1]]
 	if len(*scratch) < len(s) {
 		*scratch = make([]uint64, max(len(s), 2*bucketSize))
@@ -111,7 +113,7 @@ func (bs *bucketSorter[E]) gather(sc scope, bucket int, scratch *[]uint64) {
 			n++
 		}
 	}
-	if sc.stopped() {
+	if sc.Stopped() {
 		return
 	}
 	index := indexBitsFor(len(bs.s))

@@ -3,6 +3,8 @@ package parallel
 import (
 	"math"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // Distributing a piece of numbers among many buckets costs about as much as four
@@ -37,7 +39,7 @@ func wordOf[E number](x E) uint64 {
 	return uint64(x)
 }
 
-func (numberOrder[E]) distribute(sc scope, s []E) (starts []int) {
+func (numberOrder[E]) distribute(sc control.Scope, s []E) (starts []int) {
 	if len(s) < minDistribute {
 		return nil
 	}
@@ -76,9 +78,9 @@ func (numberOrder[E]) distribute(sc scope, s []E) (starts []int) {
 // fillBlocks reads s into a block for each bucket, and writes full blocks back to the
 // front of s. It counts each bucket's full blocks, and the elements left in rests.
 // It returns how many it read, which is all unless the scope stops.
-func fillBlocks[E number](sc scope, c *classifier, s []E, rests *[fanOut][blockLen]E, blocks, held *[fanOut]int) (read int) {
+func fillBlocks[E number](sc control.Scope, c *classifier, s []E, rests *[fanOut][blockLen]E, blocks, held *[fanOut]int) (read int) {
 	written := 0
-	for read < len(s) && !sc.stopped() {
+	for read < len(s) && !sc.Stopped() {
 		for end := min(read+maxDeal, len(s)); read < end; {
 			n, b := stow(c, s[read:end], rests, held)
 			if read += n; held[b] == blockLen {
@@ -108,7 +110,7 @@ func stow[E number](c *classifier, s []E, rests *[fanOut][blockLen]E, held *[fan
 
 // groupBlocks puts the blocks at the front of s in order of bucket, unless the
 // scope stops. Each exchange puts one block in its place.
-func groupBlocks[E number](sc scope, c *classifier, s []E, blocks []int) {
+func groupBlocks[E number](sc control.Scope, c *classifier, s []E, blocks []int) {
 	var next, end [fanOut]int
 	at := 0
 	for b, n := range blocks {
@@ -123,7 +125,7 @@ func groupBlocks[E number](sc scope, c *classifier, s []E, blocks []int) {
 		look(uint8(b))
 	}
 	for b := range blocks {
-		for next[b] < end[b] && !sc.stopped() {
+		for next[b] < end[b] && !sc.Stopped() {
 			to := owner[b]
 			if int(to) != b {
 				here, there := (*[blockLen]E)(s[next[b]:]), (*[blockLen]E)(s[next[to]:])

@@ -1,6 +1,10 @@
 package parallel
 
-import "context"
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+)
 
 // filterBlock is the number of elements that Filter counts or copies in one
 // step: a few microseconds' worth.
@@ -14,22 +18,22 @@ func Filter[E any](ctx context.Context, s []E, keep func(E) bool) ([]E, error) {
 		return nil, nilFunc("Filter", "keep")
 	}
 	var out []E
-	err := run(ctx, keep, func(sc scope) {
+	err := control.Run(ctx, keep, func(sc control.Scope) {
 		kept := make([]bool, len(s))
-		share(sc, len(s), func(sc scope, c *cursor) {
-			for i, hi := c.few(sc.t); i < hi; i, hi = c.few(sc.t) {
-				for ; i < hi && sc.t.Err() == nil; i++ {
+		control.Share(sc, len(s), func(sc control.Scope, c *control.Cursor) {
+			for i, hi := c.Few(sc.Task); i < hi; i, hi = c.Few(sc.Task) {
+				for ; i < hi && sc.Task.Err() == nil; i++ {
 					kept[i] = keep(s[i])
 				}
 			}
 		})
 
 		// Block b of s will fill out[starts[b]:starts[b+1]].
-		starts := make([]int, ceilDiv(len(s), filterBlock)+1)
-		eachBlock(sc, len(s), filterBlock, func(b, lo, hi int) {
+		starts := make([]int, control.CeilDiv(len(s), filterBlock)+1)
+		control.EachBlock(sc, len(s), filterBlock, func(b, lo, hi int) {
 			n := 0
 			for _, k := range kept[lo:hi] {
-				n += bit(k)
+				n += control.Bit(k)
 			}
 			starts[b+1] = n
 		})
@@ -38,13 +42,13 @@ func Filter[E any](ctx context.Context, s []E, keep func(E) bool) ([]E, error) {
 		}
 
 		out = make([]E, starts[len(starts)-1])
-		eachBlock(sc, len(s), filterBlock, func(b, i, _ int) {
+		control.EachBlock(sc, len(s), filterBlock, func(b, i, _ int) {
 			// Copy every element, but move on only from one that is kept.
 			// That spares a branch which is often a coin toss.
 			dst := out[starts[b]:starts[b+1]]
 			for n := 0; n < len(dst); i++ {
 				dst[n] = s[i]
-				n += bit(kept[i])
+				n += control.Bit(kept[i])
 			}
 		})
 	})

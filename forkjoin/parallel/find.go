@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"sync/atomic"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // Find calls try for each i from 0 to n-1, in parallel, until one reports that
@@ -23,8 +25,8 @@ func Find[R any](ctx context.Context, n int, try func(ctx context.Context, i int
 		return zero, false, err
 	}
 	owner := new(byte)
-	err := run(ctx, try, func(sc scope) {
-		ctx := unlimited(sc.t.Context())
+	err := control.Run(ctx, try, func(sc control.Scope) {
+		ctx := control.Unlimited(sc.Task.Context())
 		eachInOrder(sc, n, func(i int) error {
 			r, ok, err := try(ctx, i)
 			if ok && err == nil {
@@ -49,29 +51,29 @@ type found[R any] struct {
 func (*found[R]) Error() string { return "parallel.Find: another try has succeeded" }
 
 // eachInOrder is each, with the iterations handed out in order from one counter.
-func eachInOrder(sc scope, n int, body func(i int) error) {
+func eachInOrder(sc control.Scope, n int, body func(i int) error) {
 	var next atomic.Int64
 	switch {
-	case sc.checking():
+	case sc.Checking():
 		// Each iteration is a member, so a try that blocks holds up no other.
-		members, _ := checkedCut(sc, n)
-		share(sc, sc.limit.bound(members), func(sc scope, _ *cursor) {
-			for !sc.stopped() {
-				i := sc.ticket(&next)
-				if i >= uint64(n) || sc.stopped() {
+		members, _ := control.CheckedCut(sc, n)
+		control.Share(sc, sc.Limit.Bound(members), func(sc control.Scope, _ *control.Cursor) {
+			for !sc.Stopped() {
+				i := sc.Ticket(&next)
+				if i >= uint64(n) || sc.Stopped() {
 					return
 				}
-				sc.t.Fail(body(int(i)))
+				sc.Task.Fail(body(int(i)))
 			}
 		})
-	case sc.measured():
+	case sc.Measured():
 		// The branches may share no counter. Windows keep them nearly in order.
 		for start, length := range windows(sc, n) {
-			each(sc, length, func(i int) error { return body(start + i) })
+			control.Each(sc, length, func(i int) error { return body(start + i) })
 		}
 	default:
 		// The loop only finds the members: each of its n iterations is a turn to take
 		// the next index.
-		each(sc, n, func(int) error { return body(int(next.Add(1) - 1)) })
+		control.Each(sc, n, func(int) error { return body(int(next.Add(1) - 1)) })
 	}
 }

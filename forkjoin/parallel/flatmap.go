@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // FlatMap returns a new slice of all the results that fn gives for the elements
@@ -18,19 +20,19 @@ func FlatMap[E, R any](ctx context.Context, s []E, fn func(dst []R, e E) ([]R, e
 		return nil, nilFunc("FlatMap", "fn")
 	}
 	var out []R
-	err := run(ctx, fn, func(sc scope) {
+	err := control.Run(ctx, fn, func(sc control.Scope) {
 		var stretches harvest[stretch[R]]
-		share(sc, len(s), func(sc scope, c *cursor) {
+		control.Share(sc, len(s), func(sc control.Scope, c *control.Cursor) {
 			var b stretchBuffer[R]
 			next := 0
-			for i, hi := c.few(sc.t); i < hi; i, hi = c.few(sc.t) {
+			for i, hi := c.Few(sc.Task); i < hi; i, hi = c.Few(sc.Task) {
 				if i != next {
 					b.cut(i)
 				}
-				for next = hi; i < hi && sc.t.Err() == nil; i++ {
+				for next = hi; i < hi && sc.Task.Err() == nil; i++ {
 					switch results, err := fn(b.open[len(b.open):], s[i]); {
 					case err != nil:
-						sc.t.Fail(err)
+						sc.Task.Fail(err)
 					case b.holds(results):
 						b.open = b.open[:len(b.open)+len(results)]
 					default:
@@ -41,7 +43,7 @@ func FlatMap[E, R any](ctx context.Context, s []E, fn func(dst []R, e E) ([]R, e
 			b.cut(next)
 			stretches.add(b.closed...)
 		})
-		if !sc.stopped() {
+		if !sc.Stopped() {
 			out = concat(sc, stretches.all)
 		}
 	})
@@ -99,7 +101,7 @@ func (b *stretchBuffer[R]) add(i int, results []R) {
 const copyBytes = 64 << 10
 
 // concat joins stretches in the order of their elements.
-func concat[R any](sc scope, stretches []stretch[R]) []R {
+func concat[R any](sc control.Scope, stretches []stretch[R]) []R {
 	if len(stretches) == 1 {
 		return slices.Clip(stretches[0].results)
 	}
@@ -112,9 +114,9 @@ func concat[R any](sc scope, stretches []stretch[R]) []R {
 	}
 	out := make([]R, total)
 	size := max(copyBytes/max(int(unsafe.Sizeof(out[0])), 1), 1)
-	eachBlock(sc, total, size, func(_, lo, hi int) {
+	control.EachBlock(sc, total, size, func(_, lo, hi int) {
 		i, exact := slices.BinarySearchFunc(stretches, lo, func(s stretch[R], at int) int { return cmp.Compare(s.first, at) })
-		for i -= bit(!exact); lo < hi; i++ {
+		for i -= control.Bit(!exact); lo < hi; i++ {
 			lo += copy(out[lo:hi], stretches[i].results[lo-stretches[i].first:])
 		}
 	})

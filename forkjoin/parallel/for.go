@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"fmt"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // For calls body once for each i from 0 to n-1, in parallel and in no
@@ -19,7 +21,7 @@ func For(ctx context.Context, n int, body func(i int) error) error {
 	if err := checkLoop("For", n, "body", body == nil); err != nil {
 		return err
 	}
-	return runLoop(ctx, body, n, singly(body))
+	return control.RunLoop(ctx, body, n, control.Singly(body))
 }
 
 // Range calls body, in parallel, on non-empty ranges [lo, hi) that together
@@ -34,10 +36,10 @@ func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
 	if err := checkLoop("Range", n, "body", body == nil); err != nil {
 		return err
 	}
-	return runLoop(ctx, body, n, func(sc scope, c *cursor) {
-		for lo, hi := c.span(sc.t); lo < hi; lo, hi = c.span(sc.t) {
+	return control.RunLoop(ctx, body, n, func(sc control.Scope, c *control.Cursor) {
+		for lo, hi := c.Span(sc.Task); lo < hi; lo, hi = c.Span(sc.Task) {
 			if err := body(lo, hi); err != nil {
-				sc.t.Fail(err)
+				sc.Task.Fail(err)
 			}
 		}
 	})
@@ -51,4 +53,8 @@ func checkLoop(caller string, n int, param string, isNil bool) error {
 		return nilFunc(caller, param)
 	}
 	return nil
+}
+
+func nilFunc(caller, param string) error {
+	return fmt.Errorf("parallel.%s: %s is nil", caller, param)
 }

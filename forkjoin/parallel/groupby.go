@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"slices"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // GroupBy divides the elements of s by key: groups[i] holds, in the order of s,
@@ -24,7 +26,7 @@ func GroupBy[E any, K comparable](ctx context.Context, s []E, key func(E) K) (ke
 	case len(s) < longKeyed:
 		keys, groups, err = groupShort(ctx, s, key)
 	default:
-		err = run(ctx, key, func(sc scope) { keys, groups = groupLong(sc, s, key) })
+		err = control.Run(ctx, key, func(sc control.Scope) { keys, groups = groupLong(sc, s, key) })
 	}
 	if err != nil {
 		return nil, nil, err
@@ -35,7 +37,7 @@ func GroupBy[E any, K comparable](ctx context.Context, s []E, key func(E) K) (ke
 // numberKeys sets ids[i] to the number in table of the key of s[i]. The length
 // of s is at most keyBatch.
 func numberKeys[E any, K comparable](ids []uint32, s []E, key func(E) K, h *hasher[K], table *keyTable[K]) {
-	var keys [keyBatch]K
+	var keys [control.KeyBatch]K
 	for i, e := range s {
 		keys[i] = key(e)
 	}
@@ -48,16 +50,16 @@ func groupShort[E any, K comparable](ctx context.Context, s []E, key func(E) K) 
 	var table keyTable[K]
 	ids := make([]uint32, len(s))
 	done := 0
-	err := onCaller(ctx, func(sc scope) {
-		done = whileQuick(sc, len(s), func(lo, hi int) { numberKeys(ids[lo:hi], s[lo:hi], key, &h, &table) })
+	err := control.OnCaller(ctx, func(sc control.Scope) {
+		done = control.WhileQuick(sc, len(s), func(lo, hi int) { numberKeys(ids[lo:hi], s[lo:hi], key, &h, &table) })
 	})
 	if err == nil && done < len(s) {
 		// The run gets copies, so that a quick call keeps these on the stack.
 		shared, h, rest, ids := table, h, s[done:], ids[done:]
 		keys := make([]K, len(rest))
-		err = run(ctx, key, func(sc scope) {
-			eachBlock(sc, len(rest), 1, func(i, _, _ int) { keys[i] = key(rest[i]) })
-			if !sc.stopped() {
+		err = control.Run(ctx, key, func(sc control.Scope) {
+			control.EachBlock(sc, len(rest), 1, func(i, _, _ int) { keys[i] = key(rest[i]) })
+			if !sc.Stopped() {
 				h.hash(ids, keys)
 				shared.number(ids, keys, ids)
 			}
@@ -93,11 +95,11 @@ func groupNumbered[E any](s []E, ids []uint32, n int) [][]E {
 // elements with one key. That of a key's first entry grows to the whole group.
 type extent struct{ at, size int }
 
-func groupLong[E any, K comparable](sc scope, s []E, key func(E) K) ([]K, [][]E) {
+func groupLong[E any, K comparable](sc control.Scope, s []E, key func(E) K) ([]K, [][]E) {
 	t := newTally[K, extent](len(s))
 	numbers := make([]uint16, len(s)) // of each element's key in its block
 	t.readBlocks(sc, func(w *keyScratch[K, extent], lo, hi int) {
-		var ids [keyBatch]uint32
+		var ids [control.KeyBatch]uint32
 		numberKeys(ids[:hi-lo], s[lo:hi], key, &t.hasher, &w.table)
 		counts := w.extend()
 		for i, id := range ids[:hi-lo] {
@@ -110,7 +112,7 @@ func groupLong[E any, K comparable](sc scope, s []E, key func(E) K) ([]K, [][]E)
 	starts := make([]int, 1<<t.shardBits+1)
 	eachWithScratch(sc, 1<<t.shardBits, func(w *keyScratch[K, extent], shard int) { starts[shard+1] = placeShard(t.parts, w, shard) })
 	before := t.countFirsts(sc)
-	if sc.stopped() {
+	if sc.Stopped() {
 		return nil, nil
 	}
 	for i := 1; i < len(starts); i++ {
@@ -121,11 +123,11 @@ func groupLong[E any, K comparable](sc scope, s []E, key func(E) K) ([]K, [][]E)
 	var out []E
 	var keys []K
 	var groups [][]E
-	sc.both(
-		func(scope) { out = make([]E, len(s)) },
-		func(scope) { keys, groups = make([]K, before[len(t.parts)]), make([][]E, before[len(t.parts)]) })
+	sc.Both(
+		func(control.Scope) { out = make([]E, len(s)) },
+		func(control.Scope) { keys, groups = make([]K, before[len(t.parts)]), make([][]E, before[len(t.parts)]) })
 
-	eachBlock(sc, len(s), t.blockSize, func(b, lo, hi int) {
+	control.EachBlock(sc, len(s), t.blockSize, func(b, lo, hi int) {
 		p := &t.parts[b]
 		for shard, start := range starts[:len(starts)-1] {
 			for i, end := p.shard(shard); i < end; i++ {
@@ -168,7 +170,7 @@ func placeShard[K comparable](parts []part[K, extent], w *keyScratch[K, extent],
 			size := p.values[i].size
 			p.values[i], p.first[i] = groups[id], id == seen
 			groups[id].at += size
-			seen += uint32(bit(id == seen))
+			seen += uint32(control.Bit(id == seen))
 		}
 	}
 	return end

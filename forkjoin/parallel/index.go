@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"sync/atomic"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // IndexFunc returns the least i for which match(s[i]) is true, or -1 if there
@@ -17,19 +19,19 @@ func IndexFunc[E any](ctx context.Context, s []E, match func(E) bool) (int, erro
 	}
 	var first atomic.Int64 // the least match so far; any member lowers it
 	first.Store(int64(len(s)))
-	err := run(ctx, match, func(sc scope) {
+	err := control.Run(ctx, match, func(sc control.Scope) {
 		// Given the whole slice, a worker would join in the middle, where work is
 		// likely wasted.
 		for start, n := range windows(sc, len(s)) {
-			share(sc, n, func(sc scope, c *cursor) {
+			control.Share(sc, n, func(sc control.Scope, c *control.Cursor) {
 				// Reading first would order this member after the one that wrote it.
-				prune := !sc.checking()
-				for i, hi := c.few(sc.t); i < hi; i, hi = c.few(sc.t) {
+				prune := !sc.Checking()
+				for i, hi := c.Few(sc.Task); i < hi; i, hi = c.Few(sc.Task) {
 					if i, hi = start+i, start+hi; prune && int64(i) > first.Load() {
-						c.skip()
+						c.Skip()
 						continue
 					}
-					for i < hi && sc.t.Err() == nil && !match(s[i]) {
+					for i < hi && sc.Task.Err() == nil && !match(s[i]) {
 						i++
 					}
 					if i < hi {
@@ -53,10 +55,10 @@ func IndexFunc[E any](ctx context.Context, s []E, match func(E) bool) (int, erro
 
 // windows cuts the indexes below n into windows of doubling length, and yields
 // the start and length of each, until the scope stops.
-func windows(sc scope, n int) iter.Seq2[int, int] {
+func windows(sc control.Scope, n int) iter.Seq2[int, int] {
 	return func(yield func(start, length int) bool) {
-		for start := 0; start < n && !sc.stopped(); {
-			length := min(max(start, sc.width()*piecesPerWorker), n-start)
+		for start := 0; start < n && !sc.Stopped(); {
+			length := min(max(start, sc.Width()*control.PiecesPerWorker), n-start)
 			if !yield(start, length) {
 				return
 			}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // A hasher hashes keys under a random seed, so that no input is always slow.
@@ -122,7 +124,7 @@ func home(hash uint32, n int) int {
 // grow makes room for more keys, of which the given number are waiting.
 func (t *keyTable[K]) grow(waiting int) {
 	const firstRoom = 16
-	small := bit(cap(t.keys) < smallTable)
+	small := control.Bit(cap(t.keys) < smallTable)
 	n := firstRoom
 	if len(t.keys) > 0 {
 		n = 1 << bits.Len(uint(len(t.keys)+min(waiting, smallTable)-1))

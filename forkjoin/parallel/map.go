@@ -1,6 +1,10 @@
 package parallel
 
-import "context"
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+)
 
 // Map returns a new slice that holds fn's result for each element of s, in the
 // order of s. If a call of fn fails, Map starts no more, and returns nil and the
@@ -10,15 +14,15 @@ func Map[E, R any](ctx context.Context, s []E, fn func(E) (R, error)) ([]R, erro
 		return nil, nilFunc("Map", "fn")
 	}
 	out := make([]R, len(s))
-	err := runLoop(ctx, fn, len(s), func(sc scope, c *cursor) {
+	err := control.RunLoop(ctx, fn, len(s), func(sc control.Scope, c *control.Cursor) {
 		// This is cursor.each, written out to save a call for every element.
-		for sc.t.Err() == nil {
-			if i, ok := c.one(); ok {
+		for sc.Task.Err() == nil {
+			if i, ok := c.One(); ok {
 				var err error
 				if out[i], err = fn(s[i]); err != nil {
-					sc.t.Fail(err)
+					sc.Task.Fail(err)
 				}
-			} else if !c.refill(i) {
+			} else if !c.Refill(i) {
 				return
 			}
 		}

@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"iter"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // The elements that MapSeq may hold for each worker. It starts with the least,
@@ -77,7 +79,7 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 		}
 	}
 	// The source may have ended early because ctx did.
-	return contextError(ctx)
+	return control.ContextError(ctx)
 }
 
 // A readAhead is one iteration of MapSeq, whose goroutine is both the producer

@@ -3,6 +3,8 @@ package parallel
 import (
 	"slices"
 	"sync"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // maxLinearMerge is the most elements merged one at a time. A longer merge is
@@ -28,28 +30,28 @@ type mergesorter[E any] struct {
 
 	// Made once, since each value of a generic function is an allocation.
 	copy        func(dst, src []E)
-	sortBranch  branch[[2]int] // lo and hi
-	mergeBranch branch[mergeArgs[E]]
+	sortBranch  control.Branch[[2]int] // lo and hi
+	mergeBranch control.Branch[mergeArgs[E]]
 }
 
 type mergeArgs[E any] struct{ dst, a, b []E }
 
-func mergesort[E any](sc scope, s []E, cmp func(a, b E) int, grain int) {
+func mergesort[E any](sc control.Scope, s []E, cmp func(a, b E) int, grain int) {
 	m := &mergesorter[E]{s: s, cmp: cmp, grain: grain, copy: func(dst, src []E) { copy(dst, src) }}
 	m.sorted = sortedPrefix(sc, s, m.cmp.ascending)
-	if sc.t != nil {
-		m.sortBranch = branchOf(func(sc scope, r [2]int) { m.sort(sc, r[0], r[1]) })
-		m.mergeBranch = branchOf(func(sc scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
+	if sc.Task != nil {
+		m.sortBranch = control.BranchOf(func(sc control.Scope, r [2]int) { m.sort(sc, r[0], r[1]) })
+		m.mergeBranch = control.BranchOf(func(sc control.Scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
 	}
-	if m.checking = sc.checking(); m.checking {
+	if m.checking = sc.Checking(); m.checking {
 		m.buf = make([]E, len(s))
 	}
 	m.sort(sc, 0, len(s))
 }
 
 // sort sorts s[lo:hi].
-func (m *mergesorter[E]) sort(sc scope, lo, hi int) {
-	if hi <= m.sorted || sc.stopped() {
+func (m *mergesorter[E]) sort(sc control.Scope, lo, hi int) {
+	if hi <= m.sorted || sc.Stopped() {
 		return
 	}
 	if hi-lo <= shortPiece {
@@ -57,19 +59,19 @@ func (m *mergesorter[E]) sort(sc scope, lo, hi int) {
 		return
 	}
 	mid := lo + (hi-lo)/2
-	if sc.t != nil && hi-mid >= m.grain && mid > m.sorted {
-		m.sortBranch.split(sc, [2]int{lo, mid}, [2]int{mid, hi})
+	if sc.Task != nil && hi-mid >= m.grain && mid > m.sorted {
+		m.sortBranch.Split(sc, [2]int{lo, mid}, [2]int{mid, hi})
 	} else {
 		m.sort(sc, lo, mid)
 		m.sort(sc, mid, hi)
 	}
-	if !sc.stopped() {
+	if !sc.Stopped() {
 		m.join(sc, lo, mid, hi)
 	}
 }
 
 // join merges the sorted runs s[lo:mid] and s[mid:hi] in place.
-func (m *mergesorter[E]) join(sc scope, lo, mid, hi int) {
+func (m *mergesorter[E]) join(sc control.Scope, lo, mid, hi int) {
 	s := m.s
 	if m.cmp(s[mid], s[mid-1]) >= 0 {
 		return
@@ -95,14 +97,14 @@ func (m *mergesorter[E]) join(sc scope, lo, mid, hi int) {
 			m.once.Do(func() { m.buf = make([]E, len(s)) })
 		}
 		m.merge(sc, m.buf[lo:hi], s[lo:mid], s[mid:hi])
-		if !sc.stopped() {
+		if !sc.Stopped() {
 			inHalves(sc, s[lo:hi], m.buf[lo:hi], m.copy)
 		}
 	}
 }
 
 // merge fills dst from the sorted slices a and b, taking from a on a tie.
-func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
+func (m *mergesorter[E]) merge(sc control.Scope, dst, a, b []E) {
 	switch {
 	case len(a) == 0 || len(b) == 0 || m.cmp(b[0], a[len(a)-1]) >= 0:
 		copy(dst[copy(dst, a):], b)
@@ -113,7 +115,7 @@ func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
 	case len(dst) <= maxLinearMerge:
 		m.interleave(dst, a, b)
 		return
-	case sc.stopped():
+	case sc.Stopped():
 		return
 	}
 
@@ -124,8 +126,8 @@ func (m *mergesorter[E]) merge(sc scope, dst, a, b []E) {
 	} else {
 		i = countUpTo(a, b[j], m.cmp)
 	}
-	if sc.t != nil && len(dst) >= 8*m.grain {
-		m.mergeBranch.split(sc, mergeArgs[E]{dst[:i+j], a[:i], b[:j]}, mergeArgs[E]{dst[i+j:], a[i:], b[j:]})
+	if sc.Task != nil && len(dst) >= 8*m.grain {
+		m.mergeBranch.Split(sc, mergeArgs[E]{dst[:i+j], a[:i], b[:j]}, mergeArgs[E]{dst[i+j:], a[i:], b[j:]})
 		return
 	}
 	m.merge(sc, dst[:i+j], a[:i], b[:j])

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // funcOrder is the order that a comparison function gives.
@@ -18,13 +20,13 @@ func (cmp funcOrder[E]) ascending(s []E) int {
 	return len(s)
 }
 
-func (cmp funcOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
+func (cmp funcOrder[E]) partition(sc control.Scope, s []E, pivot E, orEqual bool) int {
 	if cmp.large() || cmp.hasRuns(s) {
 		return cmp.closeIn(sc, s, pivot, orEqual)
 	}
 	front := 0
-	for next := 0; next < len(s) && !sc.stopped(); next += pollEvery {
-		front = cmp.sweep(s[:next+min(pollEvery, len(s)-next)], front, next, pivot, orEqual)
+	for next := 0; next < len(s) && !sc.Stopped(); next += control.PollEvery {
+		front = cmp.sweep(s[:next+min(control.PollEvery, len(s)-next)], front, next, pivot, orEqual)
 	}
 	return front
 }
@@ -51,12 +53,12 @@ func (cmp funcOrder[E]) hasRuns(s []E) bool {
 
 // closeIn partitions from both ends, so it moves only the elements that are on
 // the wrong side and leaves sorted stretches sorted.
-func (cmp funcOrder[E]) closeIn(sc scope, s []E, pivot E, orEqual bool) int {
-	limit := bit(orEqual) // x belongs in front if cmp(x, pivot) < limit
-	lo, hi := 0, len(s)   // s[:lo] and s[hi:] are done
+func (cmp funcOrder[E]) closeIn(sc control.Scope, s []E, pivot E, orEqual bool) int {
+	limit := control.Bit(orEqual) // x belongs in front if cmp(x, pivot) < limit
+	lo, hi := 0, len(s)           // s[:lo] and s[hi:] are done
 	for {
 		// Each end advances as far as its mark, at most, between polls.
-		loMark, hiMark := lo+pollEvery/2, hi-pollEvery/2
+		loMark, hiMark := lo+control.PollEvery/2, hi-control.PollEvery/2
 		for lo < loMark && hi > hiMark {
 			for end := min(hi, loMark); lo < end && cmp(s[lo], pivot) < limit; {
 				lo++
@@ -80,7 +82,7 @@ func (cmp funcOrder[E]) closeIn(sc scope, s []E, pivot E, orEqual bool) int {
 			s[lo], s[hi] = s[hi], s[lo]
 			lo++
 		}
-		if sc.stopped() {
+		if sc.Stopped() {
 			return lo
 		}
 	}
@@ -105,7 +107,7 @@ func (cmp funcOrder[E]) sweep(s []E, front, next int, pivot E, orEqual bool) int
 }
 
 // finish leaves patterns to package slices, which is good at them.
-func (cmp funcOrder[E]) finish(_ scope, s []E, repeated bool) bool {
+func (cmp funcOrder[E]) finish(_ control.Scope, s []E, repeated bool) bool {
 	switch {
 	case len(s) <= compareGrain && cmp.hasRuns(s):
 		slices.SortFunc(s, cmp)
@@ -157,12 +159,12 @@ func (cmp funcOrder[E]) insert(s []E, sorted int) {
 	}
 }
 
-func (funcOrder[E]) distribute(scope, []E) []int { return nil }
+func (funcOrder[E]) distribute(control.Scope, []E) []int { return nil }
 
 // The plan for a funcOrder is the same on any pool, since it decides the order
 // of equal elements.
-func (funcOrder[E]) width(scope) int    { return 64 }
-func (funcOrder[E]) shortestChunk() int { return 512 }
+func (funcOrder[E]) width(control.Scope) int { return 64 }
+func (funcOrder[E]) shortestChunk() int      { return 512 }
 
 // countUpTo returns how many elements of the sorted slice s do not exceed x.
 func countUpTo[E any](s []E, x E, cmp func(a, b E) int) int {
@@ -175,12 +177,4 @@ func countUpTo[E any](s []E, x E, cmp func(a, b E) int) int {
 		}
 	}
 	return lo
-}
-
-// bit returns 1 for true and 0 for false. It compiles without a branch.
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

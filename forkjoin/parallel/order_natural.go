@@ -1,6 +1,10 @@
 package parallel
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+)
 
 // naturalOrder is the part of an order that numbers and strings share: that of
 // the < operator, with NaNs first.
@@ -20,16 +24,16 @@ func (naturalOrder[E]) ascending(s []E) int {
 	return len(s)
 }
 
-func (naturalOrder[E]) partition(sc scope, s []E, pivot E, orEqual bool) int {
-	const stride = 16 * pollEvery // these comparisons are known to be quick
+func (naturalOrder[E]) partition(sc control.Scope, s []E, pivot E, orEqual bool) int {
+	const stride = 16 * control.PollEvery // these comparisons are known to be quick
 	front := 0
-	for next := 0; next < len(s) && !sc.stopped(); next += stride {
+	for next := 0; next < len(s) && !sc.Stopped(); next += stride {
 		front = sweep(s[:next+min(stride, len(s)-next)], front, next, pivot, orEqual)
 	}
 	return front
 }
 
-func (naturalOrder[E]) width(sc scope) int { return sc.width() }
+func (naturalOrder[E]) width(sc control.Scope) int { return sc.Width() }
 
 // sweep extends a partition of s[:next], in which s[:front] is the front part,
 // to all of s, and returns the new front. It has no branch to mispredict: it
@@ -41,19 +45,19 @@ func sweep[E cmp.Ordered](s []E, front, next int, pivot E, orEqual bool) int {
 		for i := next; i < len(s) && orEqual; i++ {
 			x := s[i]
 			s[i], s[front] = s[front], x
-			front += bit(x != x)
+			front += control.Bit(x != x)
 		}
 	case orEqual:
 		for i := next; i < len(s); i++ {
 			x := s[i]
 			s[i], s[front] = s[front], x
-			front += bit(!(x > pivot))
+			front += control.Bit(!(x > pivot))
 		}
 	default:
 		for i := next; i < len(s); i++ {
 			x := s[i]
 			s[i], s[front] = s[front], x
-			front += bit(!(x >= pivot))
+			front += control.Bit(!(x >= pivot))
 		}
 	}
 	return front

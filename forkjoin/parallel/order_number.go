@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 type number interface {
@@ -28,7 +30,7 @@ const (
 
 func (numberOrder[E]) shortestChunk() int { return 8 * numberGrain }
 
-func (numberOrder[E]) finish(sc scope, s []E, repeated bool) bool {
+func (numberOrder[E]) finish(sc control.Scope, s []E, repeated bool) bool {
 	if len(s) <= shortPiece {
 		slices.Sort(s)
 		return true

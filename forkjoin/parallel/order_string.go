@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // stringOrder is the natural order of strings. Once a piece is short enough,
@@ -35,11 +37,11 @@ var taggers stash[tagger]
 // serialNumbers never splits, since its grain is longer than any piece.
 var serialNumbers = quicksorter[uint64]{order: numberOrder[uint64]{}, cmp: cmp.Compare[uint64], grain: maxDeal}
 
-func (stringOrder) distribute(scope, []string) []int { return nil }
+func (stringOrder) distribute(control.Scope, []string) []int { return nil }
 
 func (stringOrder) shortestChunk() int { return 8 * compareGrain }
 
-func (stringOrder) finish(sc scope, s []string, repeated bool) bool {
+func (stringOrder) finish(sc control.Scope, s []string, repeated bool) bool {
 	if repeated || len(s) > maxTagged {
 		return false
 	}
@@ -51,7 +53,7 @@ func (stringOrder) finish(sc scope, s []string, repeated bool) bool {
 
 // sort sorts s by the first bytes at which its strings differ, and then each
 // group that ties on those. It overwrites tags, which is as long as s.
-func (g *tagger) sort(sc scope, s []string, tags []uint64, retags int) {
+func (g *tagger) sort(sc control.Scope, s []string, tags []uint64, retags int) {
 	if len(s) <= shortPiece/2 || retags > maxRetags {
 		slices.Sort(s)
 		return

@@ -1,22 +1,24 @@
 package parallel
 
+import "github.com/magpie/magpie/forkjoin/parallel/internal/control"
+
 // partition is order.partition, divided among width workers. Each partitions one
 // chunk, and then the elements on the wrong side of the whole change places.
-func (q *quicksorter[E]) partition(sc scope, s []E, pivot E, orEqual bool, width int) int {
+func (q *quicksorter[E]) partition(sc control.Scope, s []E, pivot E, orEqual bool, width int) int {
 	if width < 2 || len(s) < 2*q.order.shortestChunk() {
 		return q.order.partition(sc, s, pivot, orEqual)
 	}
 	each := func(n int, fn func(i int)) {
-		if sc.t != nil && len(s) >= 16*q.grain {
-			eachBlock(sc, n, 1, func(i, _, _ int) { fn(i) })
+		if sc.Task != nil && len(s) >= 16*q.grain {
+			control.EachBlock(sc, n, 1, func(i, _, _ int) { fn(i) })
 			return
 		}
 		for i := range n {
 			fn(i)
 		}
 	}
-	size := ceilDiv(len(s), min(width, len(s)/q.order.shortestChunk()))
-	fronts := make([]int, ceilDiv(len(s), size))
+	size := control.CeilDiv(len(s), min(width, len(s)/q.order.shortestChunk()))
+	fronts := make([]int, control.CeilDiv(len(s), size))
 	each(len(fronts), func(i int) {
 		fronts[i] = q.order.partition(sc, s[i*size:min((i+1)*size, len(s))], pivot, orEqual)
 	})
@@ -58,14 +60,14 @@ func exchange[E any](a, b []E) {
 
 // inHalves applies move to matching pieces of two slices of one length, in
 // parallel. It completes even in a stopped scope.
-func inHalves[A, B any](sc scope, a []A, b []B, move func([]A, []B)) {
+func inHalves[A, B any](sc control.Scope, a []A, b []B, move func([]A, []B)) {
 	const grain = 1 << 15
-	if sc.t == nil || len(a) < 2*grain {
+	if sc.Task == nil || len(a) < 2*grain {
 		move(a, b)
 		return
 	}
 	mid := len(a) / 2
-	sc.both(
-		func(sc scope) { inHalves(sc, a[:mid], b[:mid], move) },
-		func(sc scope) { inHalves(sc, a[mid:], b[mid:], move) })
+	sc.Both(
+		func(sc control.Scope) { inHalves(sc, a[:mid], b[:mid], move) },
+		func(sc control.Scope) { inHalves(sc, a[mid:], b[mid:], move) })
 }

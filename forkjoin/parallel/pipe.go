@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // Pipe holds from leastHeld to mostHeld elements for each worker: enough for about
@@ -56,7 +57,7 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 	p := &pipe[E, R]{stream: st, room: st.window(leastHeld * st.width), news: make(bell, 1), space: make(bell, 1)}
 	defer p.stop()
 	go p.produce(src)
-	return protect(func() error { return p.consume(sink) })
+	return control.Protect(func() error { return p.consume(sink) })
 }
 
 // A pipe is one call of Pipe. Each of its batches is one element, so that no
@@ -81,13 +82,13 @@ func (p *pipe[E, R]) produce(src iter.Seq2[E, error]) {
 	exiting := true
 	defer func() {
 		if exiting {
-			err = panicError(nil)
+			err = control.PanicError(nil)
 		}
 		if !p.end(err) && err != nil {
 			slog.Error("magpie: Pipe's src panicked after its stream had ended", "error", err)
 		}
 	}()
-	err = protect(func() error {
+	err = control.Protect(func() error {
 		for x, err := range src {
 			if err != nil {
 				// Now, since src may block before it returns.
@@ -152,7 +153,7 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 		sinkErr = sink(r)
 		return sinkErr == nil
 	}
-	plain := !p.observed && !inTask()
+	plain := !p.observed && !control.InTask()
 	for passed, start := 0, time.Now(); ; {
 		b, err := p.oldest()
 		if b == nil {
@@ -202,7 +203,7 @@ func (p *pipe[E, R]) oldest() (*batch[E, R], error) {
 			return batches[0], nil
 		}
 		// The source may have ended early because the context did.
-		if err = cmp.Or(err, contextError(p.ctx)); ended || err != nil {
+		if err = cmp.Or(err, control.ContextError(p.ctx)); ended || err != nil {
 			return nil, err
 		}
 		forkjoin.Blocking(func() {

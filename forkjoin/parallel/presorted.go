@@ -1,13 +1,17 @@
 package parallel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+)
 
 // sortedPrefix is ascending(s), cut short if the scope stops.
-func sortedPrefix[E any](sc scope, s []E, ascending func([]E) int) int {
-	for lo := 0; ; lo += pollEvery {
-		hi := min(lo+pollEvery+1, len(s))
+func sortedPrefix[E any](sc control.Scope, s []E, ascending func([]E) int) int {
+	for lo := 0; ; lo += control.PollEvery {
+		hi := min(lo+control.PollEvery+1, len(s))
 		n := lo + ascending(s[lo:hi])
-		if n < hi || n == len(s) || sc.stopped() {
+		if n < hi || n == len(s) || sc.Stopped() {
 			return n
 		}
 	}
@@ -32,7 +36,7 @@ func (q *quicksorter[E]) looksReversed(s []E) bool {
 // descending order, and reports whether it did. It lifts out both members of
 // each pair that is the wrong way round, since either may be the culprit, and
 // later merges these strays back.
-func (q *quicksorter[E]) mend(sc scope, s []E) bool {
+func (q *quicksorter[E]) mend(sc control.Scope, s []E) bool {
 	if q.looksReversed(s) {
 		slices.Reverse(s)
 	}
@@ -49,7 +53,7 @@ func (q *quicksorter[E]) mend(sc scope, s []E) bool {
 
 	for next := kept; next < len(s); next = kept + len(strays) {
 		switch {
-		case sc.stopped():
+		case sc.Stopped():
 			return false
 		case kept == 0 || q.cmp(s[next], s[kept-1]) >= 0:
 			kept += copy(s[kept:], s[next:next+sortedPrefix(sc, s[next:], q.order.ascending)])
@@ -62,7 +66,7 @@ func (q *quicksorter[E]) mend(sc scope, s []E) bool {
 	}
 
 	q.sort(sc, strays, q.order.width(sc), 0)
-	for n := len(strays); n > 0 && !sc.stopped(); n-- {
+	for n := len(strays); n > 0 && !sc.Stopped(); n-- {
 		x := strays[n-1]
 		// Search back in growing steps, from the distance to be expected.
 		lo, hi := kept, kept

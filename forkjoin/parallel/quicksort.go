@@ -3,6 +3,8 @@ package parallel
 import (
 	"cmp"
 	"slices"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // An order holds the inner loops of quicksort for one kind of element, so that
@@ -15,20 +17,20 @@ type order[E any] interface {
 
 	// partition moves to the front of s the elements less than pivot, and
 	// also those equal to it if orEqual is set. It returns their number.
-	partition(sc scope, s []E, pivot E, orEqual bool) int
+	partition(sc control.Scope, s []E, pivot E, orEqual bool) int
 
 	// finish sorts s and returns true, if it has a faster way than more
 	// partitioning. It always has if s is no longer than shortPiece. Repeated
 	// says that s seems to hold many copies of one value.
-	finish(sc scope, s []E, repeated bool) bool
+	finish(sc control.Scope, s []E, repeated bool) bool
 
 	// distribute divides s into many buckets that are in order, and returns
 	// where each starts, and then len(s). If partitions are better, it does
 	// nothing and returns nil.
-	distribute(sc scope, s []E) (starts []int)
+	distribute(sc control.Scope, s []E) (starts []int)
 
 	// width returns the number of workers that a sort should plan for.
-	width(sc scope) int
+	width(sc control.Scope) int
 
 	// shortestChunk returns the fewest elements that one of those workers
 	// should get, when several partition one piece.
@@ -43,10 +45,6 @@ const (
 	// from. Only an adversary or an inconsistent comparison brings a long
 	// piece that far, and package slices then sorts it in O(n log n).
 	maxLopsided = 6
-
-	// pollEvery is the number of elements that a linear pass handles between
-	// looks at its scope.
-	pollEvery = 1024
 )
 
 // A quicksorter is the state shared by the pieces of one unstable sort.
@@ -55,7 +53,7 @@ type quicksorter[E any] struct {
 	cmp   func(a, b E) int // agrees with order; for use outside inner loops
 	grain int
 
-	sortBranch branch[sortArgs[E]] // nil on the caller
+	sortBranch control.Branch[sortArgs[E]] // nil on the caller
 }
 
 type sortArgs[E any] struct {
@@ -65,10 +63,10 @@ type sortArgs[E any] struct {
 
 // quicksort sorts s. The grain decides only which pieces may run in parallel,
 // and never what is done to them, so it has no effect on the result.
-func quicksort[E any](sc scope, s []E, o order[E], cmp func(a, b E) int, grain int) {
+func quicksort[E any](sc control.Scope, s []E, o order[E], cmp func(a, b E) int, grain int) {
 	q := &quicksorter[E]{order: o, cmp: cmp, grain: grain}
-	if sc.t != nil {
-		q.sortBranch = branchOf(func(sc scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
+	if sc.Task != nil {
+		q.sortBranch = control.BranchOf(func(sc control.Scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
 	}
 	if !q.mend(sc, s) {
 		q.sort(sc, s, o.width(sc), 0)
@@ -77,9 +75,9 @@ func quicksort[E any](sc scope, s []E, o order[E], cmp func(a, b E) int, grain i
 
 // sort sorts a piece. Width is the number of workers that have nothing to do
 // but help with it, and lopsided counts the uneven partitions above it.
-func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
+func (q *quicksorter[E]) sort(sc control.Scope, s []E, width, lopsided int) {
 	for len(s) > shortPiece {
-		if sc.stopped() {
+		if sc.Stopped() {
 			return
 		}
 		if lopsided > maxLopsided {
@@ -94,7 +92,7 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 			return
 		}
 
-		if width == 1 && lopsided == 0 && !repeated && sc.t != nil {
+		if width == 1 && lopsided == 0 && !repeated && sc.Task != nil {
 			if starts := q.order.distribute(sc, s); starts != nil {
 				q.sortBuckets(sc, s, starts)
 				return
@@ -106,8 +104,8 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 		if max(len(left), len(right)) > len(s)-len(s)/8 {
 			lopsided++
 		}
-		if width = (width + 1) / 2; sc.t != nil && min(len(left), len(right)) >= q.grain {
-			q.sortBranch.split(sc, sortArgs[E]{left, width, lopsided}, sortArgs[E]{right, width, lopsided})
+		if width = (width + 1) / 2; sc.Task != nil && min(len(left), len(right)) >= q.grain {
+			q.sortBranch.Split(sc, sortArgs[E]{left, width, lopsided}, sortArgs[E]{right, width, lopsided})
 			return
 		}
 		q.sort(sc, left, width, lopsided)
@@ -117,18 +115,18 @@ func (q *quicksorter[E]) sort(sc scope, s []E, width, lopsided int) {
 }
 
 // sortBuckets sorts the buckets of s. The scope must be a task's.
-func (q *quicksorter[E]) sortBuckets(sc scope, s []E, starts []int) {
-	share(sc, len(starts)-1, func(sc scope, c *cursor) {
-		for b := range c.indexes(sc.t) {
+func (q *quicksorter[E]) sortBuckets(sc control.Scope, s []E, starts []int) {
+	control.Share(sc, len(starts)-1, func(sc control.Scope, c *control.Cursor) {
+		for b := range c.Indexes(sc.Task) {
 			bucket := s[starts[b]:starts[b+1]]
-			q.sort(sc, bucket, 1, bit(len(bucket) > len(s)/16))
+			q.sort(sc, bucket, 1, control.Bit(len(bucket) > len(s)/16))
 		}
 	})
 }
 
 // divide partitions s. The elements in s[lo:hi] equal the pivot and are in
 // place: all such elements if it is repeated or the least, and otherwise none.
-func (q *quicksorter[E]) divide(sc scope, s []E, pivot E, repeated bool, width int) (lo, hi int) {
+func (q *quicksorter[E]) divide(sc control.Scope, s []E, pivot E, repeated bool, width int) (lo, hi int) {
 	// Setting the equals aside takes a second pass, over one side of the first.
 	// Let that be the shorter side.
 	if repeated && q.mostlyAbove(s, pivot) {

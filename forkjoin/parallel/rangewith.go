@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"sync"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // RangeWith is [Range] with scratch space or an accumulator. Each call of body
@@ -21,12 +23,12 @@ func RangeWith[S any](ctx context.Context, n int, init func() S, body func(s S, 
 		return nil, nilFunc("RangeWith", "init")
 	}
 	var states harvest[S]
-	err := run(ctx, body, func(sc scope) {
-		if sc.observed() {
+	err := control.Run(ctx, body, func(sc control.Scope) {
+		if sc.Observed() {
 			// Otherwise every piece would be a member, with a state of its own.
-			sc.limit = newLimit(sc.width())
+			sc.Limit = control.NewLimit(sc.Width())
 		}
-		share(sc, n, func(sc scope, c *cursor) {
+		control.Share(sc, n, func(sc control.Scope, c *control.Cursor) {
 			var s S
 			made := false
 			defer func() {
@@ -34,11 +36,11 @@ func RangeWith[S any](ctx context.Context, n int, init func() S, body func(s S, 
 					states.add(s)
 				}
 			}()
-			for lo, hi := c.span(sc.t); lo < hi; lo, hi = c.span(sc.t) {
+			for lo, hi := c.Span(sc.Task); lo < hi; lo, hi = c.Span(sc.Task) {
 				if !made {
 					s, made = init(), true
 				}
-				sc.t.Fail(body(s, lo, hi))
+				sc.Task.Fail(body(s, lo, hi))
 			}
 		})
 	})

@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"slices"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // ReduceBy turns each element of s into a key and a value, and merges the values
@@ -27,7 +29,7 @@ func ReduceBy[E any, K comparable, V any](ctx context.Context, s []E, pair func(
 	case len(s) < longKeyed:
 		keys, values, err = reduceByShort(ctx, s, pair, combine)
 	default:
-		err = run(ctx, pair, func(sc scope) { keys, values = reduceByLong(sc, s, pair, combine) })
+		err = control.Run(ctx, pair, func(sc control.Scope) { keys, values = reduceByLong(sc, s, pair, combine) })
 	}
 	if err != nil {
 		return nil, nil, err
@@ -38,9 +40,9 @@ func ReduceBy[E any, K comparable, V any](ctx context.Context, s []E, pair func(
 // foldPairs adds the keys of s to w.table, and combines their values into
 // w.values. The length of s is at most keyBatch.
 func foldPairs[E any, K comparable, V any](w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
-	var keys [keyBatch]K
-	var values [keyBatch]V
-	var ids [keyBatch]uint32
+	var keys [control.KeyBatch]K
+	var values [control.KeyBatch]V
+	var ids [control.KeyBatch]uint32
 	for i, e := range s {
 		keys[i], values[i] = pair(e)
 	}
@@ -63,13 +65,13 @@ func reduceByShort[E any, K comparable, V any](ctx context.Context, s []E, pair 
 	h := newHasher[K]()
 	var w keyScratch[K, V]
 	done := 0
-	err := onCaller(ctx, func(sc scope) {
-		done = whileQuick(sc, len(s), func(lo, hi int) { foldPairs(&w, &h, s[lo:hi], pair, combine) })
+	err := control.OnCaller(ctx, func(sc control.Scope) {
+		done = control.WhileQuick(sc, len(s), func(lo, hi int) { foldPairs(&w, &h, s[lo:hi], pair, combine) })
 	})
 	if err == nil && done < len(s) {
 		// The run gets copies, so that a quick call keeps these on the stack.
 		shared, h, rest := w, h, s[done:]
-		err = run(ctx, pair, func(sc scope) { foldSlowPairs(sc, &shared, &h, rest, pair, combine) })
+		err = control.Run(ctx, pair, func(sc control.Scope) { foldSlowPairs(sc, &shared, &h, rest, pair, combine) })
 		w = shared
 	}
 	return slices.Clip(w.table.keys), slices.Clip(w.values), err
@@ -77,10 +79,10 @@ func reduceByShort[E any, K comparable, V any](ctx context.Context, s []E, pair 
 
 // foldSlowPairs is foldPairs for any length. It shares out the elements, and
 // then the keys.
-func foldSlowPairs[E any, K comparable, V any](sc scope, w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
+func foldSlowPairs[E any, K comparable, V any](sc control.Scope, w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
 	keys, values, ids := make([]K, len(s)), make([]V, len(s)), make([]uint32, len(s))
-	eachBlock(sc, len(s), 1, func(i, _, _ int) { keys[i], values[i] = pair(s[i]) })
-	if sc.stopped() {
+	control.EachBlock(sc, len(s), 1, func(i, _, _ int) { keys[i], values[i] = pair(s[i]) })
+	if sc.Stopped() {
 		return
 	}
 	h.hash(ids, keys)
@@ -88,12 +90,12 @@ func foldSlowPairs[E any, K comparable, V any](sc scope, w *keyScratch[K, V], h 
 	seen := len(w.values)
 	totals := w.extend()
 	groups := groupNumbered(values, ids, len(totals))
-	eachBlock(sc, len(groups), 1, func(id, _, _ int) {
+	control.EachBlock(sc, len(groups), 1, func(id, _, _ int) {
 		rest := groups[id]
 		if id >= seen {
 			totals[id], rest = rest[0], rest[1:]
 		}
-		for ; len(rest) > 0 && !sc.stopped(); rest = rest[1:] {
+		for ; len(rest) > 0 && !sc.Stopped(); rest = rest[1:] {
 			totals[id] = combine(totals[id], rest[0])
 		}
 	})
@@ -101,11 +103,11 @@ func foldSlowPairs[E any, K comparable, V any](sc scope, w *keyScratch[K, V], h 
 
 // reduceByLong combines each key's values from left to right in each block, and
 // then the blocks' totals from left to right.
-func reduceByLong[E any, K comparable, V any](sc scope, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V) {
+func reduceByLong[E any, K comparable, V any](sc control.Scope, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V) {
 	t := newTally[K, V](len(s))
 	t.readBlocks(sc, func(w *keyScratch[K, V], lo, hi int) { foldPairs(w, &t.hasher, s[lo:hi], pair, combine) })
 	eachWithScratch(sc, 1<<t.shardBits, func(w *keyScratch[K, V], shard int) {
-		for b := 0; b < len(t.parts) && !sc.stopped(); b++ {
+		for b := 0; b < len(t.parts) && !sc.Stopped(); b++ {
 			p := &t.parts[b]
 			lo, hi := p.shard(shard)
 			for i, id := range p.number(&w.table, lo, hi) {
@@ -119,7 +121,7 @@ func reduceByLong[E any, K comparable, V any](sc scope, s []E, pair func(E) (K, 
 	})
 	before := t.countFirsts(sc)
 	keys, values := make([]K, before[len(t.parts)]), make([]V, before[len(t.parts)])
-	eachBlock(sc, len(t.parts), 1, func(b, _, _ int) {
+	control.EachBlock(sc, len(t.parts), 1, func(b, _, _ int) {
 		copyFirsts(&t.parts[b], keys[before[b]:before[b+1]], values[before[b]:], func(v V) V { return v })
 	})
 	return keys, values

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // reduceLeaves is the least number of leaves that a long enough slice is cut
@@ -42,15 +43,15 @@ type subtree[R any] struct {
 }
 
 func (r *reduction[E, R]) run(ctx context.Context, user any) (result R, err error) {
-	r.longest, r.waiting = min(ceilDiv(r.n, reduceLeaves), maxPiece), r.one[:0]
+	r.longest, r.waiting = min(control.CeilDiv(r.n, reduceLeaves), control.MaxPiece), r.one[:0]
 	for n := r.n; n > r.longest; n -= n / 2 {
 		r.depth++
 	}
-	err = run(ctx, user, func(sc scope) {
-		if sc.observed() {
+	err = control.Run(ctx, user, func(sc control.Scope) {
+		if sc.Observed() {
 			r.waiting = append(r.waiting, subtree[R]{result: r.branched(sc)})
 		} else {
-			share(sc, 1<<r.depth, r.work)
+			control.Share(sc, 1<<r.depth, r.work)
 		}
 	})
 	if err != nil {
@@ -60,17 +61,17 @@ func (r *reduction[E, R]) run(ctx context.Context, user any) (result R, err erro
 }
 
 // work is a member's part.
-func (r *reduction[E, R]) work(sc scope, c *cursor) {
+func (r *reduction[E, R]) work(sc control.Scope, c *control.Cursor) {
 	mine := make([]subtree[R], 0, 8) // consecutive; no two are siblings
 	end := 0
-	for lo, hi := c.aligned(sc.t); lo < hi; lo, hi = c.aligned(sc.t) {
+	for lo, hi := c.Aligned(sc.Task); lo < hi; lo, hi = c.Aligned(sc.Task) {
 		if lo != end {
-			r.handIn(sc.t, mine)
+			r.handIn(sc.Task, mine)
 			mine = mine[:0]
 		}
 		for end = hi; lo < hi; {
 			height := min(bits.TrailingZeros(uint(lo)), bits.Len(uint(hi-lo))-1)
-			sub, ok := r.compute(sc.t, uint(1<<r.depth+lo)>>height)
+			sub, ok := r.compute(sc.Task, uint(1<<r.depth+lo)>>height)
 			if !ok {
 				return
 			}
@@ -81,7 +82,7 @@ func (r *reduction[E, R]) work(sc scope, c *cursor) {
 			lo += 1 << height
 		}
 	}
-	r.handIn(sc.t, mine)
+	r.handIn(sc.Task, mine)
 }
 
 // handIn carries each of subs up the tree, for as long as its sibling is waiting.
@@ -185,20 +186,20 @@ func (r *reduction[E, R]) leaf(lo, hi int) R {
 
 // branched does the reduction in an observed run, where a call of combine must be
 // seen to follow just the two that gave its arguments.
-func (r *reduction[E, R]) branched(sc scope) R {
-	piece := max(r.longest, r.n/(sc.width()*piecesPerWorker))
-	var halves recursion[[2]int, R]
-	of := func(sc scope, in [2]int) (result R) {
+func (r *reduction[E, R]) branched(sc control.Scope) R {
+	piece := max(r.longest, r.n/(sc.Width()*control.PiecesPerWorker))
+	var halves control.Recursion[[2]int, R]
+	of := func(sc control.Scope, in [2]int) (result R) {
 		lo, hi := in[0], in[1]
 		if hi-lo <= piece {
-			result, _ = r.serial(sc.t, lo, hi)
-		} else if mid := lo + (hi-lo)/2; !sc.stopped() {
-			if a, b := halves.split(sc, [2]int{lo, mid}, [2]int{mid, hi}); !sc.stopped() {
+			result, _ = r.serial(sc.Task, lo, hi)
+		} else if mid := lo + (hi-lo)/2; !sc.Stopped() {
+			if a, b := halves.Split(sc, [2]int{lo, mid}, [2]int{mid, hi}); !sc.Stopped() {
 				result = r.combine(a, b)
 			}
 		}
 		return result
 	}
-	halves = recursionOf(of)
+	halves = control.RecursionOf(of)
 	return of(sc, [2]int{0, r.n})
 }

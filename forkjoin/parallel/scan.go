@@ -3,6 +3,8 @@ package parallel
 import (
 	"context"
 	"math"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // Scan replaces each s[i] with the combination of s[0] through s[i]: a running
@@ -18,9 +20,9 @@ func Scan[E any](ctx context.Context, s []E, combine func(E, E) E) error {
 	}
 	// With √n blocks of √n elements, no step has a longer serial part than that.
 	size := int(math.Sqrt(float64(len(s)))) + 1
-	return run(ctx, combine, func(sc scope) {
+	return control.Run(ctx, combine, func(sc control.Scope) {
 		// Scan each block as if it were alone.
-		eachBlock(sc, len(s), size, func(_, lo, hi int) {
+		control.EachBlock(sc, len(s), size, func(_, lo, hi int) {
 			total := s[lo]
 			for i := lo + 1; i < hi; i++ {
 				total = combine(total, s[i])
@@ -28,11 +30,11 @@ func Scan[E any](ctx context.Context, s []E, combine func(E, E) E) error {
 			}
 		})
 		// Make the last element of each full block final.
-		for last := size - 1; last < len(s)-size && !sc.stopped(); last += size {
+		for last := size - 1; last < len(s)-size && !sc.Stopped(); last += size {
 			s[last+size] = combine(s[last], s[last+size])
 		}
 		// Carry it into the other elements of the next block.
-		eachBlock(sc, len(s), size, func(b, lo, hi int) {
+		control.EachBlock(sc, len(s), size, func(b, lo, hi int) {
 			if b == 0 {
 				return
 			}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // Sizes at which a sort changes its method, set with the sort and shapes suites
@@ -37,7 +39,7 @@ const (
 // After an error, s holds its elements in an unspecified order.
 func Sort[S ~[]E, E cmp.Ordered](ctx context.Context, s S) error {
 	if len(s) < shortSort {
-		return onCaller(ctx, func(scope) { slices.Sort(s) })
+		return control.OnCaller(ctx, func(control.Scope) { slices.Sort(s) })
 	}
 	return sortKind(ctx, reflect.TypeFor[E]().Kind(), unsafe.Pointer(&s[0]), len(s))
 }
@@ -84,11 +86,11 @@ func sortNumbers[E number](ctx context.Context, first *E, n int) error {
 }
 
 func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
-	sort := func(sc scope) { quicksort(sc, s, o, cmp, grain) }
+	sort := func(sc control.Scope) { quicksort(sc, s, o, cmp, grain) }
 	if len(s) < serialGrains*grain {
-		return onCaller(ctx, sort)
+		return control.OnCaller(ctx, sort)
 	}
-	return run(ctx, nil, sort)
+	return control.Run(ctx, nil, sort)
 }
 
 // SortFunc sorts s in the ascending order given by cmp, as [slices.SortFunc]
@@ -103,11 +105,11 @@ func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) err
 	if cmp == nil {
 		return nilFunc("SortFunc", "cmp")
 	}
-	return sortCompared(ctx, s, cmp, func(sc scope, grain int) {
+	return sortCompared(ctx, s, cmp, func(sc control.Scope, grain int) {
 		switch {
 		case len(s) >= shortSort:
 			quicksort(sc, s, funcOrder[E](cmp), cmp, grain)
-		case sc.t == nil:
+		case sc.Task == nil:
 			slices.SortFunc(s, cmp)
 		default:
 			sortByRank(sc, s, cmp, grain)
@@ -117,14 +119,14 @@ func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) err
 
 // sortByRank gives the result of slices.SortFunc, but shares out the comparisons.
 // It ranks the elements with them, and then has slices.SortFunc compare ranks.
-func sortByRank[E any](sc scope, s []E, cmp func(a, b E) int, grain int) {
+func sortByRank[E any](sc control.Scope, s []E, cmp func(a, b E) int, grain int) {
 	order, ranks := make([]int, len(s)), make([]int, len(s))
 	for i := range order {
 		order[i] = i
 	}
 	mergesort(sc, order, func(i, j int) int { return cmp(s[i], s[j]) }, grain)
-	eachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { ranks[order[i+1]] = bit(cmp(s[order[i]], s[order[i+1]]) < 0) })
-	if sc.stopped() {
+	control.EachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { ranks[order[i+1]] = control.Bit(cmp(s[order[i]], s[order[i+1]]) < 0) })
+	if sc.Stopped() {
 		return
 	}
 	rank := 0
@@ -146,8 +148,8 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 	if cmp == nil {
 		return nilFunc("SortStableFunc", "cmp")
 	}
-	return sortCompared(ctx, s, cmp, func(sc scope, grain int) {
-		if len(s) < shortSort && sc.t == nil {
+	return sortCompared(ctx, s, cmp, func(sc control.Scope, grain int) {
+		if len(s) < shortSort && sc.Task == nil {
 			slices.SortStableFunc(s, cmp)
 		} else {
 			mergesort(sc, s, cmp, grain)
@@ -157,16 +159,16 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 
 // sortCompared calls sort with the grain that suits cmp: in a run, unless s is
 // too short to share.
-func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort func(sc scope, grain int)) error {
-	if checking(ctx) {
-		return run(ctx, cmp, func(sc scope) {
+func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort func(sc control.Scope, grain int)) error {
+	if control.Checking(ctx) {
+		return control.Run(ctx, cmp, func(sc control.Scope) {
 			// A short or sorted slice would never make a branch.
-			eachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { cmp(s[i+1], s[i]) })
+			control.EachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { cmp(s[i+1], s[i]) })
 			sort(sc, costlyGrain)
 		})
 	}
 	grain, sorted := compareGrain, false
-	err := onCaller(ctx, func(sc scope) {
+	err := control.OnCaller(ctx, func(sc control.Scope) {
 		if len(s) >= serialGrains*costlyGrain && isCostly(s, cmp) {
 			grain = costlyGrain
 		}
@@ -177,7 +179,7 @@ func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort 
 	if sorted || err != nil {
 		return err
 	}
-	return run(ctx, cmp, func(sc scope) { sort(sc, grain) })
+	return control.Run(ctx, cmp, func(sc control.Scope) { sort(sc, grain) })
 }
 
 // isCostly reports whether cmp is so slow that even a short piece is worth
@@ -185,9 +187,9 @@ func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort 
 func isCostly[E any](s []E, cmp func(a, b E) int) bool {
 	const samples, limit = 4, time.Microsecond
 	cmp(s[1], s[0]) // warms the caches
-	start := time.Since(epoch)
+	start := time.Since(control.Epoch)
 	for i := range samples {
 		cmp(s[i+1], s[i])
 	}
-	return time.Since(epoch)-start > samples*limit
+	return time.Since(control.Epoch)-start > samples*limit
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // fewWords is the most elements that SortBy leaves to insertion sort, if their
@@ -31,7 +33,7 @@ func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) 
 				keys[lo+i] = key(e)
 			}
 		}
-		return extractThen(ctx, key, len(s), compareGrain, extract, func(sc scope) {
+		return extractThen(ctx, key, len(s), compareGrain, extract, func(sc control.Scope) {
 			sortByStrings(sc, s, *(*[]string)(unsafe.Pointer(&keys)))
 		})
 	}
@@ -44,16 +46,16 @@ func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) 
 		}
 		orderBits(dst, kind, unsafe.Sizeof(*new(K)))
 	}
-	return extractThen(ctx, key, len(s), numberGrain/2, extract, func(sc scope) { sortByWords(sc, s, words) })
+	return extractThen(ctx, key, len(s), numberGrain/2, extract, func(sc control.Scope) { sortByWords(sc, s, words) })
 }
 
 // extractThen passes extract every index below n, which calls the user's
 // function key, and then calls sort, which suits the given grain.
-func extractThen(ctx context.Context, key any, n, grain int, extract func(lo, hi int), sort func(scope)) error {
-	done, batch := 0, keyBatch
+func extractThen(ctx context.Context, key any, n, grain int, extract func(lo, hi int), sort func(control.Scope)) error {
+	done, batch := 0, control.KeyBatch
 	if n < serialGrains*grain {
-		err := onCaller(ctx, func(sc scope) {
-			if done = whileQuick(sc, n, extract); done == n && !sc.stopped() {
+		err := control.OnCaller(ctx, func(sc control.Scope) {
+			if done = control.WhileQuick(sc, n, extract); done == n && !sc.Stopped() {
 				sort(sc)
 			}
 		})
@@ -62,9 +64,9 @@ func extractThen(ctx context.Context, key any, n, grain int, extract func(lo, hi
 		}
 		batch = 1
 	}
-	return run(ctx, key, func(sc scope) {
-		eachBlock(sc, n-done, batch, func(_, lo, hi int) { extract(done+lo, done+hi) })
-		if !sc.stopped() {
+	return control.Run(ctx, key, func(sc control.Scope) {
+		control.EachBlock(sc, n-done, batch, func(_, lo, hi int) { extract(done+lo, done+hi) })
+		if !sc.Stopped() {
 			sort(sc)
 		}
 	})
@@ -85,7 +87,7 @@ func orderBits(words []uint64, kind reflect.Kind, size uintptr) {
 			infinity = 0xff << 23
 		}
 		for i, w := range words {
-			magnitude, negative := w&^sign, -uint64(bit(w >= sign))
+			magnitude, negative := w&^sign, -uint64(control.Bit(w >= sign))
 			words[i] = sign + (magnitude ^ negative - negative)
 			if magnitude > infinity { // NaN
 				words[i] = 0
@@ -95,14 +97,14 @@ func orderBits(words []uint64, kind reflect.Kind, size uintptr) {
 }
 
 // sortByStrings sorts s by the matching keys.
-func sortByStrings[E any](sc scope, s []E, keys []string) {
+func sortByStrings[E any](sc control.Scope, s []E, keys []string) {
 	if len(s) > 1 && sortedPrefix(sc, keys, naturalOrder[string]{}.ascending) < len(s) {
 		sortByTags(sc, s, stringKeys(keys))
 	}
 }
 
 // sortByWords sorts s by the matching words, which it may overwrite.
-func sortByWords[E any](sc scope, s []E, words []uint64) {
+func sortByWords[E any](sc control.Scope, s []E, words []uint64) {
 	switch {
 	case len(s) <= fewWords:
 		for next := 1; next < len(s); next++ {
@@ -121,14 +123,14 @@ func sortByWords[E any](sc scope, s []E, words []uint64) {
 }
 
 // sortByTags sorts s by the matching keys.
-func sortByTags[E any](sc scope, s []E, keys tagKeys) {
+func sortByTags[E any](sc control.Scope, s []E, keys tagKeys) {
 	tags := make([]uint64, len(s))
 	for i := range tags {
 		tags[i] = uint64(i)
 	}
 	index := indexBitsFor(len(s))
 	newTagSorter(sc).sort(sc, tags, index, keys)
-	if sc.stopped() {
+	if sc.Stopped() {
 		return
 	}
 	old := slices.Clone(s)

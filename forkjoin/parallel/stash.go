@@ -3,13 +3,15 @@ package parallel
 import (
 	"math/bits"
 	"sync"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // A stash keeps scratch space between sorts. On a checking pool it keeps none,
 // since passing it on would order two branches and so hide their races.
 type stash[T any] struct{ pool sync.Pool }
 
-func (s *stash[T]) get(sc scope) *T {
+func (s *stash[T]) get(sc control.Scope) *T {
 	if !checked(sc) {
 		if x := s.pool.Get(); x != nil {
 			return x.(*T)
@@ -18,14 +20,14 @@ func (s *stash[T]) get(sc scope) *T {
 	return new(T)
 }
 
-func (s *stash[T]) put(sc scope, x *T) {
+func (s *stash[T]) put(sc control.Scope, x *T) {
 	if !checked(sc) {
 		s.pool.Put(x)
 	}
 }
 
 // checked reports whether the scope, of either kind, has a checking pool.
-func checked(sc scope) bool { return sc.checking() || checking(sc.ctx) }
+func checked(sc control.Scope) bool { return sc.Checking() || control.Checking(sc.Ctx) }
 
 // resize returns n elements of *buf, which it replaces if it is too short.
 func resize[E any](buf *[]E, n int) []E {

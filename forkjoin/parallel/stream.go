@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // A stream applies fn to elements as they come, for MapSeq and Pipe. A producer
@@ -51,9 +52,9 @@ type item[E, R any] struct {
 
 // openStream returns a stream on the pool of ctx. close must follow.
 func openStream[E, R any](ctx context.Context, user any, fn func(context.Context, E) (R, error)) (*stream[E, R], error) {
-	st := &stream[E, R]{fn: fn, alias: aliasOf(user), limit: limitOf(ctx)}
-	err := run(ctx, user, func(sc scope) {
-		st.width, st.observed, st.measured = sc.width(), sc.observed(), sc.measured()
+	st := &stream[E, R]{fn: fn, alias: control.AliasOf(user), limit: control.LimitOf(ctx)}
+	err := control.Run(ctx, user, func(sc control.Scope) {
+		st.width, st.observed, st.measured = sc.Width(), sc.Observed(), sc.Measured()
 	})
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func openStream[E, R any](ctx context.Context, user any, fn func(context.Context
 	if st.limit >= max(mostHeld, maxAhead)*st.width {
 		st.limit = 0 // no window reaches it, and its lanes would outgrow them all
 	}
-	st.ctx, st.cancel = withCancel(unlimited(ctx))
+	st.ctx, st.cancel = control.WithCancel(control.Unlimited(ctx))
 	st.failedAt.Store(math.MaxInt64)
 	return st, nil
 }
@@ -89,7 +90,7 @@ func (st *stream[E, R]) start(x E) *batch[E, R] {
 	if st.read++; st.limit > 0 && len(st.lanes) == st.limit {
 		after, st.lanes = st.lanes[0], st.lanes[1:]
 	}
-	b.done = asyncFor(st.ctx, st.alias, after, func(t *forkjoin.Task) error {
+	b.done = control.AsyncFor(st.ctx, st.alias, after, func(t *forkjoin.Task) error {
 		st.process(t, b)
 		return t.Err()
 	})
@@ -125,7 +126,7 @@ func (st *stream[E, R]) process(t *forkjoin.Task, b *batch[E, R]) {
 		st.apply(b, 0)
 		return
 	}
-	each(scope{t: t}, len(b.items), func(i int) error {
+	control.Each(control.Scope{Task: t}, len(b.items), func(i int) error {
 		st.apply(b, i)
 		return nil
 	})
@@ -138,7 +139,7 @@ func (st *stream[E, R]) apply(b *batch[E, R], i int) {
 	if at > st.failedAt.Load() {
 		return
 	}
-	err := protect(func() (err error) {
+	err := control.Protect(func() (err error) {
 		it.out, err = st.fn(st.ctx, it.in)
 		return err
 	})
@@ -165,7 +166,7 @@ func (st *stream[E, R]) emit(b *batch[E, R], yield func(R) bool) (more bool, err
 			defer st.mu.Unlock()
 			return false, st.err
 		}
-		if err := contextError(st.ctx); err != nil || !yield(b.items[i].out) {
+		if err := control.ContextError(st.ctx); err != nil || !yield(b.items[i].out) {
 			return false, err
 		}
 	}

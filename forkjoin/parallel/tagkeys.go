@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"strings"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // wordKeys are keys that are words.
@@ -11,7 +13,7 @@ type wordKeys []uint64
 
 func (keys wordKeys) compare(i, j uint64) int { return cmp.Compare(keys[i], keys[j]) }
 
-func (keys wordKeys) tag(_ scope, tags []uint64, index uint64, _ int) (int, bool) {
+func (keys wordKeys) tag(_ control.Scope, tags []uint64, index uint64, _ int) (int, bool) {
 	least, most := ^uint64(0), uint64(0)
 	for _, tag := range tags {
 		w := keys[tag&index]
@@ -34,7 +36,7 @@ const maxDigits = 14
 
 func (keys stringKeys) compare(i, j uint64) int { return strings.Compare(keys[i], keys[j]) }
 
-func (keys stringKeys) tag(sc scope, tags []uint64, index uint64, skip int) (int, bool) {
+func (keys stringKeys) tag(sc control.Scope, tags []uint64, index uint64, skip int) (int, bool) {
 	// Keys tie on more bytes than they have only if they are equal.
 	if len(keys[tags[0]&index]) < skip {
 		return 0, true
@@ -44,7 +46,7 @@ func (keys stringKeys) tag(sc scope, tags []uint64, index uint64, skip int) (int
 	base := uint64(1)
 	for b, used := range a.used {
 		digits[b] = uint16(base)
-		base += uint64(bit(used))
+		base += uint64(control.Bit(used))
 	}
 	if base == 1 {
 		return 0, true
@@ -80,12 +82,12 @@ type alphabet struct {
 }
 
 // survey returns the alphabet of the tags' keys, less their first skip bytes.
-func (keys stringKeys) survey(sc scope, tags []uint64, index uint64, skip int) alphabet {
-	if sc.t != nil && len(tags) > 2*maxDeal {
+func (keys stringKeys) survey(sc control.Scope, tags []uint64, index uint64, skip int) alphabet {
+	if sc.Task != nil && len(tags) > 2*maxDeal {
 		var a, b alphabet
-		sc.both(
-			func(sc scope) { a = keys.survey(sc, tags[:len(tags)/2], index, skip) },
-			func(sc scope) { b = keys.survey(sc, tags[len(tags)/2:], index, skip) })
+		sc.Both(
+			func(sc control.Scope) { a = keys.survey(sc, tags[:len(tags)/2], index, skip) },
+			func(sc control.Scope) { b = keys.survey(sc, tags[len(tags)/2:], index, skip) })
 		a.add(b.prefix)
 		for i, used := range b.used {
 			a.used[i] = a.used[i] || used

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"sort"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
 // A tag is one word that stands for an element: the leading bits of its key above
@@ -15,14 +17,14 @@ type tagKeys interface {
 	// tag puts, above the bits of index in each tag, the first bits at which
 	// the tags' keys differ. They are known to share skip bytes. It returns how
 	// many bytes the keys that now tie will share, and whether they are equal.
-	tag(sc scope, tags []uint64, index uint64, skip int) (shared int, equal bool)
+	tag(sc control.Scope, tags []uint64, index uint64, skip int) (shared int, equal bool)
 
 	compare(i, j uint64) int
 }
 
 // A tagSorter is the state shared by the pieces of sorts by tags.
 type tagSorter struct {
-	tiesBranch branch[tagged] // nil on the caller
+	tiesBranch control.Branch[tagged] // nil on the caller
 }
 
 // A tagged is some neighbouring tags of one sort.
@@ -43,10 +45,10 @@ const (
 	fewTies = 8
 )
 
-func newTagSorter(sc scope) *tagSorter {
+func newTagSorter(sc control.Scope) *tagSorter {
 	ts := new(tagSorter)
-	if sc.t != nil {
-		ts.tiesBranch = branchOf(ts.breakTies)
+	if sc.Task != nil {
+		ts.tiesBranch = control.BranchOf(ts.breakTies)
 	}
 	return ts
 }
@@ -56,12 +58,12 @@ func indexBitsFor(n int) uint64 { return 1<<bits.Len(uint(n)) - 1 }
 
 // sort puts tags, which are ascending indexes, in the stable order of their keys.
 // Even if the scope stops, each index is still in the given bits of one tag.
-func (ts *tagSorter) sort(sc scope, tags []uint64, index uint64, keys tagKeys) {
+func (ts *tagSorter) sort(sc control.Scope, tags []uint64, index uint64, keys tagKeys) {
 	ts.round(sc, tagged{tags: tags, keys: keys, index: index})
 }
 
 // round sorts tags whose keys have tied so far, and which are in order of index.
-func (ts *tagSorter) round(sc scope, g tagged) {
+func (ts *tagSorter) round(sc control.Scope, g tagged) {
 	if len(g.tags) <= fewTies {
 		for next := 1; next < len(g.tags); next++ {
 			for t := g.tags[:next+1]; len(t) > 1 && g.compare(t[len(t)-1], t[len(t)-2]) < 0; t = t[:len(t)-1] {
@@ -103,12 +105,12 @@ func (g tagged) compare(a, b uint64) int {
 }
 
 // breakTies gives each run of ties in the sorted tags another round.
-func (ts *tagSorter) breakTies(sc scope, g tagged) {
+func (ts *tagSorter) breakTies(sc control.Scope, g tagged) {
 	tags := g.tags
-	if sc.stopped() {
+	if sc.Stopped() {
 		return
 	}
-	if sc.t != nil && len(tags) > 2*maxDeal {
+	if sc.Task != nil && len(tags) > 2*maxDeal {
 		// Cut at the nearer end of the middle run, unless it is all there is.
 		middle := tags[len(tags)/2]
 		cut := sort.Search(len(tags), func(i int) bool { return tags[i] >= middle&^g.index })
@@ -118,7 +120,7 @@ func (ts *tagSorter) breakTies(sc scope, g tagged) {
 		if cut > 0 {
 			left, right := g, g
 			left.tags, right.tags = tags[:cut], tags[cut:]
-			ts.tiesBranch.split(sc, left, right)
+			ts.tiesBranch.Split(sc, left, right)
 			return
 		}
 	}
@@ -132,7 +134,7 @@ func (ts *tagSorter) breakTies(sc scope, g tagged) {
 		}
 		run := g
 		run.tags = tags[lo:hi]
-		run.stuck += bit(hi-lo >= len(tags)-len(tags)/8)
+		run.stuck += control.Bit(hi-lo >= len(tags)-len(tags)/8)
 		ts.round(sc, run)
 	}
 }

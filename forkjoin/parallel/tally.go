@@ -1,6 +1,10 @@
 package parallel
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+)
 
 // GroupBy and ReduceBy take a long input through three steps, each of which
 // works on pieces that fit in the cache and writes nothing that is shared:
@@ -30,10 +34,6 @@ const (
 	shardSize    = 1 << 14
 	minShardBits = 3
 	maxShardBits = 10
-
-	// keyBatch is the number of keys that are extracted, hashed and looked up
-	// together, so that each is a tight loop whose cache misses overlap.
-	keyBatch = 64
 )
 
 // A tally is the state of one long GroupBy or ReduceBy. V is what an entry holds.
@@ -69,15 +69,15 @@ func newTally[K comparable, V any](n int) *tally[K, V] {
 		blockSize: size,
 		shardBits: min(max(bits.Len(uint(n/shardSize))-1, minShardBits), maxShardBits),
 		hasher:    newHasher[K](),
-		parts:     make([]part[K, V], ceilDiv(n, size)),
+		parts:     make([]part[K, V], control.CeilDiv(n, size)),
 	}
 }
 
 // eachWithScratch calls fn for every index below n, with empty scratch space.
-func eachWithScratch[K comparable, V any](sc scope, n int, fn func(w *keyScratch[K, V], i int)) {
-	share(sc, n, func(sc scope, c *cursor) {
+func eachWithScratch[K comparable, V any](sc control.Scope, n int, fn func(w *keyScratch[K, V], i int)) {
+	control.Share(sc, n, func(sc control.Scope, c *control.Cursor) {
 		var w keyScratch[K, V]
-		for i := range c.indexes(sc.t) {
+		for i := range c.Indexes(sc.Task) {
 			w.table.reset()
 			w.values, w.firsts = w.values[:0], w.firsts[:0]
 			fn(&w, i)
@@ -87,14 +87,14 @@ func eachWithScratch[K comparable, V any](sc scope, n int, fn func(w *keyScratch
 
 // readBlocks is step 1. It passes each batch of a block to read, which adds the
 // batch's keys to w.table and leaves a value for each key in w.values.
-func (t *tally[K, V]) readBlocks(sc scope, read func(w *keyScratch[K, V], lo, hi int)) {
+func (t *tally[K, V]) readBlocks(sc control.Scope, read func(w *keyScratch[K, V], lo, hi int)) {
 	eachWithScratch(sc, len(t.parts), func(w *keyScratch[K, V], b int) {
 		lo := b * t.blockSize
-		for hi := min(lo+t.blockSize, t.n); lo < hi; lo += keyBatch {
-			if sc.stopped() {
+		for hi := min(lo+t.blockSize, t.n); lo < hi; lo += control.KeyBatch {
+			if sc.Stopped() {
 				return
 			}
-			read(w, lo, min(lo+keyBatch, hi))
+			read(w, lo, min(lo+control.KeyBatch, hi))
 		}
 		t.parts[b] = w.part(t.shardBits)
 	})
@@ -142,12 +142,12 @@ func (p *part[K, V]) number(table *keyTable[K], lo, hi int) []uint32 {
 
 // countFirsts returns, for each block and then for the end, the number of keys
 // that appear before it.
-func (t *tally[K, V]) countFirsts(sc scope) []int {
+func (t *tally[K, V]) countFirsts(sc control.Scope) []int {
 	before := make([]int, len(t.parts)+1)
-	eachBlock(sc, len(t.parts), 1, func(b, _, _ int) {
+	control.EachBlock(sc, len(t.parts), 1, func(b, _, _ int) {
 		n := 0
 		for _, first := range t.parts[b].first {
-			n += bit(first)
+			n += control.Bit(first)
 		}
 		before[b+1] = n
 	})

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 	"golang.org/x/sys/cpu"
 )
 
@@ -25,12 +26,12 @@ func Walk[E any](ctx context.Context, roots []E, visit func(e E, add func(E)) er
 	if visit == nil {
 		return nilFunc("Walk", "visit")
 	}
-	return run(ctx, visit, func(sc scope) {
+	return control.Run(ctx, visit, func(sc control.Scope) {
 		pass := (&walk[E]{visit: visit}).pass
-		if sc.observed() {
+		if sc.Observed() {
 			pass = newTreeWalk(visit).pass
 		}
-		for left := slices.Clone(roots); len(left) > 0 && !sc.stopped(); {
+		for left := slices.Clone(roots); len(left) > 0 && !sc.Stopped(); {
 			left = pass(sc, left)
 		}
 	})
@@ -64,7 +65,7 @@ type walker[E any] struct {
 }
 
 // pass visits items and what they lead to, and returns what it left.
-func (w *walk[E]) pass(sc scope, items []E) []E {
+func (w *walk[E]) pass(sc control.Scope, items []E) []E {
 	m := new(walker[E])
 	m.fill(items)
 	w.members, w.left = append(w.members, m), nil
@@ -72,18 +73,18 @@ func (w *walk[E]) pass(sc scope, items []E) []E {
 	w.serve(sc, m)
 
 	// While this task waits, a member may have its place.
-	sc.limit.give()
-	sc.t.Wait()
-	sc.limit.take()
+	sc.Limit.Give()
+	sc.Task.Wait()
+	sc.Limit.Take()
 	return w.left
 }
 
 // serve makes visits until m can find no element, or must leave them to the next
 // pass because no member is left that could share them out.
-func (w *walk[E]) serve(sc scope, m *walker[E]) {
+func (w *walk[E]) serve(sc control.Scope, m *walker[E]) {
 	defer w.leave(m)
 	add := m.add
-	for !sc.stopped() {
+	for !sc.Stopped() {
 		e, n := m.pop()
 		switch {
 		case n == 0:
@@ -98,33 +99,33 @@ func (w *walk[E]) serve(sc scope, m *walker[E]) {
 			add(e)
 			return
 		}
-		sc.t.Fail(w.visit(e, add))
+		sc.Task.Fail(w.visit(e, add))
 	}
 }
 
 // invite forks a task that will join the walk, unless m has enough such waiting.
 // With two, a wide pool fills in logarithmic time.
-func (w *walk[E]) invite(sc scope, m *walker[E]) {
-	if m.invited.Load() < 2 && sc.limit.take() {
+func (w *walk[E]) invite(sc control.Scope, m *walker[E]) {
+	if m.invited.Load() < 2 && sc.Limit.Take() {
 		w.fork(sc, m)
 	}
 }
 
 // fork is the part of invite that allocates.
-func (w *walk[E]) fork(sc scope, parent *walker[E]) {
+func (w *walk[E]) fork(sc control.Scope, parent *walker[E]) {
 	parent.invited.Add(1)
-	sc.t.Go(func(t *forkjoin.Task) error {
-		defer sc.limit.give()
+	sc.Task.Go(func(t *forkjoin.Task) error {
+		defer sc.Limit.Give()
 		// Count down, then search. The parent pops, then reads the count. So its
 		// spare elements are found here, or it invites again.
 		parent.invited.Add(-1)
-		sc.on(t).guard(func(sc scope) { w.join(sc, parent.generation+1) })
+		sc.On(t).Guard(func(sc control.Scope) { w.join(sc, parent.generation+1) })
 		return nil
 	})
 }
 
 // join makes a new member, if there is anything for it to do.
-func (w *walk[E]) join(sc scope, generation int) {
+func (w *walk[E]) join(sc control.Scope, generation int) {
 	m := &walker[E]{generation: generation}
 	w.mu.Lock()
 	found := w.steal(m)

@@ -24,14 +24,15 @@ var deeper = flag.Int("deeper", 0, "preemptions to add to each scenario's bound"
 
 // shrunk gives new values to constants, and new lengths to arrays, by directory.
 var shrunk = map[string]map[string]string{
-	"deque":                     {"minSlots": "2"},
-	"forkjoin/executor":         {"backoffRounds": "2"},
-	"forkjoin/internal/engine":  {"workerLocks": "1", "grace": "time.Millisecond"},
-	"forkjoin/internal/inspect": {"watching": "false"},
-	"forkjoin/internal/pool":    {"lanes": "2", "reliefDelay": "4 * time.Millisecond"},
-	"forkjoin/parallel":         {"piecesPerWorker": "1", "maxGenerations": "1"},
-	"internal/osthread":         {"loans": "2"},
-	"internal/spin":             {"maxRounds": "1", "briefRounds": "1", "pauseLoops": "0"},
+	"deque":                              {"minSlots": "2"},
+	"forkjoin/executor":                  {"backoffRounds": "2"},
+	"forkjoin/internal/engine":           {"workerLocks": "1", "grace": "time.Millisecond"},
+	"forkjoin/internal/inspect":          {"watching": "false"},
+	"forkjoin/internal/pool":             {"lanes": "2", "reliefDelay": "4 * time.Millisecond"},
+	"forkjoin/parallel":                  {"maxGenerations": "1"},
+	"forkjoin/parallel/internal/control": {"PiecesPerWorker": "1"},
+	"internal/osthread":                  {"loans": "2"},
+	"internal/spin":                      {"maxRounds": "1", "briefRounds": "1", "pauseLoops": "0"},
 	"scheduler": {
 		"lowWater": "1", "seats": "2", "groupSize": "8",
 		"stealEvery": "1", "maxBackoff": "0", "napAt": "3", "maxTrifles": "4", "napTime": "time.Millisecond",

@@ -7,6 +7,7 @@ package symbol
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -54,11 +55,12 @@ func Of(pc uintptr) Site {
 }
 
 // Caller returns the pc of the innermost call on the stack, above the function
-// that calls Caller, that is made by a function whose name lacks the prefix.
-func Caller(prefix string) uintptr {
+// that calls Caller, that is made by a function whose name has none of the prefixes.
+func Caller(prefixes ...string) uintptr {
 	var pcs [16]uintptr
 	for _, pc := range pcs[:runtime.Callers(3, pcs[:])] {
-		if !strings.HasPrefix(Of(pc-1).Name, prefix) {
+		name := Of(pc - 1).Name
+		if !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
 			return pc - 1
 		}
 	}

@@ -1,4 +1,4 @@
-package parallel
+package control
 
 import (
 	"iter"
@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// A cursor is the iterations, from next up to end, that one member of a loop has
+// A Cursor is the iterations, from next up to end, that one member of a loop has
 // yet to start. Its owner takes from the front with one atomic addition, and
 // thieves take from the back under the loop's lock, as in the THE protocol of
 // Cilk-5 (Frigo et al., 1998).
-type cursor struct {
+type Cursor struct {
 	_    cpu.CacheLinePad
 	next atomic.Uint64 // written by the owner; may pass end
 	end  atomic.Uint64 // written under the loop's lock
@@ -24,25 +24,25 @@ type cursor struct {
 	_      cpu.CacheLinePad
 }
 
-func (c *cursor) set(lo, hi uint64) {
+func (c *Cursor) set(lo, hi uint64) {
 	c.next.Store(lo)
 	c.end.Store(hi)
 }
 
 // setPiece gives c the piece that starts at lo, and reports whether there is one.
-func (c *cursor) setPiece(lo uint64) bool {
+func (c *Cursor) setPiece(lo uint64) bool {
 	n := uint64(c.loop.n)
 	c.set(lo, min(lo+uint64(c.loop.grain), n))
 	return lo < n
 }
 
-func (c *cursor) len() uint64 {
+func (c *Cursor) len() uint64 {
 	next, end := c.next.Load(), c.end.Load()
 	return end - min(next, end)
 }
 
 // halve takes the back half of c, rounded up. The loop's lock is held.
-func (c *cursor) halve() (lo, hi uint64) {
+func (c *Cursor) halve() (lo, hi uint64) {
 	hi = c.end.Load()
 	lo = hi - (c.len()+1)/2
 	// Lower end, then read next. The owner raises next, then reads end. So either
@@ -55,10 +55,10 @@ func (c *cursor) halve() (lo, hi uint64) {
 	return lo, hi
 }
 
-// refill follows a claim, starting at from, that seemed to pass the end of c. It
+// Refill follows a claim, starting at from, that seemed to pass the end of c. It
 // undoes the claim, finds c more iterations if it has none, and reports whether
 // there were any.
-func (c *cursor) refill(from int) bool {
+func (c *Cursor) Refill(from int) bool {
 	l := c.loop
 	if c.stride != 0 {
 		grain := uint64(l.grain)
@@ -78,24 +78,24 @@ func (c *cursor) refill(from int) bool {
 	return true
 }
 
-// skip drops the iterations that c holds now.
-func (c *cursor) skip() { c.next.Store(uint64(c.loop.n)) }
+// Skip drops the iterations that c holds now.
+func (c *Cursor) Skip() { c.next.Store(uint64(c.loop.n)) }
 
-// one claims one iteration. If it reports false, refill must follow.
-func (c *cursor) one() (i int, ok bool) {
+// One claims one iteration. If it reports false, refill must follow.
+func (c *Cursor) One() (i int, ok bool) {
 	next := c.next.Add(1) - 1
 	return int(next), next < c.end.Load()
 }
 
-// each calls body for the member's iterations, one at a time, and fails t's run
+// Each calls body for the member's iterations, one at a time, and fails t's run
 // if it fails.
-func (c *cursor) each(t *forkjoin.Task, body func(i int) error) {
+func (c *Cursor) each(t *forkjoin.Task, body func(i int) error) {
 	for t.Err() == nil {
-		if i, ok := c.one(); ok {
+		if i, ok := c.One(); ok {
 			if err := body(i); err != nil {
 				t.Fail(err)
 			}
-		} else if !c.refill(i) {
+		} else if !c.Refill(i) {
 			return
 		}
 	}
@@ -104,23 +104,23 @@ func (c *cursor) each(t *forkjoin.Task, body func(i int) error) {
 // claim claims up to most iterations, and no more than those left >> shift, so
 // that the last ones can be shared. It gives an empty range if the loop has none
 // left, or if t's run has stopped.
-func (c *cursor) claim(t *forkjoin.Task, most int, shift uint) (lo, hi int) {
+func (c *Cursor) claim(t *forkjoin.Task, most int, shift uint) (lo, hi int) {
 	for t.Err() == nil {
 		n := max(min(uint64(most), c.len()>>shift), 1)
 		next := c.next.Add(n)
 		if next <= c.end.Load() {
 			return int(next - n), int(next)
 		}
-		if !c.refill(int(next - n)) {
+		if !c.Refill(int(next - n)) {
 			break
 		}
 	}
 	return 0, 0
 }
 
-// indexes yields the member's iterations one at a time, until t's run stops. It
+// Indexes yields the member's iterations one at a time, until t's run stops. It
 // costs a few more nanoseconds for each than one does.
-func (c *cursor) indexes(t *forkjoin.Task) iter.Seq[int] {
+func (c *Cursor) Indexes(t *forkjoin.Task) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for {
 			if i, hi := c.claim(t, 1, 0); i == hi || !yield(i) {
@@ -130,9 +130,9 @@ func (c *cursor) indexes(t *forkjoin.Task) iter.Seq[int] {
 	}
 }
 
-// few claims a few iterations, for a loop that would rather share the cost of a
+// Few claims a few iterations, for a loop that would rather share the cost of a
 // claim than keep every iteration within reach. It ends as claim does.
-func (c *cursor) few(t *forkjoin.Task) (lo, hi int) {
+func (c *Cursor) Few(t *forkjoin.Task) (lo, hi int) {
 	const most, shift = 16, 5
 	return c.claim(t, most, shift)
 }
@@ -140,22 +140,22 @@ func (c *cursor) few(t *forkjoin.Task) (lo, hi int) {
 // pace returns the length for the next range. While nobody has joined, the ranges
 // grow from one piece. After that, they shrink to one as c empties, so that the
 // members end together.
-func (c *cursor) pace() int {
+func (c *Cursor) pace() int {
 	l := c.loop
 	if c != &l.first || c.end.Load() != uint64(l.n) {
 		const pieces = 4 // at most; with 1, a shared loop of 20 µs takes 1 µs longer
-		return max(l.grain, int(min(c.len()/pieces, uint64(pieces*l.grain), maxPiece)))
+		return max(l.grain, int(min(c.len()/pieces, uint64(pieces*l.grain), MaxPiece)))
 	}
 	done := int(min(c.next.Load(), uint64(l.solo)))
 	return max(l.grain, min(3*done, l.solo))
 }
 
-// span claims a range for a Range body. It ends as claim does.
-func (c *cursor) span(t *forkjoin.Task) (lo, hi int) { return c.claim(t, c.pace(), 0) }
+// Span claims a range for a Range body. It ends as claim does.
+func (c *Cursor) Span(t *forkjoin.Task) (lo, hi int) { return c.claim(t, c.pace(), 0) }
 
-// aligned is span for a loop over the leaves of a binary tree. It rounds the
+// Aligned is span for a loop over the leaves of a binary tree. It rounds the
 // length up to a power of two, and stops at the next multiple of that.
-func (c *cursor) aligned(t *forkjoin.Task) (lo, hi int) {
+func (c *Cursor) Aligned(t *forkjoin.Task) (lo, hi int) {
 	size := uint64(1) << bits.Len(uint(c.pace()-1))
 	return c.claim(t, int(size-c.next.Load()&(size-1)), 0)
 }

@@ -1,8 +1,9 @@
-package parallel
+package control
 
 import (
 	"context"
 	"reflect"
+	"strings"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -17,41 +18,41 @@ import (
 // refusal returns the error that a run on the pool of ctx would be refused with.
 func refusal(ctx context.Context) error { return pool.Check(ctx) }
 
-// contextError returns the error of a run whose context has ended, or nil.
-func contextError(ctx context.Context) error { return taskscope.Error(ctx) }
+// ContextError returns the error of a run whose context has ended, or nil.
+func ContextError(ctx context.Context) error { return taskscope.Error(ctx) }
 
-// panicError wraps the result of recover, where nil means runtime.Goexit.
-func panicError(recovered any) error { return engine.NewPanicError(recovered) }
+// PanicError wraps the result of recover, where nil means runtime.Goexit.
+func PanicError(recovered any) error { return engine.NewPanicError(recovered) }
 
-// checking reports whether ctx carries a checking pool.
-func checking(ctx context.Context) bool { return ctx != nil && pool.CheckerOf(ctx) != nil }
+// Checking reports whether ctx carries a checking pool.
+func Checking(ctx context.Context) bool { return ctx != nil && pool.CheckerOf(ctx) != nil }
 
-// checking reports whether the scope is a task's on a checking pool.
-func (sc scope) checking() bool { return sc.t != nil && (*engine.Task)(sc.t).Checking() }
+// Checking reports whether the scope is a task's on a checking pool.
+func (sc Scope) Checking() bool { return sc.Task != nil && (*engine.Task)(sc.Task).Checking() }
 
 // seed returns the seed of the checking pool that the scope is on.
-func (sc scope) seed() int { return int((*engine.Task)(sc.t).Delegate().Seed()) }
+func (sc Scope) seed() int { return int((*engine.Task)(sc.Task).Delegate().Seed()) }
 
-// ticket adds one to next and returns what it was. The scope must be on a checking
+// Ticket adds one to next and returns what it was. The scope must be on a checking
 // pool, where that puts no two tasks in order.
-func (sc scope) ticket(next *atomic.Int64) uint64 {
-	return uint64((*engine.Task)(sc.t).Delegate().Ticket(next))
+func (sc Scope) Ticket(next *atomic.Int64) uint64 {
+	return uint64((*engine.Task)(sc.Task).Delegate().Ticket(next))
 }
 
-// withCancel is context.WithCancel. On a checking pool it takes no lock of ctx,
+// WithCancel is context.WithCancel. On a checking pool it takes no lock of ctx,
 // which would put the calls that share ctx in order.
-func withCancel(ctx context.Context) (context.Context, context.CancelFunc) {
+func WithCancel(ctx context.Context) (context.Context, context.CancelFunc) {
 	if c := pool.CheckerOf(ctx); c != nil {
 		return c.WithCancel(ctx)
 	}
 	return context.WithCancel(ctx)
 }
 
-// measured reports whether the scope is a task's in a measured run.
-func (sc scope) measured() bool { return sc.t != nil && (*engine.Task)(sc.t).Measured() }
+// Measured reports whether the scope is a task's in a measured run.
+func (sc Scope) Measured() bool { return sc.Task != nil && (*engine.Task)(sc.Task).Measured() }
 
-// inTask reports whether the caller is a task of some pool or executor.
-func inTask() bool { return engine.Current() != nil }
+// InTask reports whether the caller is a task of some pool or executor.
+func InTask() bool { return engine.Current() != nil }
 
 // workers returns the size of t's pool.
 func workers(t *forkjoin.Task) int { return (*engine.Task)(t).Workers() }
@@ -78,13 +79,18 @@ func (j *job) future(err error) *forkjoin.Future[struct{}] {
 	return (*forkjoin.Future[struct{}])(&j.cell)
 }
 
-var ownPrefix = reflect.TypeFor[job]().PkgPath() + "."
+// ownPrefixes begin the names of the functions of package parallel, and of the
+// packages beneath it.
+var ownPrefixes = func() []string {
+	parallel, _, _ := strings.Cut(reflect.TypeFor[job]().PkgPath(), "/internal/")
+	return []string{parallel + ".", parallel + "/"}
+}()
 
-// aliasOf returns the pc of the function user or, if that is nil, of the user's
-// call of this package.
-func aliasOf(user any) uintptr {
+// AliasOf returns the pc of the function user or, if that is nil, of the user's
+// call of package parallel.
+func AliasOf(user any) uintptr {
 	if user == nil {
-		return symbol.Caller(ownPrefix)
+		return symbol.Caller(ownPrefixes...)
 	}
 	return engine.PC(user)
 }
@@ -99,9 +105,9 @@ func runFor(ctx context.Context, alias uintptr, fn func(*forkjoin.Task) error) e
 	return c.root.Run(ctx, nil, c.cell.Blank(), &c.job, engine.PC(fn), nil)
 }
 
-// asyncFor is runFor without the wait. If after is not nil, fn follows it, as in
+// AsyncFor is runFor without the wait. If after is not nil, fn follows it, as in
 // forkjoin.Then.
-func asyncFor(ctx context.Context, alias uintptr, after *forkjoin.Future[struct{}], fn func(*forkjoin.Task) error) *forkjoin.Future[struct{}] {
+func AsyncFor(ctx context.Context, alias uintptr, after *forkjoin.Future[struct{}], fn func(*forkjoin.Task) error) *forkjoin.Future[struct{}] {
 	j := &job{fn: fn, alias: alias}
 	if after == nil {
 		return j.future(pool.Async(ctx, nil, j.cell.Blank(), j, engine.PC(fn)))

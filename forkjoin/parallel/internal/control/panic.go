@@ -1,11 +1,11 @@
-package parallel
+package control
 
 import (
 	"runtime"
 )
 
-// protect calls fn, and returns its error or its panic.
-func protect(fn func() error) (err error) {
+// Protect calls fn, and returns its error or its panic.
+func Protect(fn func() error) (err error) {
 	returned := false
 	defer func() {
 		if returned {
@@ -17,25 +17,25 @@ func protect(fn func() error) (err error) {
 		if v == nil {
 			v = new(runtime.PanicNilError)
 		}
-		err = panicError(v)
+		err = PanicError(v)
 	}()
 	err = fn()
 	returned = true
 	return err
 }
 
-// guard calls fn, and fails the run at once if it panics or calls
+// Guard calls fn, and fails the run at once if it panics or calls
 // runtime.Goexit. Left to unwind, either would fail the run only at the root,
 // after all the other branches had run to the end. The scope must be a task's.
-func (sc scope) guard(fn func(scope)) {
+func (sc Scope) Guard(fn func(Scope)) {
 	exiting := true
 	defer func() {
 		if exiting {
-			sc.t.Fail(panicError(nil))
+			sc.Task.Fail(PanicError(nil))
 		}
 	}()
-	if err := protect(func() error { fn(sc); return nil }); err != nil {
-		sc.t.Fail(err)
+	if err := Protect(func() error { fn(sc); return nil }); err != nil {
+		sc.Task.Fail(err)
 	}
 	exiting = false
 }
