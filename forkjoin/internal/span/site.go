@@ -30,12 +30,18 @@ var (
 	forkjoinPrefix = forkjoinPath + "."
 	internalPrefix = forkjoinPath + "/internal/"
 	parallelPrefix = forkjoinPath + "/parallel."
+	beneathPrefix  = forkjoinPath + "/parallel/"
 )
+
+// inParallel reports whether a function is of package parallel, or of one beneath it.
+func inParallel(name string) bool {
+	return strings.HasPrefix(name, parallelPrefix) || strings.HasPrefix(name, beneathPrefix)
+}
 
 // siteOf describes the function whose entry point is pc.
 func siteOf(pc uintptr) *site {
 	s := symbol.Of(pc)
-	return &site{Frame: Frame{Name: s.Name, File: s.File, Line: s.Line}, pc: pc, library: strings.HasPrefix(s.Name, parallelPrefix)}
+	return &site{Frame: Frame{Name: s.Name, File: s.File, Line: s.Line}, pc: pc, library: inParallel(s.Name)}
 }
 
 // The tasks of package parallel run the same few functions whatever they were
@@ -68,7 +74,7 @@ func findCall(frames *runtime.Frames) *site {
 		var f runtime.Frame
 		f, more = frames.Next()
 		switch {
-		case strings.HasPrefix(f.Function, parallelPrefix):
+		case inParallel(f.Function):
 			callee = f
 		case callee.PC == 0:
 		case strings.HasPrefix(f.Function, forkjoinPrefix), strings.HasPrefix(f.Function, internalPrefix):
