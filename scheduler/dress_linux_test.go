@@ -52,17 +52,20 @@ func pinnedCrew(t *testing.T) *crew {
 	if len(cpus) < 2 {
 		t.Skip("needs two CPUs")
 	}
+	if unix.SchedGetaffinity(0, new(unix.CPUSet)) == unix.EINVAL {
+		t.Skip("the kernel has more CPUs than a unix.CPUSet")
+	}
 	return start(t, config{Workers: 1, Threads: scheduler.Threads{Pin: true}})
 }
 
-func affinity(t *testing.T, tid int) unix.CPUSetDynamic {
-	set := unix.NewCPUSet(1 << 13)
-	assert.NoError(t, unix.SchedGetaffinityDynamic(tid, set))
+func affinity(t *testing.T, tid int) *unix.CPUSet {
+	set := new(unix.CPUSet)
+	assert.NoError(t, unix.SchedGetaffinity(tid, set))
 	return set
 }
 
 func TestPinnedPoolsTakeDifferentCPUs(t *testing.T) {
-	where := func(c *crew) (set unix.CPUSetDynamic) {
+	where := func(c *crew) (set *unix.CPUSet) {
 		c.do(func(*worker) { set = affinity(t, 0) })
 		assert.Equal(t, 1, set.Count())
 		return set

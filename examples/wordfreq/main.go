@@ -2,8 +2,9 @@
 //
 // Usage:
 //
-//	go run ./examples/wordfreq [-top n] [FILE...]
+//	go run -C examples/wordfreq . [-top n] [FILE...]
 //
+// It is a module of its own, so a relative path starts at its folder.
 // With no file, it reads standard input. Files must be UTF-8. A word is a run of
 // letters, digits and combining marks, with any apostrophes inside it, and is
 // counted in lower case, composed (NFC), and without invisible characters such as

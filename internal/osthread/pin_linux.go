@@ -10,16 +10,16 @@ import (
 
 // Tests replace these with a kernel that has more CPUs.
 var (
-	getAffinity = unix.SchedGetaffinityDynamic
-	setAffinity = unix.SchedSetaffinityDynamic
+	getAffinity = func(tid int, s cpuSet) error { return s.call(unix.SYS_SCHED_GETAFFINITY, tid) }
+	setAffinity = func(tid int, s cpuSet) error { return s.call(unix.SYS_SCHED_SETAFFINITY, tid) }
 )
 
 // affinity returns the CPUs that a thread may use. The kernel refuses a set
 // smaller than its own and does not tell that size, so the set grows until it fits.
-func affinity(tid int) (unix.CPUSetDynamic, error) {
+func affinity(tid int) (cpuSet, error) {
 	const usual, most = 1 << 10, 1 << 20
 	for size := usual; ; size *= 2 {
-		set := unix.NewCPUSet(size)
+		set := newCPUSet(size)
 		if err := getAffinity(tid, set); err != unix.EINVAL || size == most {
 			return set, err
 		}
@@ -32,13 +32,7 @@ func CPUs() ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	var cpus []int
-	for cpu, n := 0, set.Count(); len(cpus) < n; cpu++ {
-		if set.IsSet(cpu) {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
+	return set.list(), nil
 }
 
 // Pin binds the calling thread, which must be locked, to one of cpus until undo
@@ -50,9 +44,7 @@ func Pin(owner any, cpus []int) (undo func() error, err error) {
 		return nil, err
 	}
 	cpu := pinned.take(owner, cpus)
-	set := unix.NewCPUSet(cpu + 1)
-	set.Set(cpu)
-	if err := setAffinity(0, set); err != nil {
+	if err := setAffinity(0, newCPUSet(cpu+1, cpu)); err != nil {
 		pinned.release(owner, cpu)
 		return nil, err
 	}

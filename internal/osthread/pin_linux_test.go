@@ -11,25 +11,22 @@ import (
 
 // fakeKernel stands in for a machine with 4,096 CPUs and one thread, which may
 // use the given ones. It returns that thread's set.
-func fakeKernel(t *testing.T, allowed ...int) unix.CPUSetDynamic {
+func fakeKernel(t *testing.T, allowed ...int) cpuSet {
 	get, set := getAffinity, setAffinity
 	t.Cleanup(func() { getAffinity, setAffinity = get, set })
-	mask := unix.NewCPUSet(4096)
-	for _, cpu := range allowed {
-		mask.Set(cpu)
-	}
-	getAffinity = func(_ int, out unix.CPUSetDynamic) error {
+	mask := newCPUSet(4096, allowed...)
+	getAffinity = func(_ int, out cpuSet) error {
 		if len(out) < len(mask) {
 			return unix.EINVAL
 		}
 		copy(out, mask)
 		return nil
 	}
-	setAffinity = func(_ int, in unix.CPUSetDynamic) error {
-		if in.Count() == 0 {
+	setAffinity = func(_ int, in cpuSet) error {
+		if len(in.list()) == 0 {
 			return unix.EINVAL
 		}
-		mask.Zero()
+		clear(mask)
 		copy(mask, in)
 		return nil
 	}
@@ -45,22 +42,21 @@ func TestPinWorksPastAThousandCPUs(t *testing.T) {
 
 	undo, err := Pin(t, cpus[1:])
 	require.NoError(t, err)
-	assert.True(t, mask.IsSet(4095))
-	assert.Equal(t, 1, mask.Count())
+	assert.Equal(t, []int{4095}, mask.list())
 	require.NoError(t, undo())
 	assert.Equal(t, before, mask)
 }
 
 func TestCPUsGivesUpOnAKernelThatRefusesEverySize(t *testing.T) {
 	fakeKernel(t)
-	getAffinity = func(int, unix.CPUSetDynamic) error { return unix.EINVAL }
+	getAffinity = func(int, cpuSet) error { return unix.EINVAL }
 	_, err := CPUs()
 	assert.ErrorIs(t, err, unix.EINVAL)
 }
 
 func TestAFailedPinTakesNoCPU(t *testing.T) {
 	fakeKernel(t, 0)
-	setAffinity = func(int, unix.CPUSetDynamic) error { return unix.EPERM }
+	setAffinity = func(int, cpuSet) error { return unix.EPERM }
 	_, err := Pin(t, []int{0})
 	assert.ErrorIs(t, err, unix.EPERM)
 	assert.Empty(t, pinned.owned)
