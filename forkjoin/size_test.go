@@ -10,11 +10,11 @@ import (
 
 // A fork allocates one of these, and nothing else.
 func TestAForkTakesAtMost96Bytes(t *testing.T) {
-	assert.LessOrEqual(t, unsafe.Sizeof(valueCall[int]{}), uintptr(96))
+	assert.LessOrEqual(t, int(unsafe.Sizeof(valueCall[int]{})), 96)
 }
 
 // Go's allocator is slower for anything larger.
 func TestARunTakesAtMost512Bytes(t *testing.T) {
-	assert.LessOrEqual(t, unsafe.Sizeof(valueCall[int]{})+unsafe.Sizeof(pool.Root{}), uintptr(512))
-	assert.LessOrEqual(t, unsafe.Sizeof(errorCall{}), uintptr(80)) // for Pool.Do, in place of valueCall
+	assert.LessOrEqual(t, int(unsafe.Sizeof(valueCall[int]{})+unsafe.Sizeof(pool.Root{})), 512)
+	assert.LessOrEqual(t, int(unsafe.Sizeof(errorCall{})), 80) // for Pool.Do, in place of valueCall
 }
