@@ -3,32 +3,8 @@ package parallel
 import (
 	"cmp"
 	"context"
-	"reflect"
-	"slices"
-	"strings"
-	"time"
-	"unsafe"
 
-	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
-)
-
-// Sizes at which a sort changes its method, set with the sort and shapes suites
-// of the bench module.
-const (
-	// shortSort is the length below which package slices does the whole job,
-	// since on some inputs the methods here would lose microseconds to it.
-	// A costly comparison is worth sharing sooner, from serialGrains grains.
-	shortSort = 1000
-
-	// A grain is the shortest piece that is worth handing to another worker.
-	// Each stands for a few tens of microseconds: less, and waking the worker
-	// costs more than it gains; more, and mid-sized sorts stay serial.
-	numberGrain  = 8192
-	compareGrain = 1024
-	costlyGrain  = 16
-
-	// A slice of fewer than serialGrains grains is sorted without a run.
-	serialGrains = 4
+	"github.com/magpie/magpie/forkjoin/parallel/internal/sorting"
 )
 
 // Sort sorts s in ascending order, as [slices.Sort] does: NaNs come first.
@@ -38,59 +14,7 @@ const (
 // a worker, which is reused, and a sixteenth of s if s is nearly in order.
 // After an error, s holds its elements in an unspecified order.
 func Sort[S ~[]E, E cmp.Ordered](ctx context.Context, s S) error {
-	if len(s) < shortSort {
-		return control.OnCaller(ctx, func(control.Scope) { slices.Sort(s) })
-	}
-	return sortKind(ctx, reflect.TypeFor[E]().Kind(), unsafe.Pointer(&s[0]), len(s))
-}
-
-// sortKind sorts the n elements at p as their underlying type. Go has no safe
-// conversion from a slice of a named type to a slice of its underlying type,
-// nor a way to do arithmetic on a cmp.Ordered that is known to be a number.
-func sortKind(ctx context.Context, kind reflect.Kind, p unsafe.Pointer, n int) error {
-	switch kind {
-	case reflect.Int:
-		return sortNumbers(ctx, (*int)(p), n)
-	case reflect.Int8:
-		return sortNumbers(ctx, (*int8)(p), n)
-	case reflect.Int16:
-		return sortNumbers(ctx, (*int16)(p), n)
-	case reflect.Int32:
-		return sortNumbers(ctx, (*int32)(p), n)
-	case reflect.Int64:
-		return sortNumbers(ctx, (*int64)(p), n)
-	case reflect.Uint:
-		return sortNumbers(ctx, (*uint)(p), n)
-	case reflect.Uint8:
-		return sortNumbers(ctx, (*uint8)(p), n)
-	case reflect.Uint16:
-		return sortNumbers(ctx, (*uint16)(p), n)
-	case reflect.Uint32:
-		return sortNumbers(ctx, (*uint32)(p), n)
-	case reflect.Uint64:
-		return sortNumbers(ctx, (*uint64)(p), n)
-	case reflect.Uintptr:
-		return sortNumbers(ctx, (*uintptr)(p), n)
-	case reflect.Float32:
-		return sortNumbers(ctx, (*float32)(p), n)
-	case reflect.Float64:
-		return sortNumbers(ctx, (*float64)(p), n)
-	case reflect.String:
-		return sortNatural(ctx, unsafe.Slice((*string)(p), n), stringOrder{}, strings.Compare, compareGrain)
-	}
-	panic("parallel: unknown ordered kind " + kind.String())
-}
-
-func sortNumbers[E number](ctx context.Context, first *E, n int) error {
-	return sortNatural(ctx, unsafe.Slice(first, n), numberOrder[E]{}, cmp.Compare[E], numberGrain)
-}
-
-func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
-	sort := func(sc control.Scope) { quicksort(sc, s, o, cmp, grain) }
-	if len(s) < serialGrains*grain {
-		return control.OnCaller(ctx, sort)
-	}
-	return control.Run(ctx, nil, sort)
+	return sorting.Natural(ctx, s)
 }
 
 // SortFunc sorts s in the ascending order given by cmp, as [slices.SortFunc]
@@ -105,40 +29,7 @@ func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) err
 	if cmp == nil {
 		return nilFunc("SortFunc", "cmp")
 	}
-	return sortCompared(ctx, s, cmp, func(sc control.Scope, grain int) {
-		switch {
-		case len(s) >= shortSort:
-			quicksort(sc, s, funcOrder[E](cmp), cmp, grain)
-		case sc.Task == nil:
-			slices.SortFunc(s, cmp)
-		default:
-			sortByRank(sc, s, cmp, grain)
-		}
-	})
-}
-
-// sortByRank gives the result of slices.SortFunc, but shares out the comparisons.
-// It ranks the elements with them, and then has slices.SortFunc compare ranks.
-func sortByRank[E any](sc control.Scope, s []E, cmp func(a, b E) int, grain int) {
-	order, ranks := make([]int, len(s)), make([]int, len(s))
-	for i := range order {
-		order[i] = i
-	}
-	mergesort(sc, order, func(i, j int) int { return cmp(s[i], s[j]) }, grain)
-	control.EachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { ranks[order[i+1]] = control.Bit(cmp(s[order[i]], s[order[i+1]]) < 0) })
-	if sc.Stopped() {
-		return
-	}
-	rank := 0
-	for i, at := range order {
-		rank += ranks[at]
-		ranks[at], order[i] = rank, i
-	}
-	slices.SortFunc(order, func(i, j int) int { return ranks[i] - ranks[j] })
-	old := slices.Clone(s)
-	for i, at := range order {
-		s[i] = old[at]
-	}
+	return sorting.Unstable(ctx, s, cmp)
 }
 
 // SortStableFunc is like [SortFunc], but keeps equal elements in their
@@ -148,48 +39,19 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 	if cmp == nil {
 		return nilFunc("SortStableFunc", "cmp")
 	}
-	return sortCompared(ctx, s, cmp, func(sc control.Scope, grain int) {
-		if len(s) < shortSort && sc.Task == nil {
-			slices.SortStableFunc(s, cmp)
-		} else {
-			mergesort(sc, s, cmp, grain)
-		}
-	})
+	return sorting.Stable(ctx, s, cmp)
 }
 
-// sortCompared calls sort with the grain that suits cmp: in a run, unless s is
-// too short to share.
-func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort func(sc control.Scope, grain int)) error {
-	if control.Checking(ctx) {
-		return control.Run(ctx, cmp, func(sc control.Scope) {
-			// A short or sorted slice would never make a branch.
-			control.EachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { cmp(s[i+1], s[i]) })
-			sort(sc, costlyGrain)
-		})
+// SortBy sorts s in ascending order of key, as [cmp.Compare] orders keys: NaNs
+// come first. Elements with equal keys keep their original order. It calls key
+// once for each element, before it moves any, and is several times faster than
+// sorting with a comparison. After an error, s still holds exactly its elements.
+//
+// It takes O(n log n) time at worst. It allocates a copy of s, and for each
+// element up to 16 bytes if the keys are numbers, or 24 if they are strings.
+func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) K) error {
+	if key == nil {
+		return nilFunc("SortBy", "key")
 	}
-	grain, sorted := compareGrain, false
-	err := control.OnCaller(ctx, func(sc control.Scope) {
-		if len(s) >= serialGrains*costlyGrain && isCostly(s, cmp) {
-			grain = costlyGrain
-		}
-		if sorted = len(s) < serialGrains*grain; sorted {
-			sort(sc, grain)
-		}
-	})
-	if sorted || err != nil {
-		return err
-	}
-	return control.Run(ctx, cmp, func(sc control.Scope) { sort(sc, grain) })
-}
-
-// isCostly reports whether cmp is so slow that even a short piece is worth
-// sharing, or interrupting. A wrong answer costs only time.
-func isCostly[E any](s []E, cmp func(a, b E) int) bool {
-	const samples, limit = 4, time.Microsecond
-	cmp(s[1], s[0]) // warms the caches
-	start := time.Since(control.Epoch)
-	for i := range samples {
-		cmp(s[i+1], s[i])
-	}
-	return time.Since(control.Epoch)-start > samples*limit
+	return sorting.ByKey(ctx, s, key)
 }

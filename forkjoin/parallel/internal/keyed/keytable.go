@@ -1,13 +1,13 @@
-package parallel
+package keyed
 
 import (
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
 	"reflect"
-	"unsafe"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
 )
 
 // A hasher hashes keys under a random seed, so that no input is always slow.
@@ -24,10 +24,6 @@ func newHasher[K comparable]() hasher[K] {
 	return hasher[K]{seed: maphash.MakeSeed()}
 }
 
-// golden is 2⁶⁴ divided by the golden ratio. Multiplying by it mixes every bit
-// of a number into the top ones.
-const golden = 0x9e3779b97f4a7c15
-
 // hash sets hashes[i] to the hash of keys[i]. Like a map, it panics on a key
 // that cannot be hashed, and gives each NaN a random hash.
 func (h *hasher[K]) hash(hashes []uint32, keys []K) {
@@ -39,22 +35,8 @@ func (h *hasher[K]) hash(hashes []uint32, keys []K) {
 		return
 	}
 	for i := range keys {
-		hi, lo := bits.Mul64(integerBits(&keys[i])^h.salt, golden)
-		hashes[i] = uint32((hi ^ lo) * golden >> 32)
-	}
-}
-
-// integerBits returns *k, which is an integer, extended with zeros.
-func integerBits[K any](k *K) uint64 {
-	switch p := unsafe.Pointer(k); unsafe.Sizeof(*k) {
-	case 1:
-		return uint64(*(*uint8)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	case 4:
-		return uint64(*(*uint32)(p))
-	default:
-		return *(*uint64)(p)
+		hi, lo := bits.Mul64(word.Of(&keys[i])^h.salt, word.Golden)
+		hashes[i] = uint32((hi ^ lo) * word.Golden >> 32)
 	}
 }
 
@@ -118,7 +100,7 @@ func (t *keyTable[K]) numberWhileRoom(ids []uint32, keys []K, hashes []uint32) i
 // home returns the first of n slots to try for a hash. It mixes the hash again,
 // since all the keys of a shard share their top bits.
 func home(hash uint32, n int) int {
-	return int(uint64(hash*(golden>>32)) * uint64(n) >> 32)
+	return int(uint64(hash*(word.Golden>>32)) * uint64(n) >> 32)
 }
 
 // grow makes room for more keys, of which the given number are waiting.

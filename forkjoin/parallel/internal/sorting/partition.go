@@ -1,4 +1,4 @@
-package parallel
+package sorting
 
 import "github.com/magpie/magpie/forkjoin/parallel/internal/control"
 

@@ -1,6 +1,10 @@
-package parallel
+package sorting
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
+)
 
 const (
 	// cellBits is the logarithm of the number of cells. With 16, the widest
@@ -59,6 +63,6 @@ func plan[E number](c *classifier, s []E, buckets int) {
 // scatter returns a number below n that looks random, to keep samples from
 // falling in step with periodic input.
 func scatter(seed, n int) int {
-	offset, _ := bits.Mul64(uint64(seed)*golden, uint64(n))
+	offset, _ := bits.Mul64(uint64(seed)*word.Golden, uint64(n))
 	return int(offset)
 }

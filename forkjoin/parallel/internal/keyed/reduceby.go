@@ -1,4 +1,4 @@
-package parallel
+package keyed
 
 import (
 	"context"
@@ -7,25 +7,9 @@ import (
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
-// ReduceBy turns each element of s into a key and a value, and merges the values
-// of each key with combine: values[i] is the total for keys[i]. It calls pair
-// once for each element, and does not change s. After an error, both results are
-// nil. The keys are ordered and compared as by [GroupBy].
-//
-// Combine should be associative, but need not commute: its first argument comes
-// from earlier in s. Each value is passed to combine once, so combine may modify
-// and return an argument. The order of merging depends only on the input, so even
-// floating-point sums are the same, bit for bit, on any number of workers.
-//
-// It takes O(n) expected time. Beside the result, it allocates little if keys are
-// few, rising to a key, a value and 7 bytes for each element if all differ. Each
-// worker also has a hash table, for a small part of the keys at a time.
-func ReduceBy[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) (keys []K, values []V, err error) {
+// Reduce is parallel.ReduceBy.
+func Reduce[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) (keys []K, values []V, err error) {
 	switch {
-	case pair == nil:
-		err = nilFunc("ReduceBy", "pair")
-	case combine == nil:
-		err = nilFunc("ReduceBy", "combine")
 	case len(s) < longKeyed:
 		keys, values, err = reduceByShort(ctx, s, pair, combine)
 	default:

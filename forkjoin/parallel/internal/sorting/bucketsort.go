@@ -1,6 +1,9 @@
-package parallel
+package sorting
 
-import "github.com/magpie/magpie/forkjoin/parallel/internal/control"
+import (
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
+)
 
 const (
 	// dealtBlock is the number of elements that are dealt into buckets together.
@@ -76,7 +79,7 @@ func (bs *bucketSorter[E]) deal(c *classifier, b int, old []uint64, buckets []ui
 		old[i], buckets[i] = w, bucket
 		bounds[bucket+2]++
 	}
-	next := startsFromCounts(bounds)
+	next := word.StartsFromCounts(bounds)
 	dealt := make([]E, len(s))
 	for i, bucket := range buckets {
 		at := next[bucket]
@@ -84,16 +87,6 @@ func (bs *bucketSorter[E]) deal(c *classifier, b int, old []uint64, buckets []ui
 		words[at], dealt[at] = old[i], s[i]
 	}
 	bs.copies[b], bs.bounds[b] = dealt, bounds[:c.buckets+1]
-}
-
-// startsFromCounts takes the size of each bucket i in bounds[i+2], and returns
-// where each starts. Once those have been advanced to the buckets' ends, bucket i
-// is from bounds[i] up to bounds[i+1].
-func startsFromCounts(bounds []uint16) (next []uint16) {
-	for i := 2; i < len(bounds); i++ {
-		bounds[i] += bounds[i-1]
-	}
-	return bounds[1:]
 }
 
 // gather puts the elements of a bucket in s: in order, unless the scope stops.

@@ -1,4 +1,4 @@
-package parallel
+package sorting
 
 import (
 	"cmp"
@@ -8,23 +8,15 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
 )
 
 // fewWords is the most elements that SortBy leaves to insertion sort, if their
 // keys are numbers.
 const fewWords = 48
 
-// SortBy sorts s in ascending order of key, as [cmp.Compare] orders keys: NaNs
-// come first. Elements with equal keys keep their original order. It calls key
-// once for each element, before it moves any, and is several times faster than
-// sorting with a comparison. After an error, s still holds exactly its elements.
-//
-// It takes O(n log n) time at worst. It allocates a copy of s, and for each
-// element up to 16 bytes if the keys are numbers, or 24 if they are strings.
-func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) K) error {
-	if key == nil {
-		return nilFunc("SortBy", "key")
-	}
+// ByKey is parallel.SortBy.
+func ByKey[E any, K cmp.Ordered](ctx context.Context, s []E, key func(E) K) error {
 	kind := reflect.TypeFor[K]().Kind()
 	if kind == reflect.String {
 		keys := make([]K, len(s))
@@ -42,7 +34,7 @@ func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) 
 		dst := words[lo:hi]
 		for i, e := range s[lo:hi] {
 			k := key(e)
-			dst[i] = integerBits(&k)
+			dst[i] = word.Of(&k)
 		}
 		orderBits(dst, kind, unsafe.Sizeof(*new(K)))
 	}

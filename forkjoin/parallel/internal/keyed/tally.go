@@ -1,9 +1,10 @@
-package parallel
+package keyed
 
 import (
 	"math/bits"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
 )
 
 // GroupBy and ReduceBy take a long input through three steps, each of which
@@ -120,7 +121,7 @@ func (w *keyScratch[K, V]) part(shardBits int) part[K, V] {
 	for _, h := range w.table.hashes {
 		shards[h>>shift+2]++
 	}
-	next := startsFromCounts(shards)
+	next := word.StartsFromCounts(shards)
 	for id, h := range w.table.hashes {
 		at := next[h>>shift]
 		next[h>>shift]++

@@ -1,4 +1,4 @@
-package parallel
+package sorting
 
 import (
 	"math/bits"

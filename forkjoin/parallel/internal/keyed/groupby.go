@@ -1,4 +1,4 @@
-package parallel
+package keyed
 
 import (
 	"context"
@@ -7,22 +7,9 @@ import (
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
-// GroupBy divides the elements of s by key: groups[i] holds, in the order of s,
-// those whose key is keys[i]. It calls key once for each element, and does not
-// change s. After an error, both results are nil.
-//
-// The keys come in order of first appearance, and compare as map keys do: each
-// NaN is a key of its own, and a key that cannot be hashed panics, which makes
-// an error. The groups share one array, but the capacity of each is its length,
-// so appending to one leaves the others alone.
-//
-// It takes O(n) expected time. Beside the result, it allocates 2 bytes for each
-// element if keys are few, rising to a key and 25 bytes if all differ. Each
-// worker also has a hash table, for a small part of the keys at a time.
-func GroupBy[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys []K, groups [][]E, err error) {
+// Group is parallel.GroupBy.
+func Group[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys []K, groups [][]E, err error) {
 	switch {
-	case key == nil:
-		err = nilFunc("GroupBy", "key")
 	case len(s) < longKeyed:
 		keys, groups, err = groupShort(ctx, s, key)
 	default:
