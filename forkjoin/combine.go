@@ -13,6 +13,11 @@ import (
 
 // All returns a future for the values of fs, in order. It waits for every one
 // of them, and then fails with the first error in that order, if there is one.
+// Later panics are joined to that, and so is the first real error to follow a
+// cancellation or a panic.
+//
+// A wait that gives up leaves nothing behind in fs. But once [Future.Done] has been
+// called, or if it is never waited for, a pending future of fs keeps the result alive.
 func All[T any](fs ...*Future[T]) *Future[[]T] {
 	out := new(engine.Cell[[]T])
 	if len(fs) == 0 {
@@ -38,7 +43,9 @@ func All[T any](fs ...*Future[T]) *Future[[]T] {
 // Any returns a future for the first of fs to succeed. If none does, it fails
 // with all their errors joined, and if fs is empty it fails at once.
 //
-// A wait for it runs none of fs itself, and is outside the deadlock detector.
+// A winner makes the others' errors count as observed, but not their panics. A wait
+// for it runs none of fs itself, and is outside the deadlock detector. Its memory
+// is held as for [All].
 func Any[T any](fs ...*Future[T]) *Future[T] {
 	if len(fs) == 0 {
 		return failed[T](errors.New("forkjoin: Any of no futures"))

@@ -7,7 +7,8 @@ import "github.com/magpie/magpie/forkjoin/internal/engine"
 // Fork makes one allocation.
 //
 // fn's error fails the run unless, by the run's end, a Join or Get has returned
-// it or the future has been passed to a combinator. A panic fails the run at once.
+// it or the future has been passed to a combinator. In that case it is logged, if
+// nothing has read it by then. A panic fails the run at once.
 func Fork[T any](t *Task, fn func(*Task) (T, error)) *Future[T] {
 	c := &valueCall[T]{fn: fn}
 	if fn == nil {

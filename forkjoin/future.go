@@ -9,6 +9,9 @@ import (
 
 // A Future is a value and an error that will be known later. It may be read any
 // number of times, by any task or goroutine.
+//
+// If the task of an Async, a stage or an executor panics, and no call has returned
+// that panic within 100 ms or by the time its pool or executor has closed, it is logged.
 type Future[T any] engine.Cell[T]
 
 func (f *Future[T]) cell() *engine.Cell[T] { return (*engine.Cell[T])(f) }
@@ -26,7 +29,12 @@ func (f *Future[T]) Join(t *Task) (v T, err error) {
 	if n == nil {
 		return v, engine.ErrNilFuture
 	}
-	if err := t.engine().Join(n); err != nil {
+	if n.IsEvent() {
+		err = n.Holding(func() error { return t.engine().Join(n) })
+	} else {
+		err = t.engine().Join(n)
+	}
+	if err != nil {
 		return v, err
 	}
 	return f.cell().Result()
@@ -46,7 +54,12 @@ func (f *Future[T]) Get(ctx context.Context) (v T, err error) {
 	if ctx == nil {
 		return v, scope.ErrNil
 	}
-	if err := n.Await(ctx); err != nil {
+	if n.IsEvent() {
+		err = n.Holding(func() error { return n.Await(ctx) })
+	} else {
+		err = n.Await(ctx)
+	}
+	if err != nil {
 		return v, err
 	}
 	return f.cell().Result()
@@ -59,6 +72,7 @@ func (f *Future[T]) Done() <-chan struct{} {
 	if n == nil {
 		n = failed[T](engine.ErrNilFuture).cell().Node()
 	}
+	n.Hold()
 	return n.Done()
 }
 

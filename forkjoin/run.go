@@ -9,7 +9,8 @@ import (
 
 // Run calls fn as a task of p, and returns once it and all its forks have
 // finished. It returns fn's value beside the run's first error, which may come
-// from fn, a fork, [Task.Fail], a panic or ctx.
+// from fn, a fork, [Task.Fail], a panic or ctx. Later panics are joined to that,
+// and so is the first real error to follow a cancellation or a panic.
 //
 // A nil p means the pool that ctx carries, else [Default]. A Run inside a task is
 // its own scope for errors, and on the same pool needs no other thread.

@@ -8,8 +8,8 @@ import "github.com/magpie/magpie/forkjoin/internal/engine"
 //
 // Neither branch may wait for the other. Both run, even in a cancelled run,
 // unless one panics. The panic leaves Split as a [*PanicError] once neither is
-// running, and may be recovered. It does not cancel the other branch. Split
-// panics if fn is nil.
+// running, and may be recovered. It does not cancel the other branch, whose
+// own panic, if any, is logged. Split panics if fn is nil.
 //
 // A worker offers only a few of its pending branches to others, and more at its
 // next split. So while one leaf runs long, the rest may wait beside an idle worker.

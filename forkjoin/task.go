@@ -26,7 +26,7 @@ func (t *Task) Context() context.Context { return t.engine().Context() }
 func (t *Task) Err() error { return t.engine().Err() }
 
 // Fail fails the run, so that forks not yet started are skipped. The first
-// error wins. A nil error does nothing.
+// error wins, except as [Run] describes. A nil error does nothing.
 func (t *Task) Fail(err error) { t.engine().Fail(err) }
 
 // ShouldSplit reports whether another worker could use a branch now. It is one

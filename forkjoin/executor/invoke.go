@@ -1,19 +1,23 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/outcome"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // InvokeAll submits fns in argument order, and returns their values in that
 // order. The first error to occur, be it a function's, a panic, a refusal or the
 // reason why a task was dropped, cancels the rest and is returned with no values.
-// Either way it returns only when none is running, and their context then ends.
+// Later panics are joined to it, and so is the first real error to follow a
+// cancellation or a panic. Either way InvokeAll returns only when none is running,
+// and their context then ends.
 //
 // Called from a task of e when no worker is free, it runs the accepted functions
 // in turn, so none may wait for a later one. From a task of an Ordered executor
@@ -33,17 +37,22 @@ func InvokeAll[T any](ctx context.Context, e *Executor, fns ...func(context.Cont
 // InvokeAny is like [InvokeAll], but the first success cancels the rest and is
 // the result. If all fail, it returns their errors joined, in argument order.
 // A refusal that comes before any success is the call's error, and with no
-// functions it fails.
+// functions it fails. The panic of a loser is logged.
 func InvokeAny[T any](ctx context.Context, e *Executor, fns ...func(context.Context) (T, error)) (v T, err error) {
 	if len(fns) == 0 {
 		return v, errors.New("executor: InvokeAny of no functions")
 	}
-	inv := &invocation[T]{e: e, race: true, errs: make([]error, len(fns))}
+	inv := &invocation[T]{e: e, race: true}
 	if err := inv.run(ctx, fns); err != nil {
 		return v, err
 	}
 	if !inv.decided {
-		return v, errors.Join(inv.errs...)
+		err = errors.Join(inv.errs...)
+		outcome.Read(err)
+		return v, err
+	}
+	for i, err := range inv.errs {
+		e.group.LogPanics(err, "", engine.PC(fns[i]))
 	}
 	return inv.futures[inv.winner].Get(context.Background())
 }
@@ -55,16 +64,36 @@ type invocation[T any] struct {
 	cancel  context.CancelFunc
 	futures []*forkjoin.Future[T] // the caller's alone
 
-	// Guarded by e.mu until decided is set or every task has finished.
+	// Guarded by e.mu until every task has finished.
 	decided bool
 	winner  int
 	err     error
-	errs    []error // in a race, each task's
+	errs    []error // the tasks': in a race by index, and else as they occur
 }
 
-// run submits fns and waits for them. It returns the error that decided the
-// invocation, if one did.
+// run submits fns and waits for them. If an error decided the invocation, it
+// returns that, with whatever the tasks' errors add to it.
 func (inv *invocation[T]) run(ctx context.Context, fns []func(context.Context) (T, error)) error {
+	if inv.race {
+		inv.errs = make([]error, len(fns))
+	}
+	err := inv.submit(ctx, fns)
+	if err == nil {
+		return nil
+	}
+	var all outcome.Set
+	for _, late := range inv.errs {
+		if late != nil {
+			all.AddLate(scope.Error(ctx), err, late)
+		}
+	}
+	err = cmp.Or(all.Err(), err)
+	outcome.Read(err)
+	return err
+}
+
+// submit is run, but returns only the error that decided the invocation.
+func (inv *invocation[T]) submit(ctx context.Context, fns []func(context.Context) (T, error)) error {
 	e := inv.e
 	if e == nil || e.sched == nil {
 		return errNilExecutor
@@ -95,6 +124,7 @@ func (inv *invocation[T]) run(ctx context.Context, fns []func(context.Context) (
 			err = e.submit(ctx, &j.task, w)
 		}
 		if err != nil {
+			e.group.LogUnreadPanics(err, "", engine.PC(fn)) // a policy's may be too late to decide
 			return inv.abort(err)
 		}
 	}
@@ -130,7 +160,7 @@ func (inv *invocation[T]) stop() {
 	inv.cancel()
 	for _, f := range inv.futures {
 		if !f.Cancel() {
-			_, _ = f.Get(context.Background()) // release has seen the error
+			_ = (*engine.Cell[T])(f).Node().Await(context.Background()) // Get would count a panic as read
 		}
 	}
 }
@@ -144,9 +174,12 @@ type invokeJob[T any] struct {
 
 func (j *invokeJob[T]) release(err error) {
 	j.valueJob.release(err)
-	if inv := j.inv; inv.race && err != nil {
+	switch inv := j.inv; {
+	case inv.race && err != nil:
 		inv.errs[j.index] = err
-	} else if inv.race || err != nil {
+	case err != nil && inv.decided:
+		inv.errs = append(inv.errs, err)
+	case inv.race || err != nil:
 		inv.decide(j.index, err)
 	}
 }

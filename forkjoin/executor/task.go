@@ -189,7 +189,7 @@ func (t *task) ready() {
 	t.node.Ready()
 }
 
-// report logs an error that no future will carry, or that ends a series.
+// report logs a panic that nobody reads, and an error that ends a series.
 func (t *task) report(err error) {
 	switch {
 	case err == nil:
@@ -198,12 +198,13 @@ func (t *task) report(err error) {
 	case t.series != nil && !t.source.interrupted(err):
 		t.e.group.Logger().Error("magpie: periodic task failed, and will not run again",
 			"executor", t.e.group.Name(), "task", t.name, "site", engine.Site(t.pc), "error", err)
+	default:
+		t.e.group.LogUnreadPanics(err, t.name, t.pc)
 	}
 }
 
 func (e *Executor) logPanic(name string, pc uintptr, err error) {
-	e.group.Logger().Error("magpie: task panicked",
-		"executor", e.group.Name(), "task", name, "site", engine.Site(pc), "error", err)
+	e.group.LogPanics(err, name, pc)
 }
 
 // complete counts a task that has run. e.mu is held.

@@ -58,7 +58,7 @@ func (t *task) Notify(input *engine.Node) *engine.Node {
 		err = e.admit(t.entry(), false)
 		if r := e.refuse(t, err); r != nil {
 			t.source.add(t)
-			go r.apply(t.source.ctx)
+			go func(ctx context.Context) { e.group.LogPanics(r.apply(ctx), t.name, t.pc) }(t.source.ctx)
 			return nil
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // A PanicError reports that a task panicked or called runtime.Goexit.
 type PanicError struct {
 	Value any    // what was passed to panic
-	Stack []byte // where it panicked
+	Stack []byte // where it panicked, without the goroutine's pprof labels
 }
 
 // Error returns the value and the stack.

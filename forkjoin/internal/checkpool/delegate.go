@@ -96,15 +96,17 @@ func (t *task) newBranch(b engine.Branch) *task {
 	return t.newChild(branch, new(engine.Node), branchJob(b.Call), b.PC)
 }
 
-// merge follows a split, and returns the first panic of its branches.
-func (t *task) merge(branches ...*task) error {
+// merge follows a split. It returns the first panic of its branches, and logs the rest.
+func (t *task) merge(branches ...*task) (first error) {
 	t.gather(branches)
 	for _, b := range branches {
-		if err := b.node.Err(); err != nil {
-			return err
+		if err := b.node.Err(); first == nil {
+			first = err
+		} else if err != first {
+			b.Group().LogPanics(err, "", b.pc)
 		}
 	}
-	return nil
+	return first
 }
 
 // branchJob is the function of a branch as an engine.Job.

@@ -29,7 +29,10 @@ func With(ctx context.Context, name string, seed uint64) (_ context.Context, clo
 	workers := max(runtime.GOMAXPROCS(0), 2)
 	p := &Pool{seed: seed, sched: check.New(seed, workers), proxy: engine.NewProxy(name, workers)}
 	p.sched.Current().Local = firstPiece{p.sched.Current()}
-	return pool.With(ctx, pool.Checked(p)), p.sched.Close
+	return pool.With(ctx, pool.Checked(p)), func() {
+		p.sched.Close()
+		p.proxy.Group().FlushPanics()
+	}
 }
 
 // Closed implements pool.Checker.
@@ -58,7 +61,9 @@ func (p *Pool) Run(ctx context.Context, n *engine.Node, job engine.Job, pc uintp
 
 // Async implements pool.Checker.
 func (p *Pool) Async(ctx context.Context, n *engine.Node, job engine.Job, pc uintptr) error {
-	if !p.sched.Start(p.newRoot(ctx, n, job, pc).work()) {
+	t := p.newRoot(ctx, n, job, pc)
+	t.run.detached = true
+	if !p.sched.Start(t.work()) {
 		return pool.ErrClosed
 	}
 	p.sched.Offer()
@@ -68,6 +73,7 @@ func (p *Pool) Async(ctx context.Context, n *engine.Node, job engine.Job, pc uin
 // Follow implements pool.Checker.
 func (p *Pool) Follow(ctx context.Context, n *engine.Node, job pool.StageJob, pc uintptr, input *engine.Node) {
 	s := &stage{task: p.newRoot(ctx, n, job, pc), job: job}
+	s.run.detached = true
 	if !input.Settled() {
 		context.AfterFunc(s.run.ctx, func() { s.Withdraw(s.run.Err()) })
 	}

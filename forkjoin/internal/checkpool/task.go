@@ -53,7 +53,7 @@ func (p *Pool) newTask(r *run, role role, n *engine.Node, job engine.Job, pc uin
 }
 
 func (p *Pool) newRoot(ctx context.Context, n *engine.Node, job engine.Job, pc uintptr) *task {
-	r := &run{ctx: p.sched.NewContext(ctx)}
+	r := &run{ctx: p.sched.NewContext(ctx), base: ctx}
 	if a, ok := job.(engine.Aliased); ok {
 		r.alias = a.Alias()
 	}
@@ -106,6 +106,7 @@ func (t *task) end(err error, normal bool, recovered any) {
 			t.run.Fail(err)
 		}
 	case err != nil && t.role == fork:
+		t.node.ExpectObserver()
 		t.failed = append(t.failed, t.node)
 	default:
 		t.run.Fail(err)
@@ -132,7 +133,7 @@ func (t *task) gather(children []*task) {
 func (t *task) finish(err error) {
 	if t.role == root {
 		t.run.Fail(err)
-		err = t.run.end(t.failed)
+		err = t.run.end(t)
 	}
 	t.node.SetErr(err)
 	t.node.Settle()

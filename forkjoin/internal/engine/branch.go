@@ -155,7 +155,7 @@ func (f *Frame) clear() {
 		b.Clear()
 	}
 	f.tasks[0].run, f.tasks[1].run, f.tasks[1].next = returnedRun, returnedRun, noFrame
-	f.prev, f.labels = nil, nil
+	f.prev, f.labels, f.passing = nil, nil, nil
 	if f.thief.run != nil {
 		f.thief.run = returnedRun
 	}

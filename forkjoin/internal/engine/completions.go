@@ -28,7 +28,9 @@ func NewCompletions(nodes []*Node) *Completions {
 		subs[i] = completion{c, i}
 		in := &c.inputs[i]
 		in.Node, in.sub.Value = n, &subs[i]
-		if n.Settled() || !n.subscribe(&in.sub) {
+		if !n.Settled() && n.subscribe(&in.sub) {
+			n.connect()
+		} else {
 			subs[i].Notify(n)
 		}
 	}

@@ -111,9 +111,6 @@ func currentWaiter() Waiter {
 	return nil
 }
 
-// Observed reports whether the error of the settled node n has reached someone.
-func (n *Node) Observed() bool { return n.extra().observed.Load() }
-
 // Needs returns the nodes that must all settle before n can. It is for a checking
 // pool's scheduler, whose locking the race detector does not see.
 //

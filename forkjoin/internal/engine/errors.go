@@ -3,10 +3,10 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/magpie/magpie/forkjoin/fault"
 	"github.com/magpie/magpie/forkjoin/internal/explain"
+	"github.com/magpie/magpie/forkjoin/internal/outcome"
 )
 
 // Errors that package forkjoin returns.
@@ -14,7 +14,6 @@ var (
 	ErrNilFunc   = errors.New("forkjoin: nil function")
 	ErrNilFuture = errors.New("forkjoin: nil future")
 
-	errGoexit    = errors.New("runtime.Goexit was called")
 	errReturned  = errors.New("forkjoin: *Task used after its function returned")
 	errWrongTask = errors.New("forkjoin: *Task used outside the function that received it: " +
 		"each branch and fork must use its own *Task parameter, not another branch's or an enclosing function's")
@@ -29,15 +28,7 @@ type (
 
 // NewPanicError wraps the result of recover, where nil means runtime.Goexit.
 // Call it from the deferred function, while the stack still shows the cause.
-func NewPanicError(recovered any) *PanicError {
-	if p, ok := recovered.(*PanicError); ok && p != nil {
-		return p
-	}
-	if recovered == nil {
-		recovered = errGoexit
-	}
-	return &PanicError{Value: recovered, Stack: debug.Stack()}
-}
+func NewPanicError(recovered any) *PanicError { return outcome.Recovered(recovered) }
 
 func newDeadlockError(cycle []TaskInfo, reasons map[int]string) *DeadlockError {
 	err := &DeadlockError{Cycle: cycle}

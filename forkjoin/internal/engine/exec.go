@@ -89,7 +89,7 @@ func (w *Worker) taskFor(n *Node) (t *Task) {
 // after a panic, or during Goexit if recovered is nil.
 func (t *Task) unwind(err error, recovered any, m *mark) {
 	n, p := t.node, t.w.thread.panicError(recovered)
-	if n.is(forked) {
+	if t.run != nil {
 		t.run.Fail(err) // it is about to be replaced, so nobody can observe it
 	}
 	// The panic of a stolen branch goes to its split, where it may be recovered.
@@ -104,6 +104,9 @@ func (t *Task) unwind(err error, recovered any, m *mark) {
 	}()
 	t.drain()
 	drained = true
+	if recovered == nil && n.is(owned) && t.run != nil {
+		t.run.abandon()
+	}
 	t.leave(p, m)
 }
 

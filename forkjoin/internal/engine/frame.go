@@ -49,6 +49,7 @@ type Frame struct {
 	thief     Task          // of nodes[1], if it is stolen
 	nodes     [2]*Node      // made on first use
 	labels    *scope.Labels // of the splitting function; set when the cursor passes
+	passing   *PanicError   // the last that left the next frame
 	others    []Branches    // of the other types that have been used here
 }
 
@@ -110,7 +111,7 @@ func newFrame() *Frame {
 	f.guard = func() {
 		if f.state != free {
 			if rethrown() {
-				f.abort()
+				f.abort(f.passing)
 			} else {
 				f.convert(recover())
 			}
@@ -251,6 +252,7 @@ func (f *Frame) settleFirst() (stolen bool) {
 // End ends a split that left the fast path, and panics if a thief's branch did.
 func (f *Frame) End() {
 	if p := f.end(); p != nil {
+		f.pass(p)
 		rethrow(p)
 	}
 }

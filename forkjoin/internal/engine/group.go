@@ -148,6 +148,7 @@ func (g *Group) Stopped() bool { return scope.Closed(g.sched.Done()) }
 // AwaitStop waits until the group has stopped or ctx ends. A caller that the
 // group is itself waiting for gets a *DeadlockError.
 func (g *Group) AwaitStop(ctx context.Context) error {
+	defer g.FlushPanics()
 	if g.Stopped() {
 		return nil
 	}

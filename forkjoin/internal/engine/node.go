@@ -71,8 +71,11 @@ type extra struct {
 	inputs      []Input
 	done        chan struct{}
 	unwatch     func() bool
+	turn        uint64 // see keepTurn
 
-	observed atomic.Bool // the error has reached someone
+	observed atomic.Bool // the error has reached someone, or is not wanted
+	passed   atomic.Bool // to a stage or a combination
+	receipt  atomic.Pointer[receipt]
 	name     atomic.Pointer[name]
 	vertex   atomic.Pointer[vertex]   // written under the graph's lock
 	helpers  atomic.Pointer[sleepers] // waiters that could run the node's descendants
@@ -178,7 +181,7 @@ func (c *Cell[T]) Result() (T, error) {
 	if x == nil || x.err == nil {
 		return c.value, nil
 	}
-	x.observed.Store(true)
+	x.read()
 	return c.value, x.err
 }
 

@@ -29,19 +29,35 @@ func (f *Frame) convert(recovered any) {
 	p := t.w.thread.panicError(recovered)
 	if recovered == nil {
 		t.run.Fail(p) // nothing can recover, so do not leave the others running
+		f.abort(nil)
+		return
 	}
-	if f.abort(); recovered != nil {
-		rethrow(p)
-	}
+	f.abort(p)
+	rethrow(p)
 }
 
-// abort ends a split that is being unwound. It returns once no branch is running.
-func (f *Frame) abort() {
+// abort ends a split that is being unwound by p, or by runtime.Goexit if that is
+// nil. It returns once no branch is running.
+func (f *Frame) abort(p *PanicError) {
+	r := f.tasks[0].run
 	defer func() {
-		if !f.Free() {
-			f.convert(nil) // a task that ran during the wait called Goexit
+		if !f.Free() { // a task that ran during the wait called Goexit, which ends p
+			if p != nil {
+				r.Fail(p)
+			}
+			f.convert(nil)
 		}
 	}()
 	f.settleFirst()
-	f.end()
+	if other := f.end(); other != nil && other != p {
+		r.logPanics(other) // only one can leave the split
+	}
+	f.pass(p)
+}
+
+// pass tells the split around f, if any, which panic is on its way there.
+func (f *Frame) pass(p *PanicError) {
+	if outer := f.prev.frame; outer != nil {
+		outer.passing = p
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/forkjoin/internal/outcome"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
@@ -19,18 +20,28 @@ type Run struct {
 	owner    Owner
 	pc       uintptr // the root's function, or its alias
 	aliased  bool    // see Aliased
+	detached bool    // see Detach
 	id       uint32  // if checked; random, to tell runs apart without keeping them alive
 	attached *attachment
 
 	task   Task // the root's
-	failed atomic.Pointer[failedForks]
+	failed atomic.Pointer[failures]
 }
 
-// failedForks is the forks of a run whose errors may never be observed.
-type failedForks struct {
+// failures is what a run needs only if more goes wrong than its first error.
+type failures struct {
+	late outcome.Set
+
 	mu    sync.Mutex
-	nodes []*Node
-	room  int // additions to go before nodes is pruned
+	nodes []*Node // the forks whose errors may never be observed
+	room  int     // additions to go before nodes is pruned
+}
+
+func (r *Run) failures() *failures {
+	if r.failed.Load() == nil {
+		r.failed.CompareAndSwap(nil, new(failures))
+	}
+	return r.failed.Load()
 }
 
 // returnedRun is what a branch's Task points to after its frame is released.
@@ -53,6 +64,10 @@ func (r *Run) Open(ctx context.Context, owner Owner, n *Node, job Job, pc uintpt
 	r.scope.Open(ctx, r.observe(ctx, n, observer), false)
 }
 
+// Detach follows Open if the run's error goes to a future. Nobody need read that, so
+// End sees to the run's panics.
+func (r *Run) Detach() { r.detached = true }
+
 // Scope returns the context of the run's tasks.
 func (r *Run) Scope() *scope.Scope { return &r.scope }
 
@@ -65,8 +80,42 @@ func (r *Run) Deadline() time.Time {
 // Err returns the run's first error.
 func (r *Run) Err() error { return r.scope.Failure() }
 
-// Fail records err, unless it is nil or not the first, and cancels the run.
-func (r *Run) Fail(err error) { r.scope.Fail(err) }
+// Fail cancels the run, unless err is nil, and offers err for its result.
+func (r *Run) Fail(err error) {
+	if err == nil {
+		return
+	}
+	end := r.scope.BaseError()
+	if outcome.Adds(end, err) {
+		r.scope.Fail(end) // it came first, whether or not a task has looked
+	}
+	if !r.scope.Fail(err) {
+		r.failures().late.AddLate(end, r.Err(), err)
+	}
+}
+
+// result returns the run's first error, with those that outcome adds to it.
+func (r *Run) result() error {
+	if f := r.failed.Load(); f != nil {
+		if err := f.late.Err(); err != nil {
+			return err
+		}
+	}
+	return r.Err()
+}
+
+// logPanics logs the panics in err, which no call will return.
+func (r *Run) logPanics(err error) { r.owner.Group().LogPanics(err, "", r.pc) }
+
+// abandon logs the panics of a run whose root is being unwound by runtime.Goexit,
+// which may be about to end its caller too.
+func (r *Run) abandon() {
+	for _, p := range outcome.Panics(r.result()) {
+		if p.Unwrap() != outcome.ErrGoexit {
+			r.logPanics(p)
+		}
+	}
+}
 
 // cause returns the error of a run whose context has ended.
 func (r *Run) cause() error {
@@ -78,14 +127,12 @@ func (r *Run) cause() error {
 
 // expectObserver notes that the fork n has failed.
 func (r *Run) expectObserver(n *Node) {
-	if r.failed.Load() == nil {
-		r.failed.CompareAndSwap(nil, new(failedForks))
-	}
-	f := r.failed.Load()
+	n.ExpectObserver()
+	f := r.failures()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.room++; f.room > minRoom {
-		f.nodes = slices.DeleteFunc(f.nodes, func(n *Node) bool { return n.extra().observed.Load() })
+		f.nodes = slices.DeleteFunc(f.nodes, (*Node).observed)
 		f.room = -len(f.nodes)
 	}
 	f.nodes = append(f.nodes, n)
@@ -94,14 +141,13 @@ func (r *Run) expectObserver(n *Node) {
 // End returns the run's error, once all its tasks have finished.
 func (r *Run) End() error {
 	if f := r.failed.Load(); f != nil {
-		for _, n := range f.nodes {
-			if x := n.extra(); !x.observed.Load() {
-				r.Fail(x.err)
-			}
-		}
+		r.owner.Group().FailUnobserved(r, f.nodes)
 		f.nodes = nil
 	}
-	err := r.Err()
+	err := r.result()
+	if err != nil && r.detached {
+		r.owner.Group().LogUnreadPanics(err, "", r.pc)
+	}
 	r.endTrace()
 	r.scope.Close()
 	return err

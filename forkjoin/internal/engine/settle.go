@@ -77,6 +77,9 @@ func (n *Node) announce(x *extra, todo []*Node) []*Node {
 	if x.done != nil {
 		close(x.done)
 	}
+	if x.turn != 0 {
+		x.turn = turns.Add(1)
+	}
 	inputs, unwatch := x.inputs, x.unwatch
 	x.inputs, x.unwatch = nil, nil
 	sub, ok := x.subscribers.Pop()
@@ -90,7 +93,7 @@ func (n *Node) announce(x *extra, todo []*Node) []*Node {
 		unwatch()
 	}
 	for ok {
-		if next := sub.Notify(n); next != nil {
+		if next := n.notify(sub); next != nil {
 			todo = append(todo, next)
 		}
 		if ok = more; ok {
@@ -100,6 +103,15 @@ func (n *Node) announce(x *extra, todo []*Node) []*Node {
 		}
 	}
 	return todo
+}
+
+// notify tells sub that n has settled, and returns the node that sub has seized, if any.
+func (n *Node) notify(sub Subscriber) *Node {
+	next := sub.Notify(n)
+	if next != nil && next.Err() != nil {
+		next.inherit()
+	}
+	return next
 }
 
 // subscribe adds sub to n's subscribers, unless n has settled.
@@ -115,7 +127,14 @@ func (n *Node) subscribe(sub *subscription) bool {
 	return true
 }
 
+// unsubscribe undoes subscribe.
 func (n *Node) unsubscribe(sub *subscription) {
+	if n.remove(sub); n.is(event) {
+		n.disconnect()
+	}
+}
+
+func (n *Node) remove(sub *subscription) {
 	if x := n.x.Load(); x != nil {
 		x.mu.Lock()
 		x.subscribers.Remove(sub)
@@ -136,7 +155,8 @@ func (n *Node) Poke() {
 }
 
 // Follow makes n, which is new, depend on the nodes of inputs, which it keeps.
-// sub is told as each of them settles, until n does. Their errors count as observed.
+// sub is told as each of them settles, until n does. If n then fails, to
+// observe its error is to observe theirs.
 func (n *Node) Follow(sub Subscriber, inputs []Input) {
 	for i := range inputs {
 		inputs[i].sub.Value = sub
@@ -150,12 +170,12 @@ func (n *Node) Follow(sub Subscriber, inputs []Input) {
 	for i := range inputs {
 		in := inputs[i].Node
 		if !in.Settled() || in.Err() != nil {
-			in.extra().observed.Store(true)
+			in.extra().passed.Store(true)
 		}
-		if in.Settled() || !in.subscribe(&inputs[i].sub) {
-			if next := sub.Notify(in); next != nil {
-				next.Settle()
-			}
+		if !in.Settled() && in.subscribe(&inputs[i].sub) {
+			in.connect()
+		} else if next := in.notify(sub); next != nil {
+			next.Settle()
 		}
 	}
 	if n.Settled() {

@@ -104,6 +104,7 @@ func Async(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uint
 	r := new(Root)
 	err := r.start(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc), 0)
 	if err == nil {
+		r.run.Detach()
 		r.submit()
 	}
 	return err

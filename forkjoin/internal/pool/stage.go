@@ -35,6 +35,7 @@ func Follow(ctx context.Context, n *engine.Node, job StageJob, pc uintptr, input
 	}
 	s := new(stage)
 	s.open(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc))
+	s.run.Detach()
 	n.Unready()
 	s.pool.watcher.Start(&s.watch, s.run.Scope(), s)
 	s.input[0].Node = input

@@ -3,7 +3,8 @@ package scope
 import (
 	"context"
 	"errors"
-	"fmt"
+
+	"github.com/magpie/magpie/forkjoin/internal/outcome"
 )
 
 // A failure is why a scope failed.
@@ -20,7 +21,7 @@ func (f *failure) inherited() *failure {
 	if f == nil || errors.Is(f.err, context.Canceled) && errors.Is(f.err, f.cause) {
 		return f
 	}
-	return &failure{withCause(context.Canceled, f.cause), f.cause}
+	return &failure{outcome.Ended(context.Canceled, f.cause), f.cause}
 }
 
 // inherit returns the failure that a new scope within s starts with, or nil. The
@@ -63,19 +64,30 @@ func (s *Scope) poll() error {
 	return s.failure.Load().err
 }
 
+// BaseError returns the error of the caller's context if that has ended, and else nil.
+func (s *Scope) BaseError() error {
+	if !Closed(s.done) {
+		return nil
+	}
+	if _, ok := s.family.base.(delegated); ok {
+		return nil
+	}
+	return Error(s.family.base)
+}
+
 // Fail records err, unless it is nil or not the first, and cancels the scope and
-// those within it. It calls no code of its caller's.
-func (s *Scope) Fail(err error) {
+// those within it. It reports whether it did, or has passed err to its delegate.
+func (s *Scope) Fail(err error) bool {
 	if err == nil || s.failure.Load() != nil {
-		return
+		return false
 	}
 	if d, ok := s.family.base.(delegated); ok {
 		d.to.Fail(err)
-		return
+		return true
 	}
 	defer s.lock().Unlock()
 	if s.failure.Load() != nil {
-		return
+		return false
 	}
 	first := &failure{err, err}
 	watches := s.record(first, nil)
@@ -93,6 +105,7 @@ func (s *Scope) Fail(err error) {
 	if watches != nil {
 		go notify(watches)
 	}
+	return true
 }
 
 // record sets the failure of s, and appends its watch, if any, to watches. The
@@ -118,19 +131,9 @@ func Error(ctx context.Context) error {
 		return ErrNil
 	}
 	if err := ctx.Err(); err != nil {
-		return withCause(err, context.Cause(ctx))
+		return outcome.Ended(err, context.Cause(ctx))
 	}
 	return nil
-}
-
-func withCause(err, cause error) error {
-	switch {
-	case cause == nil:
-		return err
-	case errors.Is(cause, err):
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
 }
 
 // Closed reports whether done is closed. A nil channel is not.
