@@ -89,9 +89,16 @@ var engineBugs = []bug{
 	{
 		name:     "completions-miss-a-settling-node",
 		function: engine + ".NewCompletions",
-		old:      "!n.subscribe(&in.sub)",
-		new:      "!n.subscribe(&in.sub) && false",
+		old:      "n.subscribe(&in.sub)",
+		new:      "(n.subscribe(&in.sub) || true)",
 		scenario: "wait-completed", symptom: "deadlock",
+	},
+	{
+		name:     "combination-leaves-its-other-waiter",
+		function: engine + ".disconnect",
+		old:      "!c.wanted()",
+		new:      "true",
+		scenario: "wait-combination", symptom: "deadlock",
 	},
 	{
 		name:     "waiter-never-hears-of-a-free-slot",

@@ -40,7 +40,7 @@ var shrunk = map[string]map[string]string{
 }
 
 // untouched is the simulator, and packages that take no part in any protocol.
-var untouched = []string{"internal/explore/sim", "forkjoin/internal/check", "forkjoin/internal/symbol"}
+var untouched = []string{"internal/explore/sim", "forkjoin/internal/check", "forkjoin/internal/outcome", "forkjoin/internal/symbol"}
 
 // packages returns the directories to rewrite: the others that the scenarios
 // are built from.

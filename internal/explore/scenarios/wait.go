@@ -158,4 +158,16 @@ var waitScenarios = []scenario{
 		}
 		seen.once("yielded")
 	}},
+
+	// One wait for a combination gives up as another begins and its input is resolved.
+	{"wait-combination", 2, func() {
+		promise, f := forkjoin.NewPromise[int]()
+		all := forkjoin.All(forkjoin.Any(f))
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		go all.Get(ended)
+		go promise.Resolve(7)
+		v, err := all.Get(context.Background())
+		sim.Assert(err == nil && v[0] == 7, "Get returned %v and %v", v, err)
+	}},
 }
