@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // Every function in this file is called with e.mu held.
@@ -14,7 +15,7 @@ var errFull = errors.New("executor: full")
 // admit accepts en, or returns why not. If force is set, a full queue takes it
 // all the same.
 func (e *Executor) admit(en entry, force bool) error {
-	if err := e.admissible(en.source); err != nil {
+	if err := e.admissible(en.ctx); err != nil {
 		return err
 	}
 	if !e.assign(en, force) {
@@ -26,27 +27,25 @@ func (e *Executor) admit(en entry, force bool) error {
 
 // admitLocal accepts t into the deque of w, the caller's worker.
 func (e *Executor) admitLocal(t *task, w *engine.Worker) error {
-	if err := e.admissible(t.source); err != nil {
+	if err := e.admissible(t.ctx); err != nil {
 		return err
 	}
 	e.counts.accepted++
 	t.place, t.since = local, e.stampBehind(e.local)
 	e.local++
 	e.inDeques.PushBack(&t.inList)
-	t.source.add(t)
+	e.track(t)
 	t.ready()
 	w.Push(t.node)
 	return nil
 }
 
-// admissible returns why no task of s can be accepted, whatever the load.
-func (e *Executor) admissible(s *source) error {
+// admissible returns why no task with ctx can be accepted, whatever the load.
+func (e *Executor) admissible(ctx *scope.Lasting) error {
 	if e.state != open {
 		return ErrShutdown
 	}
-	// A source expires its tasks under the lock, after its scope has ended. So
-	// either this sees that it has ended, or it will find the task.
-	return s.err()
+	return scope.Error(ctx.Base())
 }
 
 // assign gives en to a worker or the queue, and reports whether it could.
@@ -71,11 +70,14 @@ func (e *Executor) assign(en entry, force bool) bool {
 		en.since = e.stampBehind(e.queue.live)
 	}
 	if t != nil {
-		e.readied = e.readied || !hand && (t.stage || t.place == popped)
+		awaitable := t.stage || t.place == popped // its future is out already
+		e.readied = e.readied || !hand && awaitable
 		t.since = en.since
-		t.source.add(t)
+		e.track(t)
 		if t.node != nil {
 			t.ready()
+		}
+		if awaitable {
 			t.node.Poke()
 		}
 	}
@@ -137,25 +139,4 @@ func (e *Executor) feed() {
 	for e.queue.live > 0 && (e.idle() > 0 || e.wantsWorker() && e.spawn()) {
 		e.hand(e.queue.pop(false))
 	}
-}
-
-// expireLimit is the most contexts that expire asks, so that the cost of a
-// refusal does not follow the length of the queue.
-const expireLimit = 64
-
-// expire drops the tasks that take up room and whose contexts have ended. Their
-// sources will do that too, but not soon enough for a submission that follows the
-// cancellation. Package context offers no way to hear of it at once, so this asks
-// the oldest.
-func (e *Executor) expire() {
-	asked := 0
-	for _, b := range [...]*backlog{&e.queue, &e.handed} {
-		for l := b.sources.Front(); l != nil && asked < expireLimit; asked++ {
-			s := l.Value
-			if l = b.sources.Next(l); s.err() != nil {
-				s.expire()
-			}
-		}
-	}
-	e.feed()
 }

@@ -3,24 +3,21 @@ package executor
 import (
 	"context"
 
-	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 )
 
 // An entry is a task in a backlog. One from Execute with no options has no future
 // and nothing to tell it apart, so it is only a call, and needs no allocation.
 type entry struct {
-	fn     func(context.Context) // of a call
-	task   *task                 // if fn is nil
-	source *source
-	since  stamp
+	fn    func(context.Context) // of a call
+	task  *task                 // if fn is nil
+	ctx   *scope.Lasting
+	since stamp
 }
 
 // gone reports whether the entry has been taken out of turn, or is a hole.
 func (en *entry) gone() bool {
-	if en.fn != nil {
-		return en.source.expired
-	}
-	return en.task == nil || en.task.place >= running
+	return en.fn == nil && (en.task == nil || en.task.place >= running)
 }
 
 // A backlog is a queue of entries. A task that is cancelled, or run by its
@@ -30,37 +27,11 @@ type backlog struct {
 	fifo         fifo[entry]
 	heap         heap
 	lifo, ranked bool
-
-	share   int                // its index in a source's shares, or -1 to keep none
-	sources list.List[*source] // of the live entries, oldest first
-}
-
-// A share describes one source's live entries in a backlog.
-type share struct {
-	live  int
-	waits stamps // of the calls among them, if sampled
-	link  list.Link[*source]
-}
-
-// count records that s has n more live entries.
-func (b *backlog) count(s *source, n int) {
-	if b.live += n; b.share < 0 {
-		return
-	}
-	sh := &s.shares[b.share]
-	if sh.live += n; sh.live == 0 {
-		b.sources.Remove(&sh.link)
-	} else if sh.live == n {
-		b.sources.PushBack(&sh.link)
-	}
 }
 
 // push adds en. In a ranked backlog, the lowest rank leaves first.
 func (b *backlog) push(en entry, rank int64) {
-	b.count(en.source, 1)
-	if en.since.sampled() && en.fn != nil {
-		en.source.shares[b.share].waits.add(en.since)
-	}
+	b.live++
 	if b.ranked {
 		b.heap.push(en, rank)
 	} else {
@@ -89,10 +60,8 @@ func (b *backlog) pop(oldest bool) (en entry) {
 	}
 	if en.task != nil {
 		en.task.place = popped
-	} else if en.since.sampled() {
-		en.source.shares[b.share].waits.remove(en.since)
 	}
-	b.count(en.source, -1)
+	b.live--
 	b.sweep()
 	return en
 }
@@ -123,10 +92,10 @@ func (b *backlog) oldest() *entry {
 // first returns the lowest rank in a ranked backlog that is not empty.
 func (b *backlog) first() int64 { return b.heap.least().rank }
 
-// abandon counts n entries of s as gone.
-func (b *backlog) abandon(s *source, n int) {
-	b.count(s, -n)
-	b.dead += n
+// abandon counts an entry as gone.
+func (b *backlog) abandon() {
+	b.live--
+	b.dead++
 	b.sweep()
 }
 

@@ -1,9 +1,6 @@
 package executor
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Reading the clock costs as much as running a small task. So unless OnDone is
 // set, only some waits are measured, and tasks that arrive in a rush share a
@@ -100,43 +97,4 @@ func (e *Executor) oldestQueued() time.Duration {
 		c.shown = now
 	}
 	return c.shown - since.time()
-}
-
-// stamps is a sorted set of stamps, which may repeat. Most join at the back, and
-// leave at either end.
-type stamps struct {
-	all  []stamp
-	head int // those before it have left
-}
-
-func (ss *stamps) add(s stamp) {
-	if len(ss.all) == cap(ss.all) && ss.head > len(ss.all)/2 {
-		ss.all, ss.head = slices.Delete(ss.all, 0, ss.head), 0
-	}
-	i := len(ss.all)
-	for ss.all = append(ss.all, s); i > ss.head && ss.all[i-1] > s; i-- {
-		ss.all[i], ss.all[i-1] = ss.all[i-1], s
-	}
-}
-
-// remove takes out s, which must be in the set.
-func (ss *stamps) remove(s stamp) {
-	if ss.all[ss.head] == s {
-		ss.head++
-	} else {
-		after, _ := slices.BinarySearch(ss.all[ss.head:], s+1)
-		ss.all = slices.Delete(ss.all, ss.head+after-1, ss.head+after)
-	}
-	if ss.head == len(ss.all) {
-		if ss.all, ss.head = ss.all[:0], 0; cap(ss.all) > 4*chunkSize {
-			ss.all = nil
-		}
-	}
-}
-
-// take empties the set, and returns what it held.
-func (ss *stamps) take() []stamp {
-	all := ss.all[ss.head:]
-	*ss = stamps{}
-	return all
 }

@@ -34,7 +34,7 @@ type notice struct {
 // describe fills in the zero notice n for en, whose wait ended at the given time.
 // Notices go by pointer, since copying one costs as much as reading the clock.
 func (n *notice) describe(en *entry, waitEnd time.Duration, err error) {
-	n.ctx, n.Err = en.source.ctx, err
+	n.ctx, n.Err = en.ctx.Base(), err
 	if en.since != 0 {
 		n.Waited = waitEnd - en.since.time()
 	}
@@ -52,7 +52,7 @@ func (e *Executor) ran(n *notice, en *entry, began time.Duration, err error) {
 // ended fills in n for t, which has just ended with err, if there is an OnDone.
 func (t *task) ended(n *notice, err error) {
 	if t.e.cfg.OnDone != nil {
-		t.e.ran(n, &entry{task: t, source: t.source, since: t.since}, t.began, err)
+		t.e.ran(n, &entry{task: t, ctx: t.ctx, since: t.since}, t.began, err)
 	}
 }
 
@@ -108,7 +108,6 @@ func (e *Executor) post(n *notice) {
 	m.notices.push(*n)
 	if m.waiting++; m.waiting > m.couriers*courierLoad {
 		m.couriers++
-		e.issueBadge()
 		go m.courier()
 	}
 }
@@ -116,9 +115,13 @@ func (e *Executor) post(n *notice) {
 // courier delivers notices until none is left.
 func (e *Executor) courier() {
 	m := &e.mail
+	e.lock()
+	e.visitors.enter()
+	e.unlock()
 	defer func() {
 		e.lock()
 		defer e.unlock()
+		e.visitors.leave()
 		if m.waiting > 0 { // posted since the last look, or left by Goexit
 			go m.courier()
 		} else {

@@ -57,27 +57,27 @@ func TestEventsOfTasksThatNeverStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, events := observed(t, executor.Config{Core: 1, Queue: executor.Bounded(4), OnFull: executor.DiscardOldest})
 		g := occupy(t, e, 1)
-		brief, cancel := context.WithTimeout(bg, 3)
+		brief, cancel := context.WithTimeout(bg, 3*time.Second)
 		defer cancel()
 		require.NoError(t, e.Execute(bg, nothing))
 		cancelled := submit(t, e, never(t), executor.WithName("cancelled"))
 		submitIn(t, brief, e, never(t), executor.WithName("expired"))
 		require.NoError(t, e.Execute(bg, nothing))
 		after(t, e, time.Hour, never(t), executor.WithName("delayed"))
-		time.Sleep(time.Nanosecond)
+		time.Sleep(time.Second)
 		submit(t, e, never(t), executor.WithName("last"))
-		time.Sleep(time.Nanosecond)
+		time.Sleep(time.Second)
 		cancelled.Cancel()
-		time.Sleep(2 * time.Nanosecond)
+		time.Sleep(2 * time.Second)
 		e.ShutdownNow()
 		assert.Error(t, e.Execute(bg, nothing), "refused, so it has no event")
 		synctest.Wait()
 		assert.Equal(t, []executor.Event{
-			{Waited: 1, Err: executor.ErrDiscarded},
-			{Name: "cancelled", Waited: 2, Err: context.Canceled},
-			{Name: "expired", Waited: 3, Err: context.DeadlineExceeded},
-			{Waited: 4, Err: executor.ErrShutdown},
-			{Name: "last", Waited: 3, Err: executor.ErrShutdown},
+			{Waited: time.Second, Err: executor.ErrDiscarded},
+			{Name: "cancelled", Waited: 2 * time.Second, Err: context.Canceled},
+			{Name: "expired", Waited: 3 * time.Second, Err: context.DeadlineExceeded},
+			{Waited: 4 * time.Second, Err: executor.ErrShutdown},
+			{Name: "last", Waited: 3 * time.Second, Err: executor.ErrShutdown},
 			{Name: "delayed", Err: executor.ErrShutdown},
 		}, events.All())
 		g.Open()

@@ -9,9 +9,9 @@
 //  4. If there are fewer than Max workers, a new one takes it.
 //  5. Otherwise the [Policy] decides.
 //
-// Every accepted task settles exactly once. One whose context ends before it
-// starts is dropped at once, so work that should outlive a request needs
-// context.WithoutCancel.
+// A function that [Executor.Execute] has accepted runs, as it would in a go
+// statement, even if its context ends first. A task with a future is dropped if its
+// context ends before it starts.
 //
 // A task that waits for a task still queued in its own executor runs it itself.
 // If the wait has the earlier deadline or goes through [forkjoin.Any], a stand-in
@@ -29,6 +29,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/inspect"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/internal/spin"
 	"github.com/magpie/magpie/scheduler"
@@ -62,7 +63,12 @@ type Executor struct {
 	sched    *scheduler.Scheduler[engine.Node]
 	pacer    *pacer // nil unless the queue is Handoff
 	onDonePC uintptr
+	stopper  *scope.Stopper // apart, so that a task's context keeps no executor alive
 	_        cpu.CacheLinePad
+
+	// The context that was last made for a task, for the next to share.
+	latest atomic.Pointer[scope.Lasting]
+	_      cpu.CacheLinePad
 
 	// Copies of guarded state, for idle workers. unlock keeps them current.
 	pending atomic.Bool // handed is not empty
@@ -99,12 +105,13 @@ type Executor struct {
 	stages   list.List[*task] // those whose input has not settled
 	blocked  list.List[*task] // submitters waiting for room
 	series   list.List[*task] // periodic tasks
-	sources  sources
+	futures  futures
+	watcher  scope.Watcher
+	visitors visitors
 	waits    Histogram
 	clock    clock
 	mail     mail
-	badge    uint64 // see badge.go; 0 until it is needed
-	spawnErr error  // why the last worker could not start, if it could not
+	spawnErr error // why the last worker could not start, if it could not
 }
 
 type state uint8
@@ -129,11 +136,11 @@ func New(cfg Config) (*Executor, error) {
 	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
 	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
 	e.delayed.ranked = true
-	e.handed.share, e.queue.share, e.delayed.share = 0, 1, -1
+	e.stopper, e.visitors = new(scope.Stopper), make(visitors)
 	if e.capacity == 0 {
 		e.pacer = newPacer()
 	}
-	e.mail.courier = func() { e.withBadge(e.courier) }
+	e.mail.courier = e.courier
 	e.onDonePC = engine.PC(cfg.OnDone)
 
 	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*manager)(e), nil)
@@ -218,8 +225,8 @@ func (e *Executor) lockSlow() {
 // a worker, settling futures, and stopping the workers after the last task.
 func (e *Executor) unlock() {
 	e.publish()
-	if e.warm == 0 && e.handed.live == 0 {
-		e.sources.closeUnused() // the executor is idle
+	if e.warm == 0 && e.handed.live == 0 || e.state != open {
+		e.forgetContext()
 	}
 	if !e.signal && !e.readied && e.settled == nil && e.state != shutDown {
 		e.mu.Unlock()
@@ -233,7 +240,9 @@ func (e *Executor) unlock() {
 	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.reporting+e.mail.couriers+e.lent == 0
 	if end {
 		e.state, e.workers = terminated, 0
-		e.sources.closeUnused()
+		if e.futures.timer != nil {
+			e.futures.timer.Stop()
+		}
 		if e.timer != nil {
 			e.timer.Stop()
 		}
@@ -255,6 +264,7 @@ func (e *Executor) unlock() {
 		e.unlock()
 	}
 	if end {
+		e.stopper.Retire()
 		e.entry.Remove()
 		e.group.End()
 	}

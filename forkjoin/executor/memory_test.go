@@ -72,7 +72,12 @@ func TestQueueMemoryIsGivenBack(t *testing.T) {
 		}},
 		"a context each": {executor.Unbounded(), func(e *executor.Executor) error {
 			ctx, cancel := context.WithCancel(bg)
-			return e.Execute(ctx, func(context.Context) { cancel() })
+			_, err := executor.Submit(ctx, e, func(ctx context.Context) (int, error) {
+				ctx.Done()
+				cancel()
+				return 0, nil
+			})
+			return err
 		}},
 	} {
 		bubble(t, name, func(t *testing.T) {
@@ -84,6 +89,7 @@ func TestQueueMemoryIsGivenBack(t *testing.T) {
 						return 0, err
 					}
 				}
+				time.Sleep(lag) // their contexts are watched by now
 				return int(testenv.LiveHeap() - before), nil
 			}))
 			time.Sleep(time.Minute)

@@ -47,7 +47,7 @@ func TestWaitsIncludeTasksThatNeverStart(t *testing.T) {
 			ctx, cancel := context.WithTimeout(bg, 200*time.Millisecond)
 			defer cancel()
 			for range 20 {
-				go func() { _ = e.Execute(ctx, nothing) }()
+				go func() { _, _ = executor.Submit(ctx, e, never(t)) }()
 			}
 			time.Sleep(time.Second)
 			s := e.Stats()
@@ -157,7 +157,8 @@ func fillWithContexts(tb testing.TB, cfg executor.Config, n int) watchedQueue {
 	for i := range n {
 		ctx, cancel := context.WithCancel(bg)
 		q.cancels = append(q.cancels, cancel)
-		require.NoError(tb, e.Execute(ctx, nothing, executor.WithPriority(i%7)))
+		_, err := executor.Submit(ctx, e, value(0), executor.WithPriority(i%7))
+		require.NoError(tb, err)
 	}
 	tb.Cleanup(func() {
 		e.ShutdownNow()
@@ -175,7 +176,7 @@ func TestEndedTaskGivesUpItsPlaceInALongQueue(t *testing.T) {
 		q.cancels[63]()
 		assert.NoError(t, q.e.Execute(bg, nothing), "at once, among the oldest")
 		q.cancels[199]()
-		synctest.Wait()
+		time.Sleep(lag)
 		assert.NoError(t, q.e.Execute(bg, nothing))
 		assert.ErrorIs(t, q.e.Execute(bg, nothing), executor.ErrRejected)
 	})

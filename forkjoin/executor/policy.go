@@ -7,6 +7,7 @@ import (
 	"runtime/pprof"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // A Policy decides what becomes of a task that a full executor cannot take. It
@@ -122,10 +123,9 @@ func (r *Rejection) handle(fn func(*Executor, *task) error) error {
 	if t.place != offered {
 		return errHandled
 	}
-	if err := e.admissible(t.source); err != nil {
+	if err := e.admissible(t.ctx); err != nil {
 		return err
 	}
-	t.source.tasks.Remove(&t.inSource) // a stage, which must not expire half way through fn
 	return fn(e, t)
 }
 
@@ -192,40 +192,41 @@ func CallerRuns(ctx context.Context, r *Rejection) error {
 			t.since = e.sample()
 		}
 		t.began = e.observe(t.since)
-		e.issueBadge()
+		e.visitors.enter()
 		e.lent++
 		run = true
 		return nil
 	})
 	if run {
-		r.task.e.withBadge(r.task.runHere)
+		r.task.runHere()
 	}
 	return err
 }
 
 // runHere runs t on a goroutine that is not acting as one of the workers.
 func (t *task) runHere() {
-	e, ctx, sc := t.e, t.source.ctx, t.source.scope
+	e, own := t.e, goroutine.CurrentLabels()
 	var err error
 	returned := false
 	defer func() {
 		if !returned {
 			err = engine.NewPanicError(recover())
 		}
-		engine.Current().RestoreLabels(ctx)
+		own.Apply()
 		var n notice
 		t.ended(&n, err)
 		t.report(err)
 		e.lock()
 		defer e.unlock()
 		e.lent--
+		e.visitors.leave()
 		e.post(&n)
 		e.complete(t, err)
 		if t.node != nil && t.node.Seize(err) {
 			e.settle(t.node)
 		}
 	}()
-	pprof.SetGoroutineLabels(engine.Named(sc.Values().Labels, t.name))
-	err = t.job.run(sc)
+	pprof.SetGoroutineLabels(engine.Named(t.ctx.Values().Labels, t.name))
+	err = t.job.run(t.ctx)
 	returned = true
 }

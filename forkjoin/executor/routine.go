@@ -43,9 +43,8 @@ func (w *worker) call(et *engine.Task) error {
 		return t.Call(et)
 	}
 	w.Again(engine.PC(en.fn), nil)
-	sc := en.source.scope
-	et.SetLabels(sc.Values().Labels)
-	en.fn(sc)
+	et.SetLabels(en.ctx.Values().Labels)
+	en.fn(en.ctx)
 	return nil
 }
 

@@ -90,7 +90,6 @@ func (e *Executor) delay(t *task, due time.Duration) {
 	}
 	e.counts.accepted++
 	t.place, t.since = delayed, 0
-	t.source.add(t)
 	e.delayed.push(t.entry(), int64(due))
 	if e.delayed.first() == int64(due) {
 		e.tickAfter(due - e.now())
@@ -115,9 +114,9 @@ func (e *Executor) tickAfter(d time.Duration) {
 // the series. e.mu is held.
 func (e *Executor) repeat(t *task, err error) {
 	if err == nil {
-		err = e.admissible(t.source)
-	} else if err == t.source.scope.Err() {
-		err = scope.Error(t.source.scope) // adds the cause
+		err = e.admissible(t.ctx)
+	} else if err == t.ctx.Err() {
+		err = scope.Error(t.ctx) // adds the cause
 	}
 	if err != nil || !t.node.Pending() {
 		t.retire(err)

@@ -67,9 +67,9 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	e.shutDown()
 	var dropped []Unstarted
 	drop := func(en entry) {
-		err := en.source.err()
+		err := en.task.stale()
 		if err == nil {
-			u := Unstarted{Context: en.source.ctx, Func: detach(en.fn)}
+			u := Unstarted{Context: en.ctx.Base(), Func: detach(en.fn)}
 			if t := en.task; t != nil {
 				u.Name, u.Priority, u.Func = t.name, t.priority, t.job.detach()
 			}
@@ -88,7 +88,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	for e.delayed.live > 0 {
 		drop(e.delayed.pop(false))
 	}
-	e.cancelContexts(ErrShutdown)
+	e.stopper.Stop(ErrShutdown)
 	for i, u := range dropped {
 		if context.Cause(u.Context) == ErrShutdown {
 			dropped[i].Context = context.WithoutCancel(u.Context)
@@ -104,7 +104,7 @@ func (e *Executor) AwaitTermination(ctx context.Context) error {
 	if ctx == nil {
 		return scope.ErrNil
 	}
-	if e.wearsBadge() {
+	if e.visiting() {
 		return e.selfWait("OnDone, or a task under CallerRuns")
 	}
 	return e.group.AwaitStop(ctx)

@@ -1,29 +1,27 @@
 package executor
 
-import "context"
-
 // While tasks are queued, every worker is busy and none can be added for less than
 // a full queue. So a call that joins the queue, or leaves it for a worker that has
 // just finished another, changes nothing but the queue and some counts. These two
 // steps are admit and take with that known, and need none of unlock's work.
 
-// joinQueue accepts fn behind other tasks, and reports whether it could. e.mu is held.
-func (e *Executor) joinQueue(fn func(context.Context), s *source) bool {
+// joinQueue accepts the call en behind other tasks, and reports whether it could.
+// e.mu is held.
+func (e *Executor) joinQueue(en entry) bool {
 	q := &e.queue
-	// If s has ended since the caller looked, it has expired or is about to. But the
-	// news for a new source may have come before it could be found.
-	if q.live == 0 || q.live >= e.capacity || e.state != open || s.expired || s.uses == 1 && s.err() != nil {
+	if q.live == 0 || q.live >= e.capacity || e.state != open {
 		return false
 	}
 	e.counts.accepted++
-	q.push(entry{fn: fn, source: s, since: e.sample()}, ^0)
+	en.since = e.sample()
+	q.push(en, ^0)
 	return true
 }
 
 // takeQueued counts the call that w has run and gives it the next, and reports
 // whether it could. e.mu is held.
 func (w *worker) takeQueued() bool {
-	e, q, done := w.e, &w.e.queue, w.current.source
+	e, q, done := w.e, &w.e.queue, w.current.ctx
 	if q.live == 0 || w.current.fn == nil || e.local+e.counts.blocked > 0 || e.workers > e.max {
 		return false
 	}
@@ -31,7 +29,7 @@ func (w *worker) takeQueued() bool {
 	if e.handed.live > 0 {
 		from = &e.handed
 	}
-	if next := from.next(); next.fn == nil || next.source.err() != nil {
+	if from.next().fn == nil {
 		return false
 	}
 	e.counts.ran(w.err)
@@ -41,6 +39,6 @@ func (w *worker) takeQueued() bool {
 		e.signal = false
 	}
 	w.began, w.due, w.more = e.observe(w.current.since), true, q.live > 0
-	done.release()
+	done.Release()
 	return true
 }

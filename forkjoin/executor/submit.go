@@ -11,9 +11,12 @@ import (
 // Execute submits fn, with no future. A nil error means that fn was accepted,
 // or that the policy dealt with it. A panic in fn is logged.
 //
-// fn's context has the values and deadline of ctx, and ends with it or at
-// [Executor.ShutdownNow]. With no options, and a context that the executor has
-// seen lately, Execute allocates nothing.
+// Once accepted, fn runs even if ctx has ended since. Only [Discard], [DiscardOldest]
+// and [Executor.ShutdownNow] drop it. Its context has the values and deadline of
+// ctx, and ends with it or at ShutdownNow.
+//
+// With no options, Execute allocates only that context, which it shares with the
+// task before if that has the same ctx.
 func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts ...Option) error {
 	if e == nil || e.sched == nil {
 		return errNilExecutor
@@ -38,21 +41,26 @@ func (e *Executor) Execute(ctx context.Context, fn func(context.Context), opts .
 
 // offerCall admits fn as a call, or returns errFull: a policy needs a task.
 func (e *Executor) offerCall(ctx context.Context, fn func(context.Context)) error {
-	if ctx == nil || ctx.Err() != nil {
-		return scope.Error(ctx)
+	if ctx == nil {
+		return scope.ErrNil
 	}
-	s := e.lockFor(ctx)
-	if e.joinQueue(fn, s) {
-		e.mu.Unlock()
-		return nil
+	// Hold the context before looking at it, so that no run's success ends it after.
+	en := entry{fn: fn, ctx: e.contextFor(ctx)}
+	err := scope.Error(ctx)
+	e.lock()
+	if err == nil {
+		if e.joinQueue(en) {
+			e.mu.Unlock()
+			return nil
+		}
+		if e.pacer != nil {
+			e.pace(ctx)
+		}
+		err = e.admit(en, false)
 	}
-	if e.pacer != nil {
-		e.pace(ctx)
-	}
-	err := e.admit(entry{fn: fn, source: s}, false)
 	if err != nil {
 		e.countRefusal(err)
-		s.release()
+		en.ctx.Release()
 	}
 	e.unlock()
 	return err
@@ -60,7 +68,8 @@ func (e *Executor) offerCall(ctx context.Context, fn func(context.Context)) erro
 
 // Submit is [Executor.Execute] for a function with a result. If it returns an
 // error, the future is nil. A panic in fn fails the future with a
-// [*forkjoin.PanicError].
+// [*forkjoin.PanicError]. If ctx ends before fn starts, fn is dropped and the
+// future fails.
 func Submit[T any](ctx context.Context, e *Executor, fn func(context.Context) (T, error), opts ...Option) (*forkjoin.Future[T], error) {
 	j, err := newValueJob(ctx, e, fn, engine.PC(fn), opts)
 	if err == nil {
@@ -80,7 +89,8 @@ func (e *Executor) submitter() *engine.Worker {
 // submit admits t, to the deque of w if that is not nil, or applies the policy.
 // Whatever it returns, the task's node will settle.
 func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err error) {
-	t.source = e.lockFor(ctx)
+	t.ctx = e.contextFor(ctx)
+	e.lock()
 	if e.pacer != nil {
 		e.pace(ctx)
 	}
@@ -103,14 +113,17 @@ func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err e
 // lockToHold takes e.mu to set t aside for later, which no load can prevent. If it
 // returns an error, it has not taken the lock.
 func (e *Executor) lockToHold(ctx context.Context, t *task) error {
-	t.source = e.lockFor(ctx)
-	err := e.admissible(t.source)
+	t.ctx = e.contextFor(ctx)
+	e.lock()
+	err := e.admissible(t.ctx)
 	if err != nil {
 		e.countRefusal(err)
-		t.source.release()
+		t.ctx.Release()
 		e.unlock()
+		return err
 	}
-	return err
+	t.follow()
+	return nil
 }
 
 // A voidJob is a task from Execute.

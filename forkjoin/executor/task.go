@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
@@ -56,16 +57,18 @@ type task struct {
 	series   *series
 
 	// Guarded by e.mu, except that whoever is running the task may read them.
-	place    place
-	serial   uint64  // set before its node is ready
-	source   *source // from when it is offered until it is done
-	job      job
-	since    stamp
-	began    time.Duration // when it started, if since is sampled
-	worker   *worker       // whose outermost task it is, while it runs
-	gate     *gate         // while blocked
-	inSource list.Link[*task]
-	inList   list.Link[*task] // in e.stages, e.inDeques, e.blocked or e.series
+	place     place
+	serial    uint64         // set before its node is ready
+	tick      uint8          // see futures
+	ctx       *scope.Lasting // from when it is offered until it is done
+	job       job
+	since     stamp
+	began     time.Duration // when it started, if since is sampled
+	worker    *worker       // whose outermost task it is, while it runs
+	gate      *gate         // while blocked
+	watch     *scope.Watch  // on its context, if any
+	inFutures list.Link[*task]
+	inList    list.Link[*task] // in e.stages, e.inDeques, e.blocked or e.series
 }
 
 // prepare fills in t, or returns why it cannot be submitted. If node is not
@@ -82,7 +85,7 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	}
 	t.e, t.job, t.pc, t.node, t.silent = e, j, pc, node, node == nil
 	t.deadline, _ = ctx.Deadline()
-	t.inSource.Value, t.inList.Value = t, t
+	t.inFutures.Value, t.inList.Value = t, t
 	for _, o := range opts {
 		if o.named {
 			t.name = o.name
@@ -97,15 +100,15 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	return nil
 }
 
-func (t *task) entry() entry { return entry{task: t, source: t.source, since: t.since} }
+func (t *task) entry() entry { return entry{task: t, ctx: t.ctx, since: t.since} }
 
 // Call runs the task on a worker.
 func (t *task) Call(et *engine.Task) error {
-	et.SetLabels(t.source.scope.Values().Labels)
+	et.SetLabels(t.ctx.Values().Labels)
 	if t.name != "" {
 		et.SetName(t.name)
 	}
-	return t.job.run(t.source.scope)
+	return t.job.run(t.ctx)
 }
 
 func (t *task) Release()             {}
@@ -117,7 +120,7 @@ func (t *task) Inline() bool         { return !t.e.cfg.Ordered && t.series == ni
 func (t *task) Expired() bool {
 	t.e.mu.Lock() // not unlock, which may need the lock that the caller holds
 	defer t.e.mu.Unlock()
-	return t.source == nil || t.source.err() != nil
+	return t.ctx == nil || t.stale() != nil
 }
 
 // Take claims the task for a worker that is waiting for it.
@@ -128,7 +131,7 @@ func (t *task) Take() bool {
 	if t.place < queued || t.place >= running {
 		return false
 	}
-	if err := t.source.err(); err != nil {
+	if err := t.stale(); err != nil {
 		e.settle(e.drop(t, err))
 		e.rebalance()
 		return false
@@ -195,12 +198,18 @@ func (t *task) report(err error) {
 	case err == nil:
 	case t.silent:
 		t.e.logPanic(t.name, t.pc, err)
-	case t.series != nil && !t.source.interrupted(err):
+	case t.series != nil && !t.interrupted(err):
 		t.e.group.Logger().Error("magpie: periodic task failed, and will not run again",
 			"executor", t.e.group.Name(), "task", t.name, "site", engine.Site(t.pc), "error", err)
 	default:
 		t.e.group.LogUnreadPanics(err, t.name, t.pc)
 	}
+}
+
+// interrupted reports whether err, from t, says only that its context ended.
+func (t *task) interrupted(err error) bool {
+	ended := t.ctx.Err()
+	return ended != nil && errors.Is(err, ended)
 }
 
 func (e *Executor) logPanic(name string, pc uintptr, err error) {
@@ -221,7 +230,7 @@ func (e *Executor) complete(t *task, err error) {
 func (e *Executor) move(t *task, to place) {
 	from := t.place
 	t.place = to
-	t.source.tasks.Remove(&t.inSource)
+	e.untrack(t)
 	if t.series != nil {
 		t.node.Unready()
 	}
@@ -229,11 +238,11 @@ func (e *Executor) move(t *task, to place) {
 	case upstream:
 		e.stages.Remove(&t.inList)
 	case delayed:
-		e.delayed.abandon(t.source, 1)
+		e.delayed.abandon()
 	case queued:
-		e.queue.abandon(t.source, 1)
+		e.queue.abandon()
 	case handed:
-		e.handed.abandon(t.source, 1)
+		e.handed.abandon()
 	case local:
 		e.inDeques.Remove(&t.inList)
 		e.local--
@@ -261,7 +270,7 @@ func (e *Executor) dropEntry(en entry, err error) {
 		return
 	}
 	e.skip(en, err)
-	en.source.release()
+	en.ctx.Release()
 }
 
 // retire lets go of everything that a finished task refers to. e.mu is held.
@@ -270,6 +279,9 @@ func (t *task) retire(err error) {
 		t.e.series.Remove(&t.inList)
 	}
 	t.job.release(err)
-	t.source.release()
-	t.place, t.job, t.source = done, nil, nil
+	if t.watch != nil {
+		t.e.watcher.Unfollow(t.watch, t.ctx.Base())
+	}
+	t.ctx.Release()
+	t.place, t.job, t.ctx, t.watch = done, nil, nil, nil
 }

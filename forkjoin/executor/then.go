@@ -38,7 +38,6 @@ func (e *Executor) follow(ctx context.Context, t *task, input *engine.Node) erro
 	}
 	t.stage, t.place = true, upstream
 	e.stages.PushBack(&t.inList)
-	t.source.add(t)
 	e.unlock()
 	t.node.Follow(t, []engine.Input{{Node: input}})
 	return nil
@@ -57,8 +56,7 @@ func (t *task) Notify(input *engine.Node) *engine.Node {
 	if err == nil {
 		err = e.admit(t.entry(), false)
 		if r := e.refuse(t, err); r != nil {
-			t.source.add(t)
-			go func(ctx context.Context) { e.group.LogPanics(r.apply(ctx), t.name, t.pc) }(t.source.ctx)
+			go func(ctx context.Context) { e.group.LogPanics(r.apply(ctx), t.name, t.pc) }(t.ctx.Base())
 			return nil
 		}
 	}

@@ -69,12 +69,12 @@ type worker struct {
 // free counts the worker as having no task. e.mu is held.
 func (w *worker) free() {
 	e := w.e
-	if en := &w.current; en.source != nil {
+	if en := &w.current; en.ctx != nil {
 		if en.task != nil {
 			e.complete(en.task, w.err)
 		} else {
 			e.counts.ran(w.err)
-			en.source.release()
+			en.ctx.Release()
 		}
 		*en, w.err = entry{}, nil
 	}
@@ -134,10 +134,10 @@ func (w *worker) take() {
 	}
 }
 
-// begin makes en the worker's next task, unless its context has ended. e.mu is held.
+// begin makes en the worker's next task, unless it is stale. e.mu is held.
 func (w *worker) begin(en entry) {
 	e, t := w.e, en.task
-	if err := en.source.err(); err != nil {
+	if err := t.stale(); err != nil {
 		e.dropEntry(en, err)
 		return
 	}
@@ -222,7 +222,7 @@ func (e *Executor) passOver() {
 // share moves t from a deque to the shared queue. e.mu is held.
 func (e *Executor) share(t *task) {
 	e.move(t, queued)
-	t.source.add(t)
+	e.track(t)
 	e.enqueue(t.entry())
 }
 
@@ -235,7 +235,7 @@ func (w *worker) Idle() time.Duration {
 	return -1
 }
 
-// BeforePark lets an executor that has run out of tasks forget their contexts.
+// BeforePark lets an executor that has run out of tasks forget the last context.
 func (w *worker) BeforePark(hidden.Call) {
 	if w.warm {
 		w.e.lock()

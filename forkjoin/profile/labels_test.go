@@ -179,8 +179,9 @@ func TestLabelsFollowATaskThatItsCallerRuns(t *testing.T) {
 	gate := make(chan struct{})
 	defer close(gate)
 	require.NoError(t, e.Execute(context.Background(), func(context.Context) { <-gate }))
+	pprof.SetGoroutineLabels(user("bob"))
 	assert.Equal(t, "pool=e task=spill user=ann", get(must(executor.Submit(user("ann"), e, jobLabels, executor.WithName("spill")))))
-	assert.Equal(t, "user=ann", ownLabels())
+	assert.Equal(t, "user=bob", ownLabels())
 }
 
 func TestLabelsFollowTasksThroughTimers(t *testing.T) {

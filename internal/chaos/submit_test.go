@@ -80,7 +80,7 @@ func (g *generator) submit(at place) step {
 }
 
 // execute's task has no future to say why it did not run. So it must, unless
-// its context can end or the policy discards; ShutdownNow hands it back.
+// the policy discards; ShutdownNow hands it back.
 func (g *generator) execute(at place) step {
 	s := g.submission(at, "Execute")
 	cfg := g.p.execCfgs[s.executor]
@@ -93,7 +93,7 @@ func (g *generator) execute(at place) step {
 	return func(f *frame) {
 		ctx := s.context(f)
 		err := f.p.executors[s.executor].Execute(ctx, func(ctx context.Context) { s.job(ctx) }, s.options...)
-		s.owed.Store(!s.refused(err) && lossless && ctx.Done() == nil)
+		s.owed.Store(!s.refused(err) && lossless)
 	}
 }
 

@@ -74,7 +74,7 @@ var poolBugs = []bug{
 
 	{
 		name:     "scope-opens-without-the-failure",
-		function: scope + ".Open",
+		function: scope + ".join",
 		old:      "s.failure.Store(parent.inherit())",
 		new:      "",
 		scenario: "scope-open", symptom: "deadlock",

@@ -72,9 +72,7 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
 	g.lockless = g.unlocked && !cfg.OnDemand // a default pool is Unlocked only to spare the budget
 	g.values = &scope.Values{Pool: pool, Labels: withLabels(context.Background(), poolLabel, g.name)}
-	if g.values.Plain = g.values; g.executor {
-		g.values.Shared = new(scope.Shared)
-	}
+	g.values.Plain = g.values
 	g.workers.Value.group = g
 	g.end.await((*end)(g), 0)
 	g.sched, err = scheduler.New(cfg, m)

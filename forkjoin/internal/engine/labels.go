@@ -57,7 +57,7 @@ func (g *Group) Values(ctx context.Context) *scope.Values {
 	if labels == g.values.Labels && pool == g.values.Pool {
 		return g.values
 	}
-	return &scope.Values{Pool: pool, Labels: labels, Plain: g.values, Shared: g.values.Shared}
+	return &scope.Values{Pool: pool, Labels: labels, Plain: g.values}
 }
 
 // Named returns labels with the task's name added, if it has one.
@@ -82,7 +82,8 @@ func (th *thread) setLabels(labels *scope.Labels) {
 // has run a task started with ctx, as pprof.Do would. A task keeps its own if ctx
 // has none, or is its own.
 func (t *Task) RestoreLabels(ctx context.Context) {
-	if _, own := ctx.(*scope.Scope); t != nil && (own || !hasLabels(ctx)) {
+	_, lasting := ctx.(*scope.Lasting)
+	if _, own := ctx.(*scope.Scope); t != nil && (own || lasting || !hasLabels(ctx)) {
 		ctx = t.w.thread.labels
 	}
 	pprof.SetGoroutineLabels(ctx)

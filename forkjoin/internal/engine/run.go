@@ -47,7 +47,7 @@ func (r *Run) failures() *failures {
 // returnedRun is what a branch's Task points to after its frame is released.
 var returnedRun = func() *Run {
 	r := new(Run)
-	r.scope.Open(context.Background(), &scope.Values{Labels: &scope.Labels{Context: context.Background()}}, false)
+	r.scope.Open(context.Background(), &scope.Values{Labels: &scope.Labels{Context: context.Background()}})
 	r.Fail(errReturned)
 	return r
 }()
@@ -61,7 +61,7 @@ func (r *Run) Open(ctx context.Context, owner Owner, n *Node, job Job, pc uintpt
 		r.id = rand.Uint32()
 	}
 	r.identify(n)
-	r.scope.Open(ctx, r.observe(ctx, n, observer), false)
+	r.scope.Open(ctx, r.observe(ctx, n, observer))
 }
 
 // Detach follows Open if the run's error goes to a future. Nobody need read that, so

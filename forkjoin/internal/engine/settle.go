@@ -116,7 +116,7 @@ func (n *Node) notify(sub Subscriber) *Node {
 
 // subscribe adds sub to n's subscribers, unless n has settled.
 func (n *Node) subscribe(sub *subscription) bool {
-	n.watchFork()
+	n.watchContext()
 	x := n.extra()
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -220,7 +220,7 @@ func (n *Node) Done() <-chan struct{} {
 	if n.Settled() && n.x.Load() == nil {
 		return alreadyDone
 	}
-	n.watchFork()
+	n.watchContext()
 	x := n.extra()
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -233,10 +233,19 @@ func (n *Node) Done() <-chan struct{} {
 	return x.done
 }
 
-// watchFork withdraws an unstarted fork as soon as its run fails, so that its
-// waiters need not wait for a worker to come and skip it. Only forks that someone
+// A Watchable is an Owner that hears of the end of its task's context only once it
+// is asked to.
+type Watchable interface{ Watch() }
+
+// watchContext withdraws an unstarted task as soon as its context ends, so that its
+// waiters need not wait for a worker to come and skip it. Only tasks that someone
 // is waiting for pay for this.
-func (n *Node) watchFork() {
+func (n *Node) watchContext() {
+	if n.traits == owned && n.state.Load() == ready {
+		if o, ok := n.job.(Watchable); ok {
+			o.Watch()
+		}
+	}
 	if !n.is(forked) || n.state.Load() != ready {
 		return
 	}

@@ -18,9 +18,6 @@ type Values struct {
 	// Plain is what the same pool or executor adds to a context with no labels.
 	Plain *Values
 
-	// Shared is the executor's, and nil for a pool.
-	Shared *Shared
-
 	// Observed says that the engine has an observer for the scope's tasks.
 	Observed bool
 }
@@ -60,74 +57,53 @@ type standard struct {
 	cancel context.CancelCauseFunc
 }
 
+// await returns the error of std, whose end is certain. The news may be on its way,
+// in another goroutine.
+func (std *standard) await() error {
+	<-std.Done()
+	return std.Err()
+}
+
 func (s *Scope) standard() *standard {
 	if std := s.std.Load(); std != nil {
 		return std
 	}
 	defer s.lock().Unlock()
-	return s.standardLocked()
-}
-
-func (s *Scope) standardLocked() *standard {
 	std := s.std.Load()
-	switch {
-	case std != nil:
-		return std
-	case s.shared() != nil:
-		std = s.values.Shared.standard(s.root.base, s.done)
-	default:
+	if std == nil {
 		std = new(standard)
-		std.Context, std.cancel = context.WithCancelCause(s.family.base)
+		std.Context, std.cancel = context.WithCancelCause(s.base)
+		s.connect(std)
+		s.std.Store(std)
 	}
-	s.connect(std)
-	s.std.Store(std)
 	return std
 }
 
 // connect brings std up to date with s. The family's lock is held.
 func (s *Scope) connect(std *standard) {
-	switch f := s.cause(); {
+	switch f := s.failure.Load(); {
 	case Closed(s.done):
 		// Package context is passing on the base's own error, which cancel could
 		// only replace with Canceled.
 	case f != nil:
 		std.cancel(f.cause)
-	case s.holds > 0:
-	case !s.lasting:
+	case s.holds == 0:
 		std.cancel(nil)
-	case s.outer != nil:
-		outer, base := s.outer.standardLocked(), s.done
-		context.AfterFunc(outer, func() {
-			if !Closed(base) {
-				std.cancel(context.Cause(outer))
-			}
-		})
 	}
 }
 
 // Deadline implements context.Context.
-func (s *Scope) Deadline() (time.Time, bool) { return s.family.base.Deadline() }
+func (s *Scope) Deadline() (time.Time, bool) { return s.base.Deadline() }
 
 // Done implements context.Context.
 func (s *Scope) Done() <-chan struct{} { return s.standard().Done() }
 
 // Err implements context.Context.
 func (s *Scope) Err() error {
-	if s.failure.Load() == nil && !Closed(s.done) && (!s.closed.Load() || s.lasts()) {
-		if std := s.std.Load(); std != nil && s.lasting {
-			return std.Err() // another that shares it may have failed
-		}
+	if s.failure.Load() == nil && !Closed(s.done) && !s.closed.Load() {
 		return nil
 	}
-	std := s.standard()
-	<-std.Done() // the news may be on its way, in a goroutine of package context
-	return std.Err()
-}
-
-// lasts reports whether the closed scope s has not ended.
-func (s *Scope) lasts() bool {
-	defer s.lock().Unlock()
-	return s.inherit() == nil && !Closed(s.done)
+	return s.standard().await()
 }
 
 // Value implements context.Context.
@@ -140,14 +116,20 @@ func (s *Scope) Value(key any) any {
 			return s.values.Pool
 		}
 	}
-	if v := s.values.Labels.Context.Value(key); v != nil {
+	return value(key, s.values, s.std.Load(), s.base)
+}
+
+// value looks key up for a context with the given labels, base and standard
+// context, which may be nil.
+func value(key any, values *Values, std *standard, base context.Context) any {
+	if v := values.Labels.Context.Value(key); v != nil {
 		return v
 	}
 	// Package context calls Done or Err before it asks for its own record.
-	if std := s.std.Load(); std != nil && recordOnly.Value(key) != nil {
+	if std != nil && recordOnly.Value(key) != nil {
 		return std.Value(key)
 	}
-	return s.family.base.Value(key)
+	return base.Value(key)
 }
 
 // recordOnly has a value for one key alone, the private one by which package

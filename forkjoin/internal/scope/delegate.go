@@ -20,6 +20,5 @@ type delegated struct {
 func (s *Scope) Delegate(to Failer) {
 	done := make(chan struct{})
 	close(done)
-	s.done, s.family = done, &s.root
-	s.root.base = delegated{to: to}
+	s.base, s.done = delegated{to: to}, done
 }

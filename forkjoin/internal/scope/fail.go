@@ -30,16 +30,10 @@ func (s *Scope) inherit() *failure {
 	if Closed(s.done) {
 		return nil // it will find that for itself
 	}
-	f := s.cause()
-	switch {
-	case f != nil || s.holds > 0:
+	if f := s.failure.Load(); f != nil || s.holds > 0 {
 		return f.inherited()
-	case !s.lasting:
-		return ended
-	case s.outer != nil:
-		return s.outer.inherit()
 	}
-	return nil
+	return ended
 }
 
 // Failure returns the first error of the scope, or nil. Seeing that the base has
@@ -56,10 +50,10 @@ func (s *Scope) poll() error {
 		if !Closed(s.done) {
 			return nil
 		}
-		if d, ok := s.family.base.(delegated); ok {
+		if d, ok := s.base.(delegated); ok {
 			return d.to.Err()
 		}
-		s.Fail(Error(s.family.base))
+		s.Fail(Error(s.base))
 	}
 	return s.failure.Load().err
 }
@@ -69,10 +63,10 @@ func (s *Scope) BaseError() error {
 	if !Closed(s.done) {
 		return nil
 	}
-	if _, ok := s.family.base.(delegated); ok {
+	if _, ok := s.base.(delegated); ok {
 		return nil
 	}
-	return Error(s.family.base)
+	return Error(s.base)
 }
 
 // Fail records err, unless it is nil or not the first, and cancels the scope and
@@ -81,15 +75,25 @@ func (s *Scope) Fail(err error) bool {
 	if err == nil || s.failure.Load() != nil {
 		return false
 	}
-	if d, ok := s.family.base.(delegated); ok {
+	if d, ok := s.base.(delegated); ok {
 		d.to.Fail(err)
 		return true
 	}
+	return s.fail(&failure{err, err})
+}
+
+// interrupt fails s as if its caller's context had been cancelled with cause.
+func (s *Scope) interrupt(cause error) {
+	if !Closed(s.done) {
+		s.fail((&failure{cause, cause}).inherited())
+	}
+}
+
+func (s *Scope) fail(first *failure) bool {
 	defer s.lock().Unlock()
 	if s.failure.Load() != nil {
 		return false
 	}
-	first := &failure{err, err}
 	watches := s.record(first, nil)
 	// If the base has ended, the others have their own error from that.
 	if s.holds > 0 && s.begin.next != &s.end && !Closed(s.done) {

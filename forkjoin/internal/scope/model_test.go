@@ -11,13 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A model is a scope as the package's doc describes it, with nothing done to
-// save time or memory.
+// A model is a scope or a Lasting as the package's doc describes it, with nothing
+// done to save time or memory.
 type model struct {
-	real    *scope.Scope
-	lasting bool
-	parent  *model // that it holds while working
-	follows *model // once closed, if lasting
+	ctx     context.Context
+	scope   *scope.Scope // nil for a Lasting
+	parent  *model       // the scope that it holds while working
+	follows *model       // the scope that a Lasting ends with
 	working bool
 	holds   int
 	cause   error
@@ -34,44 +34,39 @@ func (m *model) why() error {
 	switch {
 	case m == nil:
 		return nil
+	case m.scope == nil:
+		return m.follows.why()
 	case m.cause != nil || m.holds > 0:
 		return m.cause
-	case m.lasting:
-		return m.follows.why()
 	}
 	return context.Canceled
 }
 
-func (m *model) release() {
-	if m.holds--; m.holds > 0 {
-		return
-	}
-	for m.follows = m.parent; m.follows != nil && (m.follows.lasting || m.follows.holds == 0); {
-		m.follows = m.follows.parent
-	}
-}
-
-// A world is some scopes that come from one base.
+// A world is some contexts that come from one base.
 type world struct {
 	base    context.Context
 	watcher scope.Watcher
+	stopper [2]scope.Stopper
 	all     []*model
 }
 
-func (w *world) open(from *model, lasting bool) {
-	m, ctx := &model{lasting: lasting, working: true, holds: 1, cause: from.why(), parent: from}, w.base
+func (w *world) open(from *model, isLasting bool) {
+	m, ctx := &model{working: true, holds: 1, cause: from.why(), follows: from}, w.base
 	if from != nil {
-		if ctx = from.real; from.holds == 0 && from.lasting {
-			m.parent = from.follows
+		if ctx = from.ctx; from.scope == nil {
+			m.follows = from.follows
 		}
 	}
-	if m.parent != nil && m.parent.holds > 0 {
+	if m.follows != nil && m.follows.holds > 0 {
+		m.parent = m.follows
 		m.parent.holds++
-	} else {
-		m.parent = nil
 	}
-	m.real = open(ctx, lasting)
-	m.watch = watch(&w.watcher, m.real)
+	if isLasting {
+		m.ctx = lasting(ctx, &w.stopper[len(w.all)%2])
+	} else {
+		m.scope = open(ctx)
+		m.ctx, m.watch = m.scope, watch(&w.watcher, m.scope)
+	}
 	w.all = append(w.all, m)
 }
 
@@ -79,20 +74,22 @@ func (w *world) close(m *model) {
 	if !m.working {
 		return
 	}
-	m.working = false
-	w.watcher.Stop(&m.watch.Watch, m.real)
-	m.real.Close()
-	if m.parent != nil {
-		m.parent.release()
+	if m.working = false; m.scope == nil {
+		m.ctx.(*scope.Lasting).Release()
+	} else {
+		w.watcher.Stop(&m.watch.Watch, m.scope)
+		m.scope.Close()
 	}
-	m.release()
+	if m.holds--; m.parent != nil {
+		m.parent.holds--
+	}
 }
 
 func (w *world) fail(outer *model, err error) {
-	if outer.holds == 0 {
+	if outer.holds == 0 || outer.scope == nil {
 		return
 	}
-	outer.real.Fail(err)
+	outer.scope.Fail(err)
 	for _, m := range w.all {
 		if m.holds > 0 && m.cause == nil && m.within(outer) {
 			m.cause = err
@@ -100,25 +97,25 @@ func (w *world) fail(outer *model, err error) {
 	}
 }
 
-// check compares m with its scope. Err makes a Done channel for one that has
+// check compares m with its context. Err makes a Done channel for one that has
 // ended, so some are left alone, to be asked late.
 func (m *model) check(t *testing.T, ask bool) {
 	want := m.why()
-	if m.working {
-		require.ErrorIs(t, m.real.Failure(), want)
+	if m.working && m.scope != nil {
+		require.ErrorIs(t, m.scope.Failure(), want)
 		require.Equal(t, want != nil, m.watch.calls.Load() > 0)
 	}
 	if m.done != nil {
 		require.Equal(t, want != nil, scope.Closed(m.done))
 	}
 	if ask {
-		require.Equal(t, want != nil, m.real.Err() != nil)
-		require.Equal(t, want, context.Cause(m.real))
+		require.Equal(t, want != nil, m.ctx.Err() != nil)
+		require.Equal(t, want, context.Cause(m.ctx))
 	}
 }
 
 func TestScopesAgreeWithAModel(t *testing.T) {
-	var followed, outlived int // lasting scopes that ended with a run, and that never did
+	var followed, outlived int // Lastings that ended with a run, and that never did
 	for seed := range uint64(150) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -133,7 +130,7 @@ func TestScopesAgreeWithAModel(t *testing.T) {
 					case op == 1:
 						w.fail(m, fmt.Errorf("failure %d", r.Int()))
 					case op < 5:
-						m.done = m.real.Done()
+						m.done = m.ctx.Done()
 					case op < 13:
 						w.open(m, r.IntN(2) == 0)
 					default:
@@ -146,7 +143,7 @@ func TestScopesAgreeWithAModel(t *testing.T) {
 				}
 				for _, m := range w.all {
 					m.check(t, true)
-					if m.holds == 0 && m.lasting && m.cause == nil {
+					if m.holds == 0 && m.scope == nil && m.cause == nil {
 						if m.why() != nil {
 							followed++
 						} else {
@@ -158,7 +155,7 @@ func TestScopesAgreeWithAModel(t *testing.T) {
 				synctest.Wait()
 				for _, m := range w.all {
 					if m.why() == nil {
-						defer func() { m.cause = errBoom; m.check(t, true) }()
+						require.Same(t, errBoom, context.Cause(m.ctx))
 					}
 				}
 			})

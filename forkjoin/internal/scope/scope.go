@@ -8,10 +8,10 @@
 // and time.
 //
 // A scope is open while its own work goes on, or that of a scope made directly
-// from it. After that a run's scope ends, or its base would keep it for ever. That
-// end does not pass to the scopes within it. An executor's scope does not end,
-// since its tasks may have passed it on: it only follows what encloses it, or its
-// [Shared].
+// from it, or of an executor's task. After that it ends, or its base would keep it
+// for ever. That end does not pass to the scopes within it.
+//
+// An executor's tasks are given a [Lasting] instead, which is far lighter.
 package scope
 
 import (
@@ -23,11 +23,10 @@ import (
 // A Scope is a context. It must be opened before use, and not copied.
 type Scope struct {
 	// Fixed by Open.
-	done    <-chan struct{} // of the base
-	family  *family
-	values  *Values
-	lasting bool
-	nested  bool
+	base     context.Context
+	done     <-chan struct{} // of the base
+	values   *Values
+	attached *attachment // to the executors whose task's context it comes from
 
 	// Written under the family's lock.
 	closed  atomic.Bool // the last hold has gone
@@ -36,32 +35,32 @@ type Scope struct {
 
 	// Guarded by the family's lock.
 	holds      int32
-	kept       bool   // by its Shared
 	parent     *Scope // held until the scope's own work is over
-	outer      *Scope // the nearest of a run that encloses it, when last looked at
+	outer      *Scope // the nearest that encloses it, when last looked at
 	begin, end bracket
 	watch      *Watch
 
-	root family // if it is the first of one
+	family atomic.Pointer[family] // nil while the scope is alone in root
+	root   family
 }
 
 type family struct {
-	base context.Context
-
 	sync.Mutex
-	anchor *Scope  // the scope beneath base, held while any member is open
-	open   int     // members
-	moved  *family // takes over from a first scope's root, once there is a second
+	anchor *Scope // the scope beneath the base, held while any member is open
+	open   int    // members
 }
 
 // lock returns the family of s, locked.
 func (s *Scope) lock() *family {
-	f := s.family
-	if f.Lock(); f.moved != nil {
-		f.Unlock()
-		f = f.moved
-		f.Lock()
+	f := s.family.Load()
+	if f == nil {
+		s.root.Lock()
+		if f = s.family.Load(); f == nil {
+			return &s.root
+		}
+		s.root.Unlock()
 	}
+	f.Lock()
 	return f
 }
 
@@ -71,9 +70,10 @@ func (s *Scope) share() *family {
 	if f := s.lock(); f != &s.root {
 		return f
 	}
-	f := &family{base: s.root.base, anchor: s.root.anchor, open: s.root.open}
+	f := &family{anchor: s.root.anchor, open: s.root.open}
 	f.Lock()
-	s.root.anchor, s.root.moved = nil, f
+	s.root.anchor = nil
+	s.family.Store(f)
 	s.root.Unlock()
 	return f
 }
@@ -106,103 +106,71 @@ func (b *bracket) remove() {
 
 type scopeKey struct{}
 
+// nearest returns the *Scope or *Lasting that ctx is or comes from, or nil.
+func nearest(ctx context.Context) any { return ctx.Value(scopeKey{}) }
+
 // Of returns the scope that ctx is or comes from, or nil.
 func Of(ctx context.Context) *Scope {
-	s, ok := ctx.(*Scope)
-	if !ok {
-		s, _ = ctx.Value(scopeKey{}).(*Scope)
+	switch from := nearest(ctx).(type) {
+	case *Scope:
+		return from
+	case *Lasting:
+		return from.run
 	}
-	return s
+	return nil
 }
 
-// Open sets s up within ctx, with values that hide those of ctx. A lasting scope
-// is an executor's. Close must follow.
-func (s *Scope) Open(ctx context.Context, values *Values, lasting bool) {
-	s.values, s.lasting, s.holds, s.begin.opens = values, lasting, 1, s
-	parent, ok := ctx.(*Scope)
-	if !ok {
-		if lasting {
-			ctx = shorten(ctx)
-		}
-		s.done, s.family = ctx.Done(), &s.root
-		s.root.base, s.root.open = ctx, 1
-		s.end.insertAfter(&s.begin)
-		s.root.holdAnchor()
-		s.nested = s.root.anchor != nil
-		return
+// Open sets s up within ctx, with values that hide those of ctx. Close must follow.
+func (s *Scope) Open(ctx context.Context, values *Values) {
+	s.values, s.holds, s.begin.opens = values, 1, s
+	l, _ := ctx.(*Lasting)
+	if l != nil {
+		ctx = l.origin()
 	}
+	if parent, ok := ctx.(*Scope); ok {
+		s.join(parent)
+	} else {
+		s.base, s.done, s.root.open = ctx, ctx.Done(), 1
+		s.begin.next, s.end.prev = &s.end, &s.begin
+		s.root.holdAnchor(s)
+	}
+	for ; l != nil; l, _ = l.base.(*Lasting) {
+		l.stopper.attach(s)
+	}
+}
+
+// join adds the new scope s to the family of parent.
+func (s *Scope) join(parent *Scope) {
 	f := parent.share()
 	defer f.Unlock()
-	s.done, s.family = parent.done, f
-	if s.outer = parent; parent.lasting {
-		s.outer = parent.outer
-	}
-	if sh := parent.shared(); parent.holds == 0 && sh != nil && sh.keep(parent) {
-		f.reopen(parent)
-		defer f.release(parent)
-	}
+	s.base, s.done, s.outer = parent.base, parent.done, parent
+	s.family.Store(f)
 	s.failure.Store(parent.inherit())
 	if s.parent = parent.hold(); s.parent != nil {
 		s.begin.insertAfter(&s.parent.begin)
 	}
 	s.end.insertAfter(&s.begin)
 	if f.open++; f.open == 1 {
-		f.holdAnchor()
-	}
-	s.nested = s.outer != nil || f.anchor != nil
-}
-
-// reopen holds s, a closed scope that nothing encloses, so that its failure can
-// reach a new one within it. The family's lock is held.
-func (f *family) reopen(s *Scope) {
-	s.holds = 1
-	s.end.insertAfter(&s.begin)
-	if f.open++; f.open == 1 {
-		f.holdAnchor()
+		f.holdAnchor(s)
 	}
 }
-
-// shorten returns a base that is as good as ctx for a scope with values of its own.
-// If ctx is only context.WithoutCancel of an executor's scope, that scope is left
-// out, so a task that resubmits itself in that way builds no chain.
-func shorten(ctx context.Context) context.Context {
-	if ctx.Done() != nil {
-		return ctx
-	}
-	// One with no pool lies within no run of its family, so it adds only labels.
-	s := Of(ctx)
-	if s == nil || s.values.Pool != nil || ctx != context.WithoutCancel(s) {
-		return ctx
-	}
-	base := s.family.base
-	if _, timed := base.Deadline(); timed || s.done != nil {
-		return context.WithoutCancel(base)
-	}
-	return base
-}
-
-// Nested reports whether s may be keeping a run's scope from its end.
-func (s *Scope) Nested() bool { return s.nested }
 
 // holdAnchor keeps the scope that a user's context has wrapped from ending, since
-// that end would reach the family as a cancellation.
-func (f *family) holdAnchor() {
-	if f.base.Done() == nil {
+// that end would reach the family as a cancellation. s is any member.
+func (f *family) holdAnchor(s *Scope) {
+	if s.done == nil {
 		return
 	}
-	if a := Of(f.base); a != nil {
+	if a := Of(s.base); a != nil {
 		defer a.lock().Unlock()
 		f.anchor = a.hold()
 	}
 }
 
-// hold keeps s open or, if it is closed, the scope that it follows. It returns
-// that scope, or nil if there is none. The family's lock is held.
+// hold keeps s open and returns it, or returns nil if it is closed. The family's
+// lock is held.
 func (s *Scope) hold() *Scope {
-	if s.holds == 0 && s.lasting {
-		s = s.outer
-	}
-	if s == nil || s.holds == 0 {
+	if s.holds == 0 {
 		return nil
 	}
 	s.holds++
@@ -212,14 +180,15 @@ func (s *Scope) hold() *Scope {
 // Close records that the scope's own work is over.
 func (s *Scope) Close() {
 	f := s.lock()
-	// The parent first, so that a lasting s does not follow it to its end.
 	if parent := s.parent; parent != nil {
 		s.parent = nil
 		f.release(parent)
 	}
-	if sh := s.shared(); s.holds > 1 && sh != nil {
-		sh.keep(s)
-	}
+	f.leave(s)
+}
+
+// leave undoes a hold on s, and releases the family's lock.
+func (f *family) leave(s *Scope) {
 	// Releasing an anchor may close a long line of families.
 	for {
 		f.release(s)
@@ -242,9 +211,7 @@ func (f *family) release(s *Scope) {
 	s.begin.remove()
 	s.end.remove()
 	f.open--
-	if s.kept {
-		s.values.Shared.forget(s)
-	}
+	s.attached.remove()
 	for s.outer != nil && s.outer.holds == 0 {
 		s.outer = s.outer.outer
 	}
@@ -257,7 +224,7 @@ func (f *family) release(s *Scope) {
 // Within reports whether ctx comes from an open run whose values have the
 // given owner.
 func Within(ctx context.Context, owner any) bool {
-	for s := Of(ctx); s != nil; s = Of(s.family.base) {
+	for s := Of(ctx); s != nil; s = Of(s.base) {
 		if s.within(owner) {
 			return true
 		}
@@ -268,7 +235,7 @@ func Within(ctx context.Context, owner any) bool {
 func (s *Scope) within(owner any) bool {
 	defer s.lock().Unlock()
 	for ; s != nil; s = s.outer {
-		if s.holds > 0 && !s.lasting && s.values.Pool == owner {
+		if s.holds > 0 && s.values.Pool == owner {
 			return true
 		}
 	}

@@ -18,10 +18,17 @@ var errBoom = errors.New("boom")
 
 type key struct{}
 
-func open(ctx context.Context, lasting bool) *scope.Scope {
+var plain = &scope.Values{Labels: &scope.Labels{Context: context.Background()}}
+
+func open(ctx context.Context) *scope.Scope {
 	s := new(scope.Scope)
-	s.Open(ctx, &scope.Values{Labels: &scope.Labels{Context: context.Background()}}, lasting)
+	s.Open(ctx, plain)
 	return s
+}
+
+// lasting returns the context of a task that has not finished.
+func lasting(ctx context.Context, st *scope.Stopper) *scope.Lasting {
+	return scope.NewLasting(ctx, plain, st).Hold()
 }
 
 // A counter counts the calls of Expire.
@@ -42,7 +49,7 @@ func TestScopeHasItsBasesValuesAndDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		base, cancel := context.WithTimeoutCause(context.WithValue(t.Context(), key{}, 1), time.Second, errBoom)
 		defer cancel()
-		s := open(open(base, false), true)
+		s := open(lasting(open(base), new(scope.Stopper)))
 		deadline, _ := s.Deadline()
 		assert.Equal(t, time.Second, time.Until(deadline))
 		<-s.Done()
@@ -54,64 +61,93 @@ func TestScopeHasItsBasesValuesAndDeadline(t *testing.T) {
 }
 
 func TestScopeHoldsOpenARunThatItsBaseWraps(t *testing.T) {
-	for _, lasting := range []bool{false, true} {
-		run := open(t.Context(), false)
-		inner := open(context.WithValue(run, key{}, 1), lasting)
-		successor := open(inner, lasting)
-		assert.True(t, inner.Nested() && successor.Nested())
-		run.Close()
-		inner.Close()
-		assert.NoError(t, successor.Err())
-		successor.Close()
-		assert.Equal(t, context.Canceled, run.Err())
-	}
+	run := open(t.Context())
+	inner := open(context.WithValue(run, key{}, 1))
+	successor := open(inner)
+	run.Close()
+	inner.Close()
+	assert.NoError(t, successor.Err())
+	successor.Close()
+	assert.Equal(t, context.Canceled, run.Err())
+}
+
+func TestLastingHoldsOpenARunThatItsBaseWraps(t *testing.T) {
+	run, st := open(t.Context()), new(scope.Stopper)
+	first := lasting(context.WithValue(run, key{}, 1), st)
+	second := lasting(context.WithValue(first, key{}, 2), st)
+	run.Close()
+	first.Release()
+	assert.NoError(t, second.Err())
+	second.Release()
+	assert.Equal(t, context.Canceled, run.Err())
 }
 
 func TestWithoutCancelNeitherHoldsNorFollows(t *testing.T) {
-	run := open(t.Context(), false)
-	s := open(context.WithoutCancel(run), true)
-	assert.False(t, s.Nested())
+	run := open(t.Context())
+	s, l := open(context.WithoutCancel(run)), lasting(context.WithoutCancel(run), new(scope.Stopper))
 	run.Close()
 	assert.Error(t, run.Err())
 	assert.NoError(t, s.Err())
+	assert.NoError(t, l.Err())
 }
 
 func TestSuccessorsKeepNoPredecessorButTheFirst(t *testing.T) {
-	for _, lasting := range [][2]bool{{false, false}, {false, true}, {true, true}} {
-		var refs []weak.Pointer[scope.Scope]
-		s := open(t.Context(), lasting[1])
+	var refs []weak.Pointer[scope.Scope]
+	s, st := open(t.Context()), new(scope.Stopper)
+	for range 100 {
+		between := lasting(s, st)
+		s.Close()
+		s = open(between)
+		between.Release()
+		refs = append(refs, weak.Make(s))
+	}
+	runtime.GC()
+	for i, ref := range refs[:len(refs)-4] {
+		assert.True(t, ref.Value() == nil, "scope %d", i)
+	}
+	assert.NoError(t, s.Err())
+	runtime.KeepAlive(st)
+}
+
+func TestContextThatGoesRoundExecutorsEndsWithAnyOfThem(t *testing.T) {
+	for stopped := range 3 {
+		var refs []weak.Pointer[scope.Lasting]
+		var stoppers [3]scope.Stopper
+		l := lasting(t.Context(), &stoppers[2])
 		for i := range 100 {
-			next := open(s, lasting[i%2])
-			s.Close()
-			s, refs = next, append(refs, weak.Make(next))
+			l = lasting(l, &stoppers[i%3])
+			l.Done()
+			refs = append(refs, weak.Make(l))
 		}
 		runtime.GC()
-		for i, ref := range refs[:len(refs)-4] {
-			assert.True(t, ref.Value() == nil, "scope %d of %v", i, lasting)
+		for i, ref := range refs[10 : len(refs)-4] {
+			assert.True(t, ref.Value() == nil, "context %d", i)
 		}
-		assert.NoError(t, s.Err())
+		run := open(l)
+		assert.NoError(t, run.Failure())
+		stoppers[stopped].Stop(errBoom)
+		assert.True(t, scope.Closed(l.Done()))
+		assert.Same(t, errBoom, context.Cause(l))
+		assert.ErrorIs(t, run.Failure(), errBoom)
+		assert.ErrorIs(t, run.Failure(), context.Canceled)
 	}
 }
 
-func TestScopesThatShareAnEndKeepTheirOwnValues(t *testing.T) {
-	values := &scope.Values{Labels: &scope.Labels{Context: context.Background()}, Shared: new(scope.Shared)}
-	var first, second, inner scope.Scope
-	first.Open(context.WithValue(t.Context(), key{}, 1), values, true)
+func TestContextsThatShareAnEndKeepTheirOwnValues(t *testing.T) {
+	st := new(scope.Stopper)
+	first, second := lasting(context.WithValue(t.Context(), key{}, 1), st), lasting(context.WithValue(t.Context(), key{}, 2), st)
 	done := first.Done()
-	first.Close()
-	second.Open(context.WithValue(t.Context(), key{}, 2), values, true)
 	assert.Equal(t, done, second.Done())
 	assert.Equal(t, [2]any{1, 2}, [2]any{first.Value(key{}), second.Value(key{})})
 
-	run := open(t.Context(), false)
-	inner.Open(run, values, true)
-	assert.NotEqual(t, done, inner.Done())
+	run := open(t.Context())
+	assert.NotEqual(t, done, lasting(run, st).Done())
 	run.Fail(errBoom)
 	assert.NoError(t, second.Err())
 
-	second.Fail(errBoom)
+	st.Stop(errBoom)
 	assert.True(t, scope.Closed(done))
-	assert.Same(t, errBoom, context.Cause(&first))
+	assert.Same(t, errBoom, context.Cause(first))
 }
 
 // A registering context counts the functions that wait for its end.
@@ -130,11 +166,9 @@ func (r *registering) AfterFunc(func()) (stop func() bool) {
 func TestWatchesOfOneBaseShareARegistrationWhileTheyLast(t *testing.T) {
 	var ws scope.Watcher
 	base := &registering{Context: t.Context()}
-	a, b := open(base, true), open(base, false)
+	a, b := open(base), open(base)
 	wa, wb := watch(&ws, a), watch(&ws, b)
-	assert.Same(t, wa, a.Watched())
 	ws.Stop(&wa.Watch, a)
-	assert.Nil(t, a.Watched())
 	assert.Equal(t, 1, base.waiting)
 	ws.Stop(&wb.Watch, b)
 	assert.Zero(t, base.waiting)

@@ -21,7 +21,7 @@ func notify(targets []Expirer) {
 	}
 }
 
-// A Watcher watches scopes for one pool or executor. Those whose bases end
+// A Watcher watches contexts for one pool or executor. Those whose bases end
 // together share one registration, and it keeps none that is not in use.
 // The zero Watcher is ready.
 type Watcher struct {
@@ -35,35 +35,36 @@ type registration struct {
 	watches list.List[Expirer]
 }
 
-// A Watch is a scope's place in a Watcher.
+// A Watch is a context's place in a Watcher.
 type Watch struct {
 	link list.Link[Expirer] // its value is fixed by Start; the Watcher's lock guards the rest
 }
 
 // Start has target told when s fails, until Stop. A scope may have one watch.
 func (ws *Watcher) Start(w *Watch, s *Scope, target Expirer) {
-	w.link.Value = target
-	if s.done != nil {
-		ws.register(w, s)
-	}
+	ws.Follow(w, s.base, target)
 	defer s.lock().Unlock()
 	if s.watch = w; s.failure.Load() != nil {
 		go target.Expire()
 	}
 }
 
-func (ws *Watcher) register(w *Watch, s *Scope) {
+// Follow has target told when ctx ends, until Unfollow.
+func (ws *Watcher) Follow(w *Watch, ctx context.Context, target Expirer) {
+	done := ctx.Done()
+	if w.link.Value = target; done == nil {
+		return
+	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	r := ws.byDone[s.done]
+	r := ws.byDone[done]
 	if r == nil {
 		if ws.byDone == nil {
 			ws.byDone = make(map[<-chan struct{}]*registration)
 		}
 		r = new(registration)
-		done := s.done
 		ws.byDone[done] = r
-		r.stop = context.AfterFunc(s.family.base, func() { ws.fire(done, r) })
+		r.stop = context.AfterFunc(ctx, func() { ws.fire(done, r) })
 	}
 	r.watches.PushBack(&w.link)
 }
@@ -76,14 +77,20 @@ func (ws *Watcher) Stop(w *Watch, s *Scope) {
 	f := s.lock()
 	s.watch = nil
 	f.Unlock()
-	if s.done == nil {
+	ws.Unfollow(w, s.base)
+}
+
+// Unfollow undoes Follow.
+func (ws *Watcher) Unfollow(w *Watch, ctx context.Context) {
+	done := ctx.Done()
+	if done == nil {
 		return
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	if r := ws.byDone[s.done]; w.link.Linked() && r.watches.Remove(&w.link) && r.watches.Front() == nil {
+	if r := ws.byDone[done]; w.link.Linked() && r.watches.Remove(&w.link) && r.watches.Front() == nil {
 		r.stop()
-		ws.forget(s.done)
+		ws.forget(done)
 	}
 }
 
@@ -110,13 +117,4 @@ func (ws *Watcher) forget(done <-chan struct{}) {
 		// A map never shrinks, and neither does its clone.
 		ws.byDone, ws.peak = maps.Collect(maps.All(ws.byDone)), 0
 	}
-}
-
-// Watched returns the target of the scope's watch, or nil if it has none.
-func (s *Scope) Watched() Expirer {
-	defer s.lock().Unlock()
-	if s.watch == nil {
-		return nil
-	}
-	return s.watch.link.Value
 }

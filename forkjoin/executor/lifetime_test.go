@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/pprof"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -37,22 +38,28 @@ func liveContexts(t *testing.T) map[string]context.Context {
 	}
 }
 
-func TestExecuteAllocatesNothingWithAContextThatItHasSeen(t *testing.T) {
+func TestExecuteAllocatesOnlyForAContextOtherThanTheLast(t *testing.T) {
 	e := start(t, executor.Fixed(2))
 	occupy(t, e, 1) // so that e is never idle
-	ctxs := liveContexts(t)
-	done := make(chan struct{}, len(ctxs))
+	done := make(chan struct{}, 1)
 	fn := func(context.Context) { done <- struct{}{} }
-	assert.Zero(t, testing.AllocsPerRun(200, func() {
-		for _, ctx := range ctxs {
-			if err := e.Execute(ctx, fn); err != nil {
-				t.Fatal(err)
+	allocs := func(ctxs ...context.Context) float64 {
+		return testing.AllocsPerRun(50, func() {
+			for _, ctx := range ctxs {
+				if err := e.Execute(ctx, fn); err != nil {
+					t.Fatal(err)
+				}
+				<-done
 			}
+		})
+	}
+	other := context.WithValue(bg, key{}, 1)
+	for name, ctx := range liveContexts(t) {
+		assert.Zero(t, allocs(ctx), name)
+		if name != "WithoutCancel" { // whose Value allocates
+			assert.LessOrEqual(t, allocs(ctx, other), 2.0, name)
 		}
-		for range ctxs {
-			<-done
-		}
-	}))
+	}
 }
 
 func TestQueuedCallTakesAtMost64Bytes(t *testing.T) {
@@ -72,33 +79,6 @@ func TestQueuedCallTakesAtMost64Bytes(t *testing.T) {
 	}
 }
 
-func TestEndedCallsAreDroppedAndReportedWithNoWorkerFree(t *testing.T) {
-	for _, queue := range []executor.Queue{executor.Unbounded(), executor.LIFO(0), executor.Priority(0)} {
-		synctest.Test(t, func(t *testing.T) {
-			var waits testenv.Journal[time.Duration]
-			e := start(t, executor.Config{Core: 1, Queue: queue, OnDone: func(ctx context.Context, ev executor.Event) {
-				if ctx.Value(key{}) != nil {
-					assert.ErrorIs(t, ev.Err, errBoom)
-					waits.Add(ev.Waited)
-				}
-			}})
-			g := occupy(t, e, 1)
-			ctx, cancel := context.WithCancelCause(context.WithValue(bg, key{}, 1))
-			for range 3 {
-				require.NoError(t, e.Execute(ctx, func(context.Context) { t.Error("an ended task ran") }))
-				require.NoError(t, e.Execute(bg, nothing))
-				time.Sleep(time.Second)
-			}
-			cancel(errBoom)
-			s := atRest(e)
-			assert.Equal(t, [2]int64{3, 3}, [2]int64{s.Queued, s.Cancelled})
-			assert.Equal(t, []time.Duration{3 * time.Second, 2 * time.Second, time.Second}, waits.All())
-			g.Open()
-			assert.EqualValues(t, 4, finish(t, e).Completed)
-		})
-	}
-}
-
 func TestShortQueueFindsAnEndedTaskAmongManyContexts(t *testing.T) {
 	e := start(t, executor.Config{Core: 1, Queue: executor.Bounded(1)})
 	defer e.ShutdownNow()
@@ -111,7 +91,7 @@ func TestShortQueueFindsAnEndedTaskAmongManyContexts(t *testing.T) {
 	}
 	for range 200 {
 		ctx, cancel := context.WithCancel(bg)
-		err := e.Execute(ctx, nothing)
+		_, err := executor.Submit(ctx, e, never(t))
 		cancel()
 		require.NoError(t, err)
 	}
@@ -141,7 +121,7 @@ func TestTaskHoldsTheContextOfItsRunOpenUntilItHasFinished(t *testing.T) {
 }
 
 func TestExecutorForgetsContexts(t *testing.T) {
-	for name, c := range map[string]struct{ busy, kept int }{"idle": {0, 0}, "busy": {1, 64}} {
+	for name, c := range map[string]struct{ busy, kept int }{"idle": {0, 0}, "busy": {1, 1}} {
 		bubble(t, name, func(t *testing.T) {
 			e := start(t, executor.Fixed(2))
 			occupy(t, e, c.busy)
@@ -159,7 +139,7 @@ func TestExecutorForgetsContexts(t *testing.T) {
 					kept++
 				}
 			}
-			assert.LessOrEqual(t, kept, c.kept+c.busy) // and the one that the watch was made with
+			assert.LessOrEqual(t, kept, c.kept)
 		})
 	}
 }
@@ -223,6 +203,122 @@ func TestLongLivedContextKeepsNothing(t *testing.T) {
 			})
 		})
 	}
+}
+
+func withTimeout(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	return 0, ctx.Err()
+}
+
+func TestLongLivedTaskKeepsNothingOfItsChildren(t *testing.T) {
+	for name, within := range map[string]func(*testing.T, *executor.Executor, task) *future{
+		"the same executor": func(t *testing.T, e *executor.Executor, fn task) *future { return submitIn(t, t.Context(), e, fn) },
+		"another executor": func(t *testing.T, _ *executor.Executor, fn task) *future {
+			return submitIn(t, t.Context(), start(t, executor.Fixed(1)), fn)
+		},
+		"a run": func(t *testing.T, _ *executor.Executor, fn task) *future {
+			p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
+			return forkjoin.Async(t.Context(), p, func(task *forkjoin.Task) (int, error) { return fn(task.Context()) })
+		},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			e := start(t, unlocked(executor.Fixed(2)))
+			get(t, within(t, e, func(ctx context.Context) (int, error) {
+				assertLevel(t, 500, func() {
+					get(t, submitIn(t, ctx, e, withTimeout))
+					get(t, submitIn(t, context.WithValue(ctx, key{}, 1), e, withTimeout))
+				})
+				return 0, nil
+			}))
+		})
+	}
+}
+
+// useOnce makes an executor, has it run fn, and closes it.
+func useOnce(t *testing.T, ctx context.Context, fn task) {
+	e, err := executor.New(unlocked(executor.Fixed(1)))
+	require.NoError(t, err)
+	get(t, submitIn(t, ctx, e, fn))
+	require.NoError(t, e.Close())
+}
+
+// settledHeap returns the live heap once cleanups that lead to others have run.
+func settledHeap() int64 {
+	for range 3 {
+		var ran atomic.Bool
+		runtime.AddCleanup(new(payload), func(ran *atomic.Bool) { ran.Store(true) }, &ran)
+		for runtime.GC(); !ran.Load(); {
+			runtime.Gosched()
+		}
+	}
+	return testenv.LiveHeap()
+}
+
+func TestLiveContextKeepsNothingOfExecutorsWhoseTasksCalledDone(t *testing.T) {
+	const n = 1000
+	for _, kind := range []string{"cancellable", "custom"} {
+		bubble(t, kind, func(t *testing.T) {
+			ctx := liveContexts(t)[kind]
+			repeat := func(n int) (heap int64, goroutines int) {
+				for range n {
+					useOnce(t, ctx, withTimeout)
+				}
+				synctest.Wait()
+				return settledHeap(), runtime.NumGoroutine()
+			}
+			heap, goroutines := repeat(100)
+			heapAfter, goroutinesAfter := repeat(n)
+			assert.Less(t, heapAfter-heap, int64(32*n))
+			assert.Less(t, goroutinesAfter-goroutines, 10)
+		})
+	}
+}
+
+func TestWhatClosedExecutorsLeftListeningHearsOfTheEnd(t *testing.T) {
+	for name, listen := range map[string]func(context.Context, func(error)){
+		"a channel alone": func(ctx context.Context, heard func(error)) {
+			go func(done <-chan struct{}) { <-done; heard(errBoom) }(ctx.Done())
+		},
+		"AfterFunc": func(ctx context.Context, heard func(error)) { context.AfterFunc(ctx, func() { heard(errBoom) }) },
+		"the context": func(ctx context.Context, heard func(error)) {
+			ctx.Done()
+			go func() {
+				<-ctx.Done()
+				assert.Equal(t, context.DeadlineExceeded, ctx.Err())
+				heard(context.Cause(ctx))
+			}()
+		},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			ctx, cancel := context.WithTimeoutCause(bg, time.Hour, errBoom)
+			defer cancel()
+			var heard testenv.Journal[error]
+			for range 3 {
+				useOnce(t, ctx, func(ctx context.Context) (int, error) { listen(ctx, heard.Add); return 0, nil })
+			}
+			synctest.Wait()
+			settledHeap()
+			assert.Zero(t, heard.Len())
+			time.Sleep(time.Hour)
+			synctest.Wait()
+			assert.Equal(t, []error{errBoom, errBoom, errBoom}, heard.All())
+		})
+	}
+}
+
+func TestShutdownNowCancelsUnderAContextThatHasOutlivedAnExecutor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		useOnce(t, t.Context(), withTimeout)
+		e := start(t, executor.Fixed(1))
+		f := submitIn(t, t.Context(), e, func(ctx context.Context) (int, error) {
+			<-ctx.Done()
+			return 0, context.Cause(ctx)
+		})
+		synctest.Wait()
+		e.ShutdownNow()
+		assert.Same(t, executor.ErrShutdown, errOf(f))
+	})
 }
 
 func TestResubmittingWithoutCancelBuildsNoChain(t *testing.T) {
