@@ -76,8 +76,11 @@ func TestSnippetsCompile(t *testing.T) {
 	dir := t.TempDir()
 	overlay := make(map[string]string)
 	args := []string{"build", "-overlay", filepath.Join(dir, "overlay.json")}
+	count := make(map[string]int)
 	add := func(page, source string) {
-		pkg := fmt.Sprintf("%s.%d", filepath.Base(page), len(overlay))
+		// A name that is the same in every run lets the go command use its cache.
+		count[page]++
+		pkg := fmt.Sprintf("%s.%d", filepath.Base(page), count[page])
 		file := filepath.Join(dir, pkg+".go")
 		require.NoError(t, os.WriteFile(file, []byte(source), 0o666))
 		overlay[filepath.Join(pkg, "page.go")] = file

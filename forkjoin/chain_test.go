@@ -195,14 +195,18 @@ func TestLadderOfDiamondsFinishes(t *testing.T) {
 
 // The chains are long enough that quadratic time would not finish.
 func TestLongChainsNeedNoDeepStack(t *testing.T) {
+	long := 200_000
+	if testenv.Full {
+		long = 1_000_000
+	}
 	for _, c := range []struct {
 		name   string
 		stages int
 		err    error
 		inTask bool
 	}{
-		{"succeeding", 1_000_000, nil, false},
-		{"failing", 1_000_000, errBoom, false},
+		{"succeeding", long, nil, false},
+		{"failing", long, errBoom, false},
 		{"succeeding under a join", 100_000, nil, true},
 		{"failing under a join", 100_000, errBoom, true},
 	} {

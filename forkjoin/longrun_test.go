@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"runtime/trace"
 	"slices"
 	"strings"
@@ -260,7 +261,11 @@ func TestMillionsOfForksThatEachJoinTheLastOverflowNoStack(t *testing.T) {
 		t.Skip("takes seconds, and gigabytes under the race detector")
 	}
 	testenv.Alone(t, func() {
-		const n = 3_000_000
+		n := 3_000_000
+		if !testenv.Full { // the same depth for each byte that a stack may have
+			n /= 4
+			debug.SetMaxStack(debug.SetMaxStack(1<<30) / 4)
+		}
 		p := newPool(t, forkjoin.Config{Workers: 1})
 		v, err := forkjoin.Run(bg, p, func(w *task) (int, error) {
 			last := resolved(0)

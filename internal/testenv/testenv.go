@@ -4,6 +4,7 @@ package testenv
 
 import (
 	"io"
+	"os"
 	"runtime"
 	"strconv"
 	"testing"
@@ -43,6 +44,10 @@ func EachProcs(t *testing.T, test func(*testing.T)) {
 		})
 	}
 }
+
+// Full tells a test to take the seconds that its largest case needs. The step
+// "long" of .ci/full sets it.
+var Full = os.Getenv("MAGPIE_TEST_FULL") != ""
 
 // Scaled returns n, or a tenth of it under -short or the race detector.
 func Scaled(n int) int {
