@@ -50,6 +50,7 @@ func Of(pc uintptr) Site {
 	if s.File == generated {
 		s = unwrap(f)
 	}
+	s.Name = outsideLoops(s.Name)
 	sites.Store(pc, s)
 	return s
 }
