@@ -1,5 +1,6 @@
 // Magpievet reports a *forkjoin.Task that is used or kept outside the call that
-// received it. It runs alone or under go vet:
+// received it, an iter.Pull iterator that a task shares, and a task that leaves its
+// thread locked. It runs alone or under go vet:
 //
 //	magpievet [-fix] ./...
 //	go vet -vettool="$(command -v magpievet)" ./...

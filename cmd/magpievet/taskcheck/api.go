@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	forkjoinPath = "github.com/magpie/magpie/forkjoin"
+	modulePath   = "github.com/magpie/magpie"
+	forkjoinPath = modulePath + "/forkjoin"
 	parallelPath = forkjoinPath + "/parallel"
 	executorPath = forkjoinPath + "/executor"
 	profilePath  = forkjoinPath + "/profile"
@@ -24,7 +25,7 @@ func apiFate(fn *types.Func, i int) (f fate, ok bool) {
 		switch name {
 		case "Blocking":
 			return here, true
-		case "Split", "SplitDo", "Both":
+		case "Split", "SplitDo", "SplitN", "Both":
 			return inBranch, true
 		case "Do":
 			if fn.Signature().Recv() == nil {
@@ -33,14 +34,19 @@ func apiFate(fn *types.Func, i int) (f fate, ok bool) {
 			return inRun, true
 		case "Fork", "Go":
 			return inFork, true
-		case "Run", "Async":
+		case "Run":
 			return inRun, true
+		case "Async":
+			return inAsync, true
 		}
 		return inTask, true
 	case parallelPath:
-		const seq, sink = 1, 3 // both are called on the caller's goroutine
+		const seq, sink = 1, 3
 		if name == "MapSeq" && i == seq || name == "Pipe" && i == sink {
 			return here, true
+		}
+		if name == "Pipe" && i == seq {
+			return inGoroutine, true
 		}
 		return inBody, true
 	case executorPath:
@@ -68,6 +74,19 @@ func isTask(t types.Type) bool {
 	return ok && named.Obj().Name() == "Task" && named.Obj().Pkg().Path() == forkjoinPath
 }
 
+// isOpaque reports whether t is a public type of package forkjoin. A Future or a
+// Memo may have a task somewhere inside, but any task may use it.
+func isOpaque(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Exported() && named.Obj().Pkg().Path() == forkjoinPath
+}
+
+// is reports whether obj is a function of the package with one of the names.
+func is(obj types.Object, path string, names ...string) bool {
+	fn, ok := obj.(*types.Func)
+	return ok && fn.Pkg() != nil && fn.Pkg().Path() == path && slices.Contains(names, fn.Name())
+}
+
 // holdsTask reports whether t is a task, or has one among its fields or elements.
 func holdsTask(t types.Type) bool { return reaches(t, 5, isTask, true) }
 
@@ -86,6 +105,9 @@ func reaches(t types.Type, depth int, match func(types.Type) bool, throughFields
 	}
 	if match(t) {
 		return true
+	}
+	if isOpaque(t) {
+		return false
 	}
 	switch t := t.Underlying().(type) {
 	case *types.Chan:

@@ -15,11 +15,12 @@ type fate uint8
 const (
 	here    fate = iota // within that call, or never
 	unknown             // it goes where the analyzer cannot follow
-	inTask
+	inRun               // as another task, but on that call's goroutine
 	inGoroutine
+	inTask // this and the rest may be on a worker's thread
 	inExecutor
 	inBody
-	inRun
+	inAsync
 	inFork
 	inBranch
 )
@@ -28,11 +29,12 @@ func (f fate) String() string {
 	return [...]string{
 		here:        "the same call",
 		unknown:     "a function that has its own",
-		inTask:      "another task",
+		inRun:       "another run",
 		inGoroutine: "a goroutine",
+		inTask:      "another task",
 		inExecutor:  "an executor's task",
 		inBody:      "a parallel body",
-		inRun:       "another run",
+		inAsync:     "another run",
 		inFork:      "a fork",
 		inBranch:    "a branch",
 	}[f]
@@ -40,6 +42,13 @@ func (f fate) String() string {
 
 // away reports whether the function is known to run outside the call.
 func (f fate) away() bool { return f > unknown }
+
+// task reports whether the function is known to run as a task.
+func (f fate) task() bool { return f.away() && f != inGoroutine }
+
+// onWorker reports whether the function may run on a worker's locked thread,
+// even if the pool has no hooks.
+func (f fate) onWorker() bool { return f >= inTask }
 
 // worsen raises fates[key] to f, and reports whether that changed it.
 func worsen[K comparable](fates map[K]fate, key K, f fate) bool {

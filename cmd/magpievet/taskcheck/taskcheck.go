@@ -1,5 +1,7 @@
 // Package taskcheck defines an Analyzer that reports a *forkjoin.Task that is
-// used or kept outside the call that received it.
+// used or kept outside the call that received it, and two mistakes with threads.
+//
+// # Tasks
 //
 // A branch, a fork, a nested run, a stage, a body of package parallel, an
 // executor's task and a goroutine may not use the task that started them:
@@ -22,6 +24,26 @@
 // The analyzer follows function values through local variables, slices and the
 // parameters of other functions, in any package. It does not follow a task or a
 // function through an interface or a channel.
+//
+// # Threads
+//
+// Workers are locked to their threads, and Go ends the process if an [iter.Pull]
+// iterator is called under another lock than it was made under. So a task that a
+// worker may run must not share the iterator with the code around it:
+//
+//	next, stop := iter.Pull(lines)
+//	defer stop()
+//	t.Go(func(*forkjoin.Task) error {
+//		line, _ := next() // fatal if the fork is stolen
+//		return handle(line)
+//	})
+//
+// The function of Run or Pool.Do runs on its caller, and may. This check is off in
+// a package that sets Threads.Unlocked.
+//
+// A goroutine that ends with its thread locked takes the thread with it, but a task
+// leaves it to later tasks. So a task that calls [runtime.LockOSThread], itself or
+// through other functions, must have a call of UnlockOSThread too.
 package taskcheck
 
 import (
@@ -34,16 +56,19 @@ import (
 )
 
 // Analyzer reports a *forkjoin.Task that is used or kept outside the call that
-// received it.
+// received it, and a task that misuses its thread.
 var Analyzer = &analysis.Analyzer{
 	Name: "magpievet",
 	Doc: `report a *forkjoin.Task used or kept outside the call that received it
 
 Each branch, fork, parallel body, executor's task and goroutine must use its own
-*Task, or none. Only Context, Err and Fail are safe anywhere.`,
+*Task, or none. Only Context, Err and Fail are safe anywhere.
+
+It also reports an iter.Pull iterator that crosses into or out of a task that a
+worker may run, and a task that locks its thread and never unlocks it.`,
 	URL:       "https://github.com/magpie/magpie/blob/main/docs/testing.md",
 	Requires:  []*analysis.Analyzer{inspect.Analyzer},
-	FactTypes: []analysis.Fact{new(summary)},
+	FactTypes: []analysis.Fact{new(summary), new(lockFact)},
 	Run:       run,
 }
 
@@ -79,6 +104,8 @@ func run(pass *analysis.Pass) (any, error) {
 	c.exportSummaries()
 	c.reportOuterTasks()
 	c.reportKeptTasks()
+	c.reportSharedIterators()
+	c.reportKeptLocks()
 	return nil, nil
 }
 

@@ -18,7 +18,7 @@ func cases(t *testing.T) string {
 }
 
 func TestMistakesAreReportedOnTheirLines(t *testing.T) {
-	analysistest.Run(t, cases(t), taskcheck.Analyzer, "./outer", "./kept", "./fine", "./lib")
+	analysistest.Run(t, cases(t), taskcheck.Analyzer, "./outer", "./kept", "./fine", "./lib", "./pull", "./unlocked", "./lock", "./netns")
 }
 
 func TestFixesUseTheFunctionsOwnTask(t *testing.T) {

@@ -63,7 +63,7 @@ func moreBodies(ctx context.Context, t *task, s []int) {
 		func() int { return t.Worker() },              // want `in a parallel body`
 		func(_, lo, hi int) error { return t.Wait() }) // want `in a parallel body`
 	parallel.Pipe(ctx,
-		func(yield func(int, error) bool) { yield(t.Worker(), nil) },   // want `in a parallel body`
+		func(yield func(int, error) bool) { yield(t.Worker(), nil) },   // want `in a goroutine`
 		func(context.Context, int) (int, error) { return 0, t.Wait() }, // want `in a parallel body`
 		func(int) error { return t.Wait() })
 	parallel.Find(ctx, 9, func(context.Context, int) (int, bool, error) { return 0, false, t.Wait() }) // want `in a parallel body`
