@@ -38,6 +38,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/recursions"
 	"github.com/magpie/magpie/bench/internal/suites/release"
 	"github.com/magpie/magpie/bench/internal/suites/sorts"
+	"github.com/magpie/magpie/bench/internal/suites/streams"
 	"github.com/magpie/magpie/bench/internal/taskpool"
 )
 
@@ -55,6 +56,7 @@ var suites = []harness.Suite{
 	sorts.Random(),
 	sorts.Shapes(),
 	keyed.Suite(),
+	streams.Suite(),
 	programs.Suite(),
 	executors.Suite(),
 	executors.Contexts(),
