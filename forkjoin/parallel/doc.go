@@ -18,6 +18,9 @@
 // [*forkjoin.PanicError]. So is [runtime.Goexit], unless it happens on the
 // caller's own goroutine, which then ends as usual.
 //
+// Later panics are joined to the first error, and so is the first real error to
+// follow a cancellation or a panic. So test the result with [errors.Is].
+//
 // # Nesting
 //
 // A function given to this package may call it again with the same context.

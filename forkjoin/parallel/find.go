@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
@@ -15,7 +16,7 @@ import (
 // The first success or error to occur is the result, whatever its index; for
 // the least index, use [IndexFunc]. It cancels the context of the other tries,
 // and Find returns once they have. If every try reports false, so does Find.
-// Its memory does not grow with n.
+// A panic that follows a success is logged. Its memory does not grow with n.
 //
 // A measured run deals out the tries in advance, so there one that blocks until
 // it is cancelled may hold up the one that would succeed.
@@ -24,27 +25,29 @@ func Find[R any](ctx context.Context, n int, try func(ctx context.Context, i int
 	if err := checkLoop("Find", n, "try", try == nil); err != nil {
 		return zero, false, err
 	}
-	owner := new(byte)
+	log := new(control.PanicLog) // its address also tells this call from others
 	err := control.Run(ctx, try, func(sc control.Scope) {
+		*log = sc.PanicLog()
 		ctx := control.Unlimited(sc.Task.Context())
 		eachInOrder(sc, n, func(i int) error {
 			r, ok, err := try(ctx, i)
 			if ok && err == nil {
-				return &found[R]{owner, r}
+				return control.Cancellation(&found[R]{log, r})
 			}
 			return err
 		})
 	})
-	if f, ok := err.(*found[R]); ok && f.owner == owner {
+	if f, ok := errors.AsType[*found[R]](err); ok && f.owner == log {
+		log.Add(err, control.AliasOf(try))
 		return f.result, true, nil
 	}
 	return zero, false, err
 }
 
-// A found is a success dressed as an error. Failing the run with it stops the
+// A found is a success dressed as a cancellation. Failing the run with it stops the
 // other tries, and settles its race with their errors.
 type found[R any] struct {
-	owner  *byte // a nested Find may meet this as its context's cause
+	owner  *control.PanicLog // a nested Find may meet this as its context's cause
 	result R
 }
 

@@ -102,3 +102,33 @@ func TestAStreamHoldsTwiceItsLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestAStreamWhoseFunctionWaitsReachesALargeLimit(t *testing.T) {
+	// Pipe widens at once, and MapSeq as it yields results.
+	for name, elements := range map[string]int{"MapSeq": 1200, "Pipe": 250} {
+		for _, workers := range []int{1, 2} { // with one, the limit is too large for lanes
+			synctest.Test(t, func(t *testing.T) {
+				ctx := poolContext(t, forkjoin.Config{Workers: workers})
+				var g gauge
+				require.NoError(t, everyCall(t, parallel.WithLimit(ctx, 200), testenv.UpTo(elements), func() { g.during(nap) })[name]())
+				assert.EqualValues(t, 200, g.peak.Load(), "%s on %d", name, workers)
+			})
+		}
+	}
+}
+
+func TestALargeLimitWidensNoStreamThatOnlyComputes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := parallel.WithLimit(poolContext(t, forkjoin.Config{Workers: 2}), 200)
+		var read atomic.Int64
+		endless := func(yield func(int) bool) {
+			for yield(int(read.Add(1))) {
+			}
+		}
+		assert.Equal(t, errBoom, parallel.Pipe(ctx, infallible(endless), relay, func(int) error {
+			time.Sleep(time.Second)
+			return errBoom
+		}))
+		assert.EqualValues(t, 2*16, read.Load())
+	})
+}

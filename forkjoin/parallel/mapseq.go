@@ -22,10 +22,11 @@ const (
 // If fn fails or panics, the sequence gives the results for all earlier
 // elements, then that error with a zero result, and ends. It also ends with an
 // error when ctx does. However the iteration ends, no call of fn is still
-// running afterwards.
+// running afterwards. If the consumer leaves early, a panic that it has not been
+// given is logged.
 //
-// MapSeq reads ahead of the consumer by at most 64 elements a worker, or 2n
-// under a limit of n, so seq may be endless. It reads seq and yields on the
+// MapSeq reads ahead of the consumer by at most 64 elements a worker, so seq may
+// be endless; but see [WithLimit]. It reads seq and yields on the
 // consumer's goroutine, with no thread lock of its own held, so it works with
 // [iter.Pull]. It follows that no result is yielded while seq is blocked: if seq
 // may wait for the consumer, use [Pipe].
@@ -44,7 +45,7 @@ func MapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 
 // mapSeq yields the results, and returns the error that ends them, if the
 // consumer still wants one.
-func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error), yield func(R, error) bool) error {
+func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error), yield func(R, error) bool) (err error) {
 	if seq == nil {
 		return nilFunc("MapSeq", "seq")
 	}
@@ -56,7 +57,7 @@ func mapSeq[E, R any](ctx context.Context, seq iter.Seq[E], fn func(E) (R, error
 		return err
 	}
 	q := &readAhead[E, R]{stream: st}
-	defer func() { st.close(q.batches) }()
+	defer func() { err = st.close(ctx, q.batches, err) }()
 	pass := func(r R) bool {
 		q.yielded++
 		return yield(r, nil)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -26,9 +25,9 @@ const (
 // and a result reaches sink without waiting for src to yield again.
 //
 // Pipe holds at most 16 elements for each worker, so src may be endless. That
-// rises to 128 while they pass within microseconds, but under a limit of n it is
-// at most 2n. Each element is a task, which costs a microsecond or two; if fn is
-// cheaper than that, have src yield slices.
+// rises to 128 while they pass within microseconds, and [WithLimit] changes it too.
+// Each element is a task, which costs a microsecond or two; if fn is cheaper than
+// that, have src yield slices.
 //
 // An error or a panic, in any of the three, is returned after the results of the
 // earlier elements have reached sink. The end of ctx is returned at once. Pipe
@@ -41,7 +40,7 @@ const (
 // As with [MapSeq], closing the pool ends a Pipe that is not inside one of its
 // runs with [forkjoin.ErrClosed]. A measured run times fn and sink, but not src,
 // and starts calls of fn only between those of sink.
-func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(context.Context, E) (R, error), sink func(R) error) error {
+func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(context.Context, E) (R, error), sink func(R) error) (err error) {
 	switch {
 	case src == nil:
 		return nilFunc("Pipe", "src")
@@ -54,8 +53,9 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 	if err != nil {
 		return err
 	}
-	p := &pipe[E, R]{stream: st, room: st.window(leastHeld * st.width), news: make(bell, 1), space: make(bell, 1)}
-	defer p.stop()
+	st.space = make(bell, 1)
+	p := &pipe[E, R]{stream: st, room: leastHeld * st.width, news: make(bell, 1)}
+	defer func() { err = p.close(ctx, p.stop(), err) }()
 	go p.produce(src)
 	return control.Protect(func() error { return p.consume(sink) })
 }
@@ -64,11 +64,10 @@ func Pipe[E, R any](ctx context.Context, src iter.Seq2[E, error], fn func(contex
 // result waits for a later one.
 type pipe[E, R any] struct {
 	*stream[E, R]
-	news  bell // for the consumer: there is an element, or src has ended
-	space bell // for the producer: there is room, or the consumer has gone
+	news bell // for the consumer: there is an element, or src has ended
 
 	mu      sync.Mutex     // guards the rest
-	room    int            // for elements; written by the consumer
+	room    int            // for elements, if there were no limit; written by the consumer
 	batches []*batch[E, R] // not yet through the sink, oldest first
 	waiting []E            // read, but not in a batch
 	stopped bool           // the consumer has gone
@@ -84,8 +83,8 @@ func (p *pipe[E, R]) produce(src iter.Seq2[E, error]) {
 		if exiting {
 			err = control.PanicError(nil)
 		}
-		if !p.end(err) && err != nil {
-			slog.Error("magpie: Pipe's src panicked after its stream had ended", "error", err)
+		if !p.end(err) {
+			p.log.Add(err, p.alias)
 		}
 	}()
 	err = control.Protect(func() error {
@@ -116,7 +115,7 @@ func (p *pipe[E, R]) put(x E) bool {
 		p.startWaiting()
 	}
 	p.news.ring()
-	for len(p.batches)+len(p.waiting) >= p.room && !p.stopped {
+	for len(p.batches)+len(p.waiting) >= p.window(p.room) && !p.stopped {
 		p.mu.Unlock()
 		<-p.space
 		p.mu.Lock()
@@ -138,6 +137,9 @@ func (p *pipe[E, R]) startWaiting() {
 func (p *pipe[E, R]) end(err error) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if err != nil && !p.stopped {
+		p.note(err)
+	}
 	if p.ended || p.stopped || p.failed() {
 		return false
 	}
@@ -172,7 +174,7 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 		p.mu.Lock()
 		p.batches[0] = nil
 		p.batches = p.batches[1:]
-		if passed++; passed >= p.room && !p.observed {
+		if passed++; passed >= p.window(p.room) && !p.observed {
 			p.resize(time.Since(start))
 			passed, start = 0, time.Now()
 		}
@@ -186,9 +188,9 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 func (p *pipe[E, R]) resize(took time.Duration) {
 	switch {
 	case took < lap/2:
-		p.room = p.window(min(2*p.room, mostHeld*p.width))
+		p.room = min(2*p.room, mostHeld*p.width)
 	case took > 2*lap:
-		p.room = p.window(max(p.room/2, leastHeld*p.width))
+		p.room = max(p.room/2, leastHeld*p.width)
 	}
 }
 
@@ -215,14 +217,14 @@ func (p *pipe[E, R]) oldest() (*batch[E, R], error) {
 	}
 }
 
-// stop ends the call, however the consumer left.
-func (p *pipe[E, R]) stop() {
+// stop stops the producer, however the consumer left, and returns the batches that remain.
+func (p *pipe[E, R]) stop() []*batch[E, R] {
 	p.mu.Lock()
 	rest := p.batches
 	p.batches, p.stopped = nil, true
 	p.mu.Unlock()
 	p.space.ring()
-	p.close(rest)
+	return rest
 }
 
 // A bell has room for one token, which tells its one listener to look again.

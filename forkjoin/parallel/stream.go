@@ -3,6 +3,7 @@ package parallel
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -20,7 +21,10 @@ type stream[E, R any] struct {
 	fn       func(context.Context, E) (R, error)
 	alias    uintptr // what its runs are known by
 	width    int
-	limit    int // 0 if there is none that could be reached
+	most     int // elements that the limit lets it hold; 0 if there is none
+	limit    int // the number of lanes; 0 if most alone keeps to the limit
+	log      control.PanicLog
+	space    bell // for a producer that waits for room; may be nil
 	observed bool
 	measured bool
 
@@ -28,9 +32,13 @@ type stream[E, R any] struct {
 	read  int64
 	lanes []*forkjoin.Future[struct{}] // under a limit, the last batch in each
 
-	mu       sync.Mutex   // guards err, and writing failedAt
+	// Counted by the calls of fn, under a limit and if the run is not observed.
+	going, peak atomic.Int64
+
+	mu       sync.Mutex   // guards err and errs, and writing failedAt
 	failedAt atomic.Int64 // the least element for which fn has failed
 	err      error        // its error
+	errs     []error      // every error so far, of which there are no more than were held
 }
 
 // A batch is consecutive elements that share a detached run. It is submitted
@@ -46,8 +54,9 @@ type batch[E, R any] struct {
 }
 
 type item[E, R any] struct {
-	in  E
-	out R
+	in    E
+	out   R
+	tried bool
 }
 
 // openStream returns a stream on the pool of ctx. close must follow.
@@ -55,12 +64,15 @@ func openStream[E, R any](ctx context.Context, user any, fn func(context.Context
 	st := &stream[E, R]{fn: fn, alias: control.AliasOf(user), limit: control.LimitOf(ctx)}
 	err := control.Run(ctx, user, func(sc control.Scope) {
 		st.width, st.observed, st.measured = sc.Width(), sc.Observed(), sc.Measured()
+		st.log = sc.PanicLog()
 	})
 	if err != nil {
 		return nil, err
 	}
 	if st.limit >= max(mostHeld, maxAhead)*st.width {
-		st.limit = 0 // no window reaches it, and its lanes would outgrow them all
+		st.most, st.limit = st.limit, 0 // its lanes would outgrow the usual windows
+	} else {
+		st.most = 2 * st.limit
 	}
 	st.ctx, st.cancel = control.WithCancel(control.Unlimited(ctx))
 	st.failedAt.Store(math.MaxInt64)
@@ -68,12 +80,23 @@ func openStream[E, R any](ctx context.Context, user any, fn func(context.Context
 }
 
 // window returns how many elements the stream may hold, given how many it would
-// without a limit.
+// without a limit. Calls that wait let more start than there are workers, so under
+// a limit the window stays ahead of the most that have been going.
 func (st *stream[E, R]) window(n int) int {
-	if st.limit > 0 && st.limit <= n/2 {
-		return 2 * st.limit
+	if st.most == 0 {
+		return n
 	}
-	return n
+	return min(st.most, max(n, 2*int(st.peak.Load())))
+}
+
+// count records that a call of fn is starting.
+func (st *stream[E, R]) count() {
+	going := st.going.Add(1)
+	for peak := st.peak.Load(); going > peak; peak = st.peak.Load() {
+		if st.peak.CompareAndSwap(peak, going) {
+			st.space.ring()
+		}
+	}
 }
 
 // failed reports whether fn has failed for some element.
@@ -90,14 +113,19 @@ func (st *stream[E, R]) start(x E) *batch[E, R] {
 	if st.read++; st.limit > 0 && len(st.lanes) == st.limit {
 		after, st.lanes = st.lanes[0], st.lanes[1:]
 	}
-	b.done = control.AsyncFor(st.ctx, st.alias, after, func(t *forkjoin.Task) error {
-		st.process(t, b)
-		return t.Err()
-	})
+	st.submit(b, after)
 	if st.limit > 0 {
 		st.lanes = append(st.lanes, b.done)
 	}
 	return b
+}
+
+// submit starts a run for b, to follow after if that is not nil.
+func (st *stream[E, R]) submit(b *batch[E, R], after *forkjoin.Future[struct{}]) {
+	b.done = control.AsyncFor(st.ctx, st.alias, after, func(t *forkjoin.Task) error {
+		st.process(t, b)
+		return t.Err()
+	})
 }
 
 // extend adds the next element to b, the newest batch, if that has not started
@@ -136,16 +164,32 @@ func (st *stream[E, R]) process(t *forkjoin.Task, b *batch[E, R]) {
 // elements before it still owe their results.
 func (st *stream[E, R]) apply(b *batch[E, R], i int) {
 	it, at := &b.items[i], b.first+int64(i)
-	if at > st.failedAt.Load() {
+	if it.tried || at > st.failedAt.Load() {
 		return
 	}
+	it.tried = true
+	if st.most > 0 && !st.observed {
+		st.count()
+		defer st.going.Add(-1)
+	}
+	exiting := true
+	defer func() {
+		if exiting {
+			st.fail(at, control.PanicError(nil))
+		}
+	}()
 	err := control.Protect(func() (err error) {
 		it.out, err = st.fn(st.ctx, it.in)
 		return err
 	})
-	if err == nil {
-		return
+	if exiting = false; err != nil {
+		st.fail(at, err)
 	}
+}
+
+// fail records that fn has failed for the element at.
+func (st *stream[E, R]) fail(at int64, err error) {
+	st.note(err)
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if at < st.failedAt.Load() {
@@ -154,10 +198,33 @@ func (st *stream[E, R]) apply(b *batch[E, R], i int) {
 	}
 }
 
+// note keeps err for close.
+func (st *stream[E, R]) note(err error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.errs = append(st.errs, err)
+}
+
+// await waits until b has all the results that it owes.
+func (st *stream[E, R]) await(b *batch[E, R]) error {
+	for {
+		_, err := b.done.Get(st.ctx)
+		if err == nil || st.ctx.Err() != nil || !control.Panicked(err) {
+			return err
+		}
+		// fn has called runtime.Goexit, which ends the run whatever apply does.
+		owed := b.items[:min(max(st.failedAt.Load()-b.first, 0), int64(len(b.items)))]
+		if !slices.ContainsFunc(owed, func(it item[E, R]) bool { return !it.tried }) {
+			return nil
+		}
+		st.submit(b, nil)
+	}
+}
+
 // emit waits for b, the oldest batch, and passes its results to yield. It reports
 // whether the stream goes on and, if not, the error to end it with.
 func (st *stream[E, R]) emit(b *batch[E, R], yield func(R) bool) (more bool, err error) {
-	if _, err := b.done.Get(st.ctx); err != nil {
+	if err := st.await(b); err != nil {
 		return false, err
 	}
 	for i := range b.items {
@@ -173,13 +240,32 @@ func (st *stream[E, R]) emit(b *batch[E, R], yield func(R) bool) (more bool, err
 	return true, nil
 }
 
-// close stops the stream, and waits for the batches that were not emitted. It
-// carries on if a task that it runs meanwhile calls runtime.Goexit.
-func (st *stream[E, R]) close(rest []*batch[E, R]) {
+// close stops the stream, and waits for the batches that were not emitted. ctx is the
+// caller's, and err what the stream has ended with. If that is an error, close returns
+// it with what the others add to it. If not, their panics are logged.
+func (st *stream[E, R]) close(ctx context.Context, rest []*batch[E, R], err error) error {
 	st.cancel()
+	returning := false
+	defer func() {
+		if !returning {
+			for _, err := range append(st.errs, err) {
+				st.log.Add(err, st.alias)
+			}
+		}
+	}()
+	st.drain(rest)
+	if returning = err != nil; !returning {
+		return nil
+	}
+	return control.Outcome(ctx, err, st.errs...)
+}
+
+// drain waits for batches of a stream that has stopped. It carries on if a task that
+// it runs meanwhile calls runtime.Goexit.
+func (st *stream[E, R]) drain(rest []*batch[E, R]) {
 	defer func() {
 		if len(rest) > 0 {
-			st.close(rest)
+			st.drain(rest)
 		}
 	}()
 	for ; len(rest) > 0; rest = rest[1:] {

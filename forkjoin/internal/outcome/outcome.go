@@ -51,9 +51,6 @@ type Set struct {
 
 // Add offers the error of one more part. It may be nil.
 func (s *Set) Add(err error) {
-	if err == nil {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.add(err)
@@ -72,6 +69,9 @@ func (s *Set) AddLate(end, first, err error) {
 }
 
 func (s *Set) add(err error) {
+	if err == nil {
+		return
+	}
 	if s.kept != nil && !s.noted {
 		s.noted = true
 		s.note(s.kept[0])

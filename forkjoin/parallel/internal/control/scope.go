@@ -32,10 +32,11 @@ func OnCaller(ctx context.Context, fn func(Scope)) error {
 	if err := refusal(ctx); err != nil {
 		return err
 	}
-	return Protect(func() error {
-		fn(Scope{Ctx: ctx})
-		return ContextError(ctx)
-	})
+	err := Protect(func() error { fn(Scope{Ctx: ctx}); return nil })
+	if end := ContextError(ctx); end != nil {
+		return Outcome(ctx, end, err)
+	}
+	return err
 }
 
 // On returns the scope of t, a branch or fork made in sc.
