@@ -6,7 +6,10 @@
 // slot, and the deque moves to a smaller ring once a burst has passed.
 package deque
 
-import "sync/atomic"
+import (
+	"iter"
+	"sync/atomic"
+)
 
 // minSlots is the size of the smallest ring, a power of two. It trades the
 // memory of an idle deque against resizing, which copies with fenced stores.
@@ -130,6 +133,23 @@ func (d *Deque[T]) StealIf(accept func(*T) bool) *T {
 		}
 	}
 	return nil
+}
+
+// Backward yields the items, newest first, and leaves them in place. Any goroutine may
+// call it. While others use the deque it may miss an item, repeat one, or yield one that
+// has just been taken.
+func (d *Deque[T]) Backward() iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		r := d.ring.Load()
+		if r == nil {
+			return
+		}
+		for i, t := r.bottom.Load()-1, r.top.Load()&^frozen; i >= t; i-- {
+			if item := r.slot(i).Load(); item != nil && !yield(item) {
+				return
+			}
+		}
+	}
 }
 
 // Len returns the number of items. While other goroutines use the deque, it

@@ -143,14 +143,6 @@ func TestAStreamOfCallersDoesNotShutOutADetachedRun(t *testing.T) {
 func TestAWaitInAnAddedRunLendsNoThreadToARunThatWasGoing(t *testing.T) {
 	const bodies = 16
 	loops := map[string]func(w *task, body func()){
-		"forks, awaited through Completed": func(w *task, body func()) {
-			fs := make([]*future, bodies)
-			for i := range fs {
-				fs[i] = forkjoin.Fork(w, func(*task) (int, error) { body(); return 0, nil })
-			}
-			for range forkjoin.Completed(w.Context(), fs...) {
-			}
-		},
 		"splits, beneath a sleeping join": func(w *task, body func()) {
 			forkStolen(w, func(w *task) (int, error) {
 				body()

@@ -110,7 +110,7 @@ func TestStageSettlesWhenItsInputRacesItsContext(t *testing.T) {
 				promise, f := forkjoin.NewPromise[int]()
 				go promise.Resolve(1)
 				go cancel()
-				require.ErrorIs(t, testenv.ErrOf(forkjoin.Then(ctx, f, increment).Get(bg)), context.Canceled)
+				require.ErrorIs(t, watched(forkjoin.Then(ctx, f, increment)), context.Canceled)
 			}
 		}, 1)
 	})

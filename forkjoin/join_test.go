@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -177,15 +178,21 @@ func TestJoinLeavesUnrelatedWorkAlone(t *testing.T) {
 
 func TestJoinRunsAnUnstartedTaskWhereverItIsQueued(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
+		spares := strings.Contains(t.Name(), "spares=true")
 		for name, wait := range waits {
 			cousin, joined := make(chan *future), testenv.NewGate()
 			waiter := spawn(p, func(w *task) error {
 				defer joined.Open()
-				for _, f := range []*future{<-cousin, forkjoin.Async(bg, p, workerOf)} {
-					worker, err := wait(w, f)
-					assert.NoError(t, err, name)
-					assert.Equal(t, w.Worker(), worker, name)
-				}
+				f := <-cousin
+				worker, err := wait(w, forkjoin.Async(w.Context(), p, workerOf))
+				assert.NoError(t, err, name)
+				assert.Equal(t, w.Worker(), worker, name)
+
+				// A Join could end before a task of another run, so that goes to a stand-in
+				// if the pool may have one.
+				worker, err = wait(w, f)
+				assert.NoError(t, err, name)
+				assert.Equal(t, name == "Get" || !spares, w.Worker() == worker, name)
 				return nil
 			})
 			synctest.Wait()
@@ -267,13 +274,19 @@ func TestWaitNeverRunsATaskWithALaterDeadline(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
+				// Nothing else may run the task there, and the waiter does.
+				alone := strings.Contains(t.Name(), "workers=1,spares=false") && name != "other pool"
 				other := newPool(t, forkjoin.Config{Workers: 1})
 				assert.NoError(t, p.Do(bg, func(w *task) error {
 					f, begin := start(w, other), time.Now()
 					ctx, cancel := context.WithTimeout(bg, time.Second)
 					defer cancel()
-					assert.ErrorIs(t, testenv.ErrOf(f.Get(ctx)), context.DeadlineExceeded)
-					assert.Equal(t, time.Second, time.Since(begin))
+					if _, err := f.Get(ctx); alone {
+						assert.GreaterOrEqual(t, time.Since(begin), time.Hour)
+					} else {
+						assert.ErrorIs(t, err, context.DeadlineExceeded)
+						assert.Equal(t, time.Second, time.Since(begin))
+					}
 					return testenv.ErrOf(f.Join(w))
 				}))
 			}, 1, 2)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/osthread"
 	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -364,7 +365,13 @@ func TestTasksThatJoinTheirNeighboursNeedFewThreads(t *testing.T) {
 				var workers sync.Map
 				cell := func(up, left *future) func(*task) (int, error) {
 					return func(w *task) (int, error) {
-						workers.LoadOrStore(w.Worker(), true)
+						if name == "Fork" {
+							workers.LoadOrStore(w.Worker(), true)
+						} else {
+							// One run's Join may end before another run, and so starts a
+							// stand-in. That is a goroutine, and no thread.
+							workers.LoadOrStore(int(osthread.ID()), true)
+						}
 						a, _ := up.Join(w)
 						b, err := left.Join(w)
 						for start := time.Now(); time.Since(start) < 20*time.Microsecond; {

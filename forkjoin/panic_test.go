@@ -181,7 +181,7 @@ func TestGoexitFailsEveryRunOnItsGoroutine(t *testing.T) {
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		var inner *future
 		outer := spawn(p, func(w *task) error {
-			inner = spawn(p, func(w *task) error { goexit(w); return nil })
+			inner = forkjoin.Async(w.Context(), p, func(w *task) (int, error) { goexit(w); return 0, nil })
 			inner.Join(w) // on one worker, this runs it
 			return nil
 		})

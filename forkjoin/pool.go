@@ -1,11 +1,9 @@
 package forkjoin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
-	"runtime"
 
 	"github.com/magpie/magpie/forkjoin/internal/pool"
 	"github.com/magpie/magpie/scheduler"
@@ -45,13 +43,7 @@ func New(cfg Config) (*Pool, error) {
 	if cfg.Workers < 0 {
 		return nil, fmt.Errorf("forkjoin: negative Workers (%d): use 0 for GOMAXPROCS", cfg.Workers)
 	}
-	p, err := pool.New(scheduler.Config{
-		Name:      cfg.Name,
-		Workers:   cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)),
-		MaxSpares: max(cmp.Or(cfg.MaxSpares, pool.DefaultSpares), 0),
-		Threads:   cfg.Threads,
-		Logger:    cfg.Logger,
-	})
+	p, err := pool.New(pool.Config(cfg))
 	return (*Pool)(p), err
 }
 

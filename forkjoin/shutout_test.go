@@ -235,7 +235,7 @@ func TestARunThatTheThreadBudgetStopsIsLogged(t *testing.T) {
 			leaveThreads(t, 2)
 			synctest.Test(t, func(t *testing.T) {
 				var log testenv.Log
-				p := newPool(t, forkjoin.Config{Workers: 2, Logger: log.Logger()})
+				p := newPool(t, forkjoin.Config{Workers: 2, Logger: log.Logger(), Threads: forkjoin.Threads{OnStart: func(int) {}}})
 				busy, result := occupy(p, 2), make(chan error, 1)
 				go func() { result <- waysIn[name](forkjoin.WithPool(bg, p), nil) }()
 				time.Sleep(time.Hour)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/goroutine"
 	"github.com/magpie/magpie/internal/osthread"
 	"github.com/magpie/magpie/internal/testenv"
 	"github.com/magpie/magpie/scheduler"
@@ -50,17 +51,17 @@ func TestNewFailsPastTheThreadBudget(t *testing.T) {
 	assertUsable(t, newPool(t, forkjoin.Config{Workers: 3}))
 }
 
-func TestSparesStopAtTheThreadBudget(t *testing.T) {
+func TestSparesWithHooksStopAtTheThreadBudget(t *testing.T) {
 	leaveThreads(t, 5)
 	synctest.Test(t, func(t *testing.T) {
 		var log testenv.Log
-		p := newPool(t, forkjoin.Config{Workers: 2, Logger: log.Logger()})
+		p := newPool(t, forkjoin.Config{Workers: 2, Logger: log.Logger(), Threads: forkjoin.Threads{OnStart: func(int) {}}})
 		promise, f := forkjoin.NewPromise[int]()
 		runs := make([]*future, 20)
 		for i := range runs {
 			runs[i] = forkjoin.Async(bg, p, f.Join)
 		}
-		synctest.Wait()
+		time.Sleep(time.Second)
 		assert.EqualValues(t, 3, p.Stats().Spares)
 		assert.Equal(t, 1, log.Count("WARN"))
 		promise.Resolve(1)
@@ -72,21 +73,23 @@ func TestSparesStopAtTheThreadBudget(t *testing.T) {
 
 // runsOnCaller reports whether a Run on the idle pool p uses its caller.
 func runsOnCaller(t *testing.T, p *forkjoin.Pool) bool {
-	id, err := forkjoin.Run(bg, p, func(*task) (int64, error) { return osthread.GoroutineID(), nil })
+	id, err := forkjoin.Run(bg, p, func(*task) (goroutine.ID, error) { return goroutine.Self(), nil })
 	assert.NoError(t, err)
-	return id == osthread.GoroutineID()
+	return id == goroutine.Self()
 }
 
-func TestCallersDrawOnTheThreadBudget(t *testing.T) {
+func TestCallersAndSparesDrawNothingFromTheThreadBudget(t *testing.T) {
 	leaveThreads(t, 2)
 	p := newPool(t, forkjoin.Config{Workers: 1})
-	free, err := forkjoin.Run(bg, p, func(*task) (int, error) { return testenv.FreeThreads(), nil })
+	free, err := forkjoin.Run(bg, p, func(w *task) (free int, _ error) {
+		bothStolen(w, func(*task) {}, func(*task) { free = testenv.FreeThreads() })
+		return free, nil
+	})
 	require.NoError(t, err)
-	assert.Zero(t, free)
-	assert.True(t, runsOnCaller(t, p))
+	assert.Equal(t, 1, free)
 
 	newPool(t, forkjoin.Config{Workers: 1})
-	assert.False(t, runsOnCaller(t, p))
+	testenv.Eventually(t, "the caller has the run, with no thread left", func() bool { return runsOnCaller(t, p) })
 
 	var exiting sync.WaitGroup
 	exiting.Go(func() { p.Do(bg, func(w *task) error { goexit(w); return nil }) })

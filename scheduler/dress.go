@@ -9,6 +9,10 @@ import (
 	"github.com/magpie/magpie/internal/osthread"
 )
 
+// guardLocks is how many calls of runtime.UnlockOSThread too many it takes for tasks to
+// let other goroutines onto a thread that is pinned or has run a hook.
+const guardLocks = 1024
+
 // dressThread names and pins the calling thread, which is locked. The function
 // that it returns restores and unlocks the thread. If that fails, or a hook may
 // have changed the thread, it leaves it locked, for Go to destroy.
@@ -21,9 +25,16 @@ func (w *Worker[J]) dressThread() (restore func()) {
 	if s.cpus != nil {
 		if undo, err := osthread.Pin(s, s.cpus); err == nil {
 			undos = append(undos, undo)
-		} else if !w.announce(pinError(err)) {
+		} else if !w.report(pinError(err)) {
 			s.logger().Error("magpie: worker runs unpinned", "pool", s.cfg.Name, "worker", w.index, "error", err)
 		}
+	}
+	extra := 0
+	if s.cfg.Threads.custom() {
+		extra = guardLocks
+	}
+	for range extra {
+		runtime.LockOSThread()
 	}
 	return func() {
 		reusable := !s.cfg.Threads.hooked()
@@ -33,7 +44,9 @@ func (w *Worker[J]) dressThread() (restore func()) {
 			}
 		}
 		if reusable {
-			runtime.UnlockOSThread()
+			for range 1 + extra {
+				runtime.UnlockOSThread()
+			}
 		}
 	}
 }

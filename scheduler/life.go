@@ -7,27 +7,45 @@ import (
 	"github.com/magpie/magpie/internal/osthread"
 )
 
-// newWorker adds a worker to the table. s.mu is held.
-func (s *Scheduler[J]) newWorker(k kind) *Worker[J] {
-	w := &Worker[J]{s: s, kind: k, wakeup: make(chan struct{}, 1)}
+// newWorker adds a worker to the table, with a thread from the budget if it needs
+// one. s.mu is held.
+func (s *Scheduler[J]) newWorker(k kind) (*Worker[J], error) {
+	if s.stopping.Load() {
+		return nil, errStopped
+	}
+	locked := !s.cfg.Threads.Unlocked && (k <= spawned || s.cfg.Threads.custom())
+	if locked {
+		if err := s.hold(s.threads+1, s.reserved); err != nil {
+			return nil, err
+		}
+	}
+	w := &Worker[J]{s: s, kind: k, locked: locked, budgeted: locked}
+	if k < temporary {
+		w.wakeup = make(chan bool, 1)
+	}
 	w.idle.Value, w.offers.oldest = w, &w.oldest
 	w.offers.reset()
-	s.table.add(w)
-	w.runner = s.src.NewRunner(w)
+	s.table.add(w, s.src.NewRunner)
 	s.count[k]++
 	s.live++
 	s.updateWakeable()
-	return w
+	return w, nil
+}
+
+// release gives w's thread back to the budget, if it has one. s.mu is held.
+func (s *Scheduler[J]) release(w *Worker[J]) {
+	if w.budgeted {
+		w.budgeted = false
+		s.hold(s.threads-1, s.reserved)
+	}
 }
 
 // remove undoes newWorker, for a worker that the caller has. s.mu is held.
 func (s *Scheduler[J]) remove(w *Worker[J]) {
-	w.withdraw()
+	s.release(w)
 	s.idle.Remove(&w.idle)
 	s.table.remove(w)
-	last := w.stats()
-	last.Queued = 0 // nobody can take what is left in its deque
-	s.past.add(last)
+	s.past.add(Stats{Steals: w.steals.Load(), FailedSteals: w.failedSteals.Load()})
 	s.count[w.kind]--
 	s.live--
 	s.updateWakeable()
@@ -37,58 +55,32 @@ func (s *Scheduler[J]) remove(w *Worker[J]) {
 // finish frees the slot of a worker whose goroutine is ending. It removes the
 // worker, unless that is to lie dormant until it is needed again.
 func (s *Scheduler[J]) finish(w *Worker[J]) {
-	w.setAdded(false)
 	s.mu.Lock()
-	s.free.Add(1)
-	if w.kind == permanent && !w.retired && !s.stopping.Load() && s.count[permanent] <= int(s.slots.Load()) {
+	if w.mode.Swap(0)&slotted != 0 {
+		s.free.Add(1)
+	}
+	if w.kind == permanent && !s.stopping.Load() && s.count[permanent] <= int(s.slots.Load()) {
 		w.dormant = true
 		s.markIdle(w)
 	} else {
-		w.retire()
 		s.remove(w)
 	}
 	s.mu.Unlock()
 	s.lastLook()
+	if w.kind >= standIn && s.cfg.Workers > 0 && s.searching.Load() == 0 && s.backlog(1) > 0 {
+		s.Watch(0) // another may take its place
+	}
 }
 
-// startInSlot starts a new worker, whether or not a slot is free. s.mu is held.
-func (s *Scheduler[J]) startInSlot(k kind, job *J, started chan<- error) error {
-	w, err := s.prepare(k)
-	if err == nil {
-		_, forced := s.takeSlot(true)
-		w.setAdded(forced && job != nil)
-		w.start(job, started)
-	}
-	return err
+// start starts the loop of w, for which the caller has taken a slot. s.mu is held.
+func (w *Worker[J]) start() {
+	w.s.searching.Add(1)
+	w.mode.Store(slotted)
+	go w.live(life{})
 }
 
-// prepare makes a worker that has a thread from the budget. s.mu is held.
-func (s *Scheduler[J]) prepare(k kind) (*Worker[J], error) {
-	if s.stopping.Load() {
-		return nil, errStopped
-	}
-	if err := s.hold(s.threads+1, s.reserved); err != nil {
-		return nil, err
-	}
-	return s.newWorker(k), nil
-}
-
-// start gives w, which has a slot, a goroutine. Given a job, the worker runs only
-// that. Given a channel, it reports there once it is ready. s.mu is held.
-func (w *Worker[J]) start(job *J, started chan<- error) {
-	if job == nil {
-		w.s.searching.Add(1)
-	}
-	if started != nil {
-		w.started.Store(&started)
-	} else {
-		w.s.past.Wakeups++
-	}
-	go w.live(life[J]{only: job})
-}
-
-// announce tells New, if it is waiting, that the worker is ready or has failed.
-func (w *Worker[J]) announce(err error) (heard bool) {
+// report tells New, if it is waiting, that the worker is ready or has failed.
+func (w *Worker[J]) report(err error) (heard bool) {
 	if w.started.Load() == nil {
 		return false
 	}
@@ -97,18 +89,18 @@ func (w *Worker[J]) announce(err error) (heard bool) {
 }
 
 // A life is what one of a worker's goroutines passes to the next.
-type life[J any] struct {
-	only      *J            // the job of a worker made by Assign
+type life struct {
+	only      func()        // the job of a stand-in
 	hookExits int           // times in a row that OnStart called Goexit
 	moved     chan struct{} // closed once the next has locked another thread
 }
 
 // live is the body of a worker's goroutine. If a job or the start hook calls
 // runtime.Goexit, it starts a successor as it unwinds.
-func (w *Worker[J]) live(l life[J]) {
+func (w *Worker[J]) live(l life) {
 	s := w.s
 	threads := s.cfg.Threads
-	if !threads.Unlocked {
+	if w.locked {
 		runtime.LockOSThread()
 		if l.moved != nil {
 			close(l.moved)
@@ -135,7 +127,7 @@ func (w *Worker[J]) live(l life[J]) {
 		}
 		s.finish(w)
 	}()
-	if !threads.Unlocked {
+	if w.locked {
 		defer w.dressThread()()
 	}
 	w.runner.Start()
@@ -152,7 +144,7 @@ func (w *Worker[J]) live(l life[J]) {
 
 	if l.only != nil {
 		finished = true
-		w.runner.Run(l.only)
+		l.only()
 		return
 	}
 	looped = true

@@ -23,8 +23,8 @@ type offer[J any] struct {
 	_      [24]byte // keeps a polling thief off the cache line of the next level
 }
 
-// offers is the stack. From the bottom up come stolen offers, live ones, and then
-// from top on vacant ones.
+// offers is the stack. Below top the offers are live or stolen, mostly the oldest.
+// From top on they are vacant.
 type offers[J any] struct {
 	top     *offer[J] // the owner's alone, as are tickets and deep
 	tickets uint64
@@ -51,7 +51,7 @@ func (s *offers[J]) shrink() {
 // than Push, but calls must nest, and must be matched before the Runner's Run
 // returns. The worker may keep job alive afterwards.
 func (w *Worker[J]) Offer(job *J) {
-	w.advertise()
+	w.refresh()
 	s := &w.offers
 	o := s.top
 	if s.top = o.next.Load(); s.top == nil {
@@ -64,7 +64,9 @@ func (w *Worker[J]) Offer(job *J) {
 	}
 	s.tickets++
 	o.ticket.Store(stolen + s.tickets)
-	w.s.signal()
+	if !w.Quiet() {
+		w.published()
+	}
 }
 
 // Retract withdraws the newest offer, and reports false if a thief has its job.
@@ -72,18 +74,17 @@ func (w *Worker[J]) Retract() bool {
 	s := &w.offers
 	o := s.top.prev
 	s.top = o
-	w.want()
-	if o.ticket.Swap(vacant) != stolen {
+	own := o.ticket.Swap(vacant) != stolen
+	if own {
 		w.takenBack++
-		return true
-	}
-	if s.oldest.Load().depth > o.depth {
+	} else if s.oldest.Load().depth > o.depth {
 		s.oldest.Store(o)
 	}
-	return false
+	w.recount()
+	return own
 }
 
-// count returns the number of live offers, for the owner.
+// count returns, for the owner, the number of offers from the oldest live one on.
 func (s *offers[J]) count() int {
 	o := s.oldest.Load()
 	if o.ticket.Load() == stolen {
@@ -118,9 +119,13 @@ func (w *Worker[J]) offered(limit int) (n int) {
 // hasJobs reports whether a thief would find anything at w.
 func (w *Worker[J]) hasJobs() bool { return w.deque.Len() > 0 || w.offered(1) > 0 }
 
-// stealOffer takes the job of w's oldest live offer, if accept is nil or allows it.
+// maxPassed limits the offers that a choosy thief passes over.
+const maxPassed = 16
+
+// stealOffer takes the job of w's oldest live offer that accept allows, or of any if
+// that is nil.
 func (w *Worker[J]) stealOffer(accept func(*J) bool) *J {
-	for o := w.oldest.Load(); ; {
+	for o, passed := w.oldest.Load(), 0; passed < maxPassed; {
 		switch ticket := o.ticket.Load(); ticket {
 		case vacant:
 			return nil
@@ -133,8 +138,9 @@ func (w *Worker[J]) stealOffer(accept func(*J) bool) *J {
 					return job
 				}
 			} else if o.ticket.Load() == ticket {
-				return nil
+				o, passed = o.next.Load(), passed+1
 			}
 		}
 	}
+	return nil
 }

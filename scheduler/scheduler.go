@@ -1,17 +1,3 @@
-// Package scheduler is the worker loop beneath magpie's pools and executors:
-// threads, stealing, parking and spares. It knows jobs only as pointers.
-//
-// Most programs need just [Threads] and [SetThreadBudget] from here, and
-// should use package forkjoin or executor for the rest.
-//
-// A worker runs the jobs in its own deque, newest first. When there are none it
-// asks its [Runner] for outside work, then steals from random victims, polls
-// for a bounded time, and parks.
-//
-// A scheduler has a number of slots, and a worker holds one while it runs or
-// searches. A worker that blocks gives up its slot, so that a parked worker or
-// a spare can stand in. It takes one back at once when it unblocks, even if
-// that makes too many; the excess park as they finish their jobs.
 package scheduler
 
 import (
@@ -20,14 +6,19 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/internal/osthread"
 	"golang.org/x/sys/cpu"
 )
+
+// Never stands for a delay that does not end.
+const Never time.Duration = math.MaxInt64
 
 // A Source supplies a scheduler with outside work. Its methods are called from
 // many goroutines.
@@ -40,16 +31,16 @@ type Source[J any] interface {
 	// cheap and must not block. Call Signal after making it true.
 	Pending() bool
 
-	// Shorthanded is called when a job is queued and a slot is free, but no
-	// worker can be woken or started.
-	Shorthanded()
+	// Tick is called by the monitor, one call at a time: within a few milliseconds of
+	// a job's being left with no worker to come for it, when Watch has asked, and
+	// at other times. It returns how soon it needs the next call, or Never.
+	Tick() time.Duration
 }
 
 // A Runner runs one worker's jobs. Its methods are called on that worker.
 type Runner[J any] interface {
-	// Start and Stop bracket the life of the worker's goroutine. If a job
-	// ends that goroutine with runtime.Goexit, another takes its place, and
-	// they are called again.
+	// Start and Stop bracket the life of each of the worker's goroutines. If a job
+	// ends one with runtime.Goexit, another takes its place.
 	Start()
 	Stop()
 
@@ -61,25 +52,28 @@ type Runner[J any] interface {
 
 	// Idle is called when the worker has run out of jobs. For a worker started
 	// by Spawn, it returns how long to stay parked before a call of Expire,
-	// which may call [Worker.Retire]. A negative time means for ever.
+	// which may call [Worker.Retire].
 	Idle() time.Duration
 	Expire()
+
+	// Park is called when polling too has found nothing.
+	Park()
 }
 
 // Config describes a scheduler.
 type Config struct {
 	Name string // for threads and log records
 
-	// Workers is the number of slots, and of workers that New starts. If it
-	// is 0, slots are unlimited and only Spawn starts workers.
+	// Workers is the number of slots, and of workers. If it is 0, slots are
+	// unlimited and only Spawn starts workers.
 	Workers int
 
-	// MaxSpares limits the workers started to fill free slots.
+	// MaxSpares limits the spares, and the stand-ins that are hired as spares.
 	MaxSpares int
 
-	// OnDemand starts a worker's goroutine only when it is needed, and ends it
-	// once it has been parked for a quarter of a second.
-	OnDemand bool
+	// KeepAlive is how long a parked worker or spare keeps its goroutine. Workers
+	// with pinned threads or hooks keep theirs from New until Stop.
+	KeepAlive time.Duration
 
 	Threads Threads
 	Logger  *slog.Logger // nil means slog.Default()
@@ -90,9 +84,10 @@ type Scheduler[J any] struct {
 	// Fixed by New.
 	cfg     Config
 	src     Source[J]
-	cpus    []int         // what Pin chooses from
-	napOver chan struct{} // holds a token to end a nap
-	done    chan struct{} // closed when the last worker has stopped
+	cpus    []int           // what Pin chooses from
+	lease   *osthread.Lease // its part of the thread budget; set under mu
+	napOver chan struct{}   // holds a token to end a nap
+	done    chan struct{}   // closed when the last worker has stopped
 
 	// Read by searching workers, and seldom written, under mu.
 	table    table[J]
@@ -106,29 +101,30 @@ type Scheduler[J any] struct {
 	searching atomic.Int32 // workers that hold a slot and look for a job
 	free      atomic.Int32 // slots less active workers
 	napping   atomic.Int32 // those that sleep between looks
-	added     atomic.Int32 // workers whose slots were forced for outside work
-	extra     atomic.Int32 // those of them that are active, and their active stand-ins
 	wakeable  atomic.Bool  // a worker is listed as idle or a spare may start; written under mu
 	_         cpu.CacheLinePad
+
+	monitor monitor[J]
+	_       cpu.CacheLinePad
 
 	mu       sync.Mutex
 	idle     list.List[*Worker[J]] // parked and lent workers: the latest first, spares last
 	count    [kinds]int            // the workers in table, of each kind
 	live     int                   // their sum
-	threads  int                   // workers that have not retired
+	threads  int                   // those that draw on the budget
 	reserved int                   // threads kept for Spawn
-	retrying bool                  // a call of retry is to come
 	past     Stats
 }
 
-// New returns a scheduler that takes outside work from src. It returns once
-// cfg.Workers workers have run their start hooks and parked.
+// New returns a scheduler that takes outside work from src. It sets the workers'
+// threads aside, until it has stopped or been collected. If they are pinned or have
+// hooks, it returns once they have started and parked.
 func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 	switch {
 	case src == nil:
 		return nil, errors.New("scheduler: nil Source")
-	case cfg.Workers < 0 || cfg.MaxSpares < 0:
-		return nil, fmt.Errorf("scheduler: negative Workers (%d) or MaxSpares (%d)", cfg.Workers, cfg.MaxSpares)
+	case cfg.Workers < 0 || cfg.MaxSpares < 0 || cfg.KeepAlive < 0:
+		return nil, fmt.Errorf("scheduler: negative Workers (%d), MaxSpares (%d) or KeepAlive (%v)", cfg.Workers, cfg.MaxSpares, cfg.KeepAlive)
 	case cfg.Workers > maxWorkers:
 		return nil, fmt.Errorf("scheduler: %d workers exceed any thread budget, and the limit of %d for Unlocked ones", cfg.Workers, maxWorkers)
 	}
@@ -136,13 +132,16 @@ func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scheduler[J]{cfg: cfg, src: src, cpus: cpus, napOver: make(chan struct{}, 1), done: make(chan struct{})}
+	cfg.Threads.Unlocked = cfg.Threads.Unlocked || !osthread.CanLock
+	s := &Scheduler[J]{cfg: cfg, src: src, cpus: cpus, lease: new(osthread.Lease), napOver: make(chan struct{}, 1), done: make(chan struct{})}
+	s.monitor.init(s)
 	s.slots.Store(int32(cmp.Or(cfg.Workers, math.MaxInt32)))
 	s.free.Store(s.slots.Load())
 	if err := s.Reserve(cfg.Workers); err != nil {
 		return nil, err
 	}
-	if cfg.OnDemand && cfg.Workers > 0 {
+	runtime.AddCleanup(s, (*osthread.Lease).End, s.lease)
+	if !cfg.Threads.custom() {
 		s.Resize(cfg.Workers)
 		return s, nil
 	}
@@ -150,7 +149,10 @@ func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 	started := make(chan error)
 	s.mu.Lock()
 	for range cfg.Workers {
-		s.startInSlot(permanent, nil, started) // cannot fail: the threads are reserved
+		w, _ := s.newWorker(permanent) // cannot fail: the threads are reserved
+		w.started.Store(&started)
+		s.free.Add(-1)
+		w.start()
 	}
 	s.mu.Unlock()
 	for range cfg.Workers {
@@ -172,36 +174,44 @@ const maxWorkers = 1 << 20
 func (s *Scheduler[J]) Spawn() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.startInSlot(spawned, nil, nil)
+	w, err := s.newWorker(spawned)
+	if err == nil {
+		s.free.Add(-1)
+		s.past.Wakeups++
+		w.start()
+	}
+	return err
 }
 
-// Resize sets the number of slots of a scheduler that has OnDemand workers, and
-// adds or removes idle workers to match, as far as the thread budget allows. It
-// does nothing to any other scheduler, or if n is not positive.
+// Resize sets the number of slots, and adds or removes idle workers to match, as far
+// as the thread budget allows. It does nothing if n is not positive, if slots are
+// unlimited, or if the workers have pinned threads or hooks.
 func (s *Scheduler[J]) Resize(n int) {
-	if !s.cfg.OnDemand || s.cfg.Workers == 0 || n <= 0 {
+	if n <= 0 || s.cfg.Workers == 0 || s.cfg.Threads.custom() {
 		return
 	}
 	n = min(n, maxWorkers)
-	defer s.lastLook()
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stopping.Load() {
-		return
-	}
-	s.free.Add(int32(n) - s.slots.Swap(int32(n)))
-	for s.count[permanent] < n && s.hold(s.threads+1, s.reserved) == nil {
-		w := s.newWorker(permanent)
+	changed := int32(n) - s.slots.Swap(int32(n))
+	s.free.Add(changed)
+	for s.count[permanent] < n {
+		w, err := s.newWorker(permanent)
+		if err != nil {
+			break
+		}
 		w.dormant = true
 		s.markIdle(w)
 	}
 	for _, w := range slices.Backward(slices.Collect(s.table.all())) {
 		if s.count[permanent] > n && w.dormant && w.take() {
-			s.hold(s.threads-1, s.reserved)
 			s.remove(w)
 		}
 	}
 	s.hold(s.threads, 0)
+	s.mu.Unlock()
+	if changed != 0 {
+		s.lastLook()
+	}
 }
 
 // Stop makes each worker stop when it next runs out of jobs. It does not wait.
@@ -213,6 +223,7 @@ func (s *Scheduler[J]) Stop() {
 	}
 	s.closeIfStopped()
 	s.wakeAll()
+	s.endNap()
 	for i := range s.seats {
 		if w := s.seats[i].Load(); w != nil {
 			s.dismiss(w)
@@ -228,6 +239,7 @@ func (s *Scheduler[J]) Done() <-chan struct{} { return s.done }
 func (s *Scheduler[J]) closeIfStopped() {
 	if s.live == 0 && s.stopping.Load() {
 		s.hold(0, 0)
+		s.monitor.stop()
 		close(s.done)
 	}
 }

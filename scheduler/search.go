@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/magpie/magpie/internal/hidden"
 	"github.com/magpie/magpie/internal/spin"
 )
 
@@ -12,44 +11,47 @@ import (
 // and after, and is counted as searching at first.
 func (w *Worker[J]) loop() {
 	// A worker that New waits for has nothing to find, and must not poll.
-	job := w.search(w.started.Load() == nil)
+	job := w.search(w.started.Load() == nil, true)
 	for job != nil {
 		w.takenBack = 0
 		w.runner.Run(job)
-		w.setAdded(false)
 		if !w.stole.IsZero() {
 			w.judgeSteal()
 		}
+		job = nil
 		excess := w.s.free.Load() < 0 && w.Len() == 0
-		if excess {
-			job = w.steal(false)
-		} else {
+		if !excess {
 			job = w.find()
 		}
 		if job == nil && !w.retired {
 			w.s.searching.Add(1)
-			job = w.search(!excess)
+			job = w.search(!excess, false)
 		}
 	}
 }
 
-// outsideEvery is how many jobs a worker takes from its own deque before it
-// lets outside work go first. It is prime, to stay out of step with programs.
+// outsideEvery is how many jobs a worker takes before it lets outside work go ahead of its
+// deque, or a victim's job ahead of outside work.
+// It is prime, to stay out of step with programs.
 const outsideEvery = 61
 
 // find returns a job from the worker's deque, from outside or from a victim.
 func (w *Worker[J]) find() (job *J) {
-	if w.ticks++; w.advertised && w.ticks%outsideEvery != 0 {
-		job = w.Pop()
+	switch w.ticks++; {
+	case w.ticks%outsideEvery != 0:
+		if w.Len() > 0 {
+			job = w.Pop()
+		}
+	case w.Len() == 0 && !w.retired && w.s.cfg.Workers > 0 && w.s.src.Pending():
+		job = w.steal(false)
 	}
-	if job == nil && !w.retired && w.mayTakeOutside() {
+	if job == nil && !w.retired {
 		job = w.runner.Poll()
 	}
-	if job == nil && w.advertised {
+	if job == nil && w.Len() > 0 {
 		job = w.Pop()
 	}
 	if job == nil && !w.retired {
-		w.setAdded(false)
 		w.withdraw()
 		// After a few jobs from a deque that were not worth it, leave that to poll.
 		if patient := w.mayPoll(); !patient || w.trifles < maxTrifles {
@@ -61,77 +63,80 @@ func (w *Worker[J]) find() (job *J) {
 	return job
 }
 
-// mayTakeOutside reports whether w has a slot of its own. If it only stands in for
-// a forced one, a new job would have none to pass on when it blocked.
-func (w *Worker[J]) mayTakeOutside() bool { return !w.standsIn || w.s.free.Load() >= 0 }
-
 func (w *Worker[J]) mayPoll() bool {
 	limit := spin.Limit()
 	return limit > 0 && w.s.searching.Load() <= limit && w.s.free.Load() >= 0 && !w.s.stopping.Load()
 }
 
-// Steal visits the other workers once, from a random start, and takes the
-// first oldest job that accept allows. It returns nil if there is none.
-// See [deque.Deque.StealIf] for the rules of accept, which may be nil.
+// maxProbes limits the victims of one visit, so that a failed search costs no more on
+// many cores than on a few. What it passes by is found by the next, or by the last look.
+const maxProbes = 8
+
+// Steal visits a few other workers, from a random start, and is [Worker.Rob] of the
+// first that has a job that accept allows. It returns nil if none has.
 func (w *Worker[J]) Steal(accept func(*J) bool) *J {
 	return w.visit(accept, func(*Worker[J]) bool { return true })
 }
 
-// steal is Steal for a worker between jobs.
+// Rob takes w's oldest offer that accept allows, or else the oldest job in its deque
+// if accept allows that. It returns nil if there is none. Any goroutine may call it.
+// See [deque.Deque.StealIf] for the rules of accept, which may be nil.
+func (w *Worker[J]) Rob(accept func(*J) bool) *J {
+	job, _ := w.rob(accept)
+	return job
+}
+
+func (w *Worker[J]) rob(accept func(*J) bool) (job *J, fromBatch bool) {
+	if job = w.stealOffer(accept); job == nil {
+		job = w.deque.StealIf(accept)
+		fromBatch = w.deque.Len() < maxBatch
+	}
+	if job != nil {
+		w.want()
+		if !w.robbed.Load() {
+			w.robbed.Store(true)
+		}
+	}
+	return job, fromBatch
+}
+
+// steal is Steal for a worker between jobs, unless it is one too many.
 //
-// One that is too many may only stand in for a blocked worker, and only if it
-// is forced slots that make it so. One that can wait leaves a job alone the
-// first time that it sees it: most are taken back within a microsecond or two,
-// and it would cost the owner more to wait for such a job than to run it.
+// One that can wait leaves a job alone the first time that it sees it: most are
+// taken back within a microsecond or two, and it would cost the owner more to wait
+// for such a job than to run it.
 func (w *Worker[J]) steal(patient bool) *J {
-	excess := w.s.free.Load() < 0
-	if excess && w.s.unforced() < 0 {
+	if w.s.free.Load() < 0 {
 		return nil
 	}
-	extra, forced := excess && w.s.regular() < 0, false
-	job := w.visit(nil, func(victim *Worker[J]) bool {
-		switch forced = victim.forced.Load(); {
-		case victim.blocked.Load() > 0:
-			return forced || !extra
-		case excess:
-			return false
-		case !patient || victim.seen.Load():
+	return w.visit(nil, func(victim *Worker[J]) bool {
+		if !patient || victim.seen.Load() || victim.Blocked() {
 			return true
-		case victim.hasJobs():
+		}
+		if victim.hasJobs() {
 			victim.seen.Store(true)
 			w.sightings++
 		}
 		return false
 	})
-	if job != nil && forced {
-		w.forced.Store(true)
-		if count(&w.s.extra, &w.extra, extra); extra {
-			w.s.lastLook() // until now it has seemed to hold a regular slot
-		}
-	}
-	return job
 }
 
-func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) *J {
-	failed := false
+func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) (job *J) {
+	probes, failed := 0, false
 	for victim := range w.s.table.stocked(rand.Uint32()) {
-		if victim == w || !eligible(victim) {
+		if victim == w {
 			continue
 		}
-		job := victim.stealOffer(accept)
-		if w.fromBatch = false; job == nil {
-			job = victim.deque.StealIf(accept)
-			w.fromBatch = victim.deque.Len() < maxBatch
-		}
-		if job != nil {
-			victim.want()
-			if !victim.robbed.Load() {
-				victim.robbed.Store(true)
+		if eligible(victim) {
+			if job, w.fromBatch = victim.rob(accept); job != nil {
+				w.steals.Add(1)
+				return job
 			}
-			w.steals.Add(1)
-			return job
+			failed = true
 		}
-		failed = true
+		if probes++; probes == maxProbes {
+			break
+		}
 	}
 	if failed {
 		w.failedSteals.Add(1)
@@ -139,16 +144,14 @@ func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) 
 	return nil
 }
 
-// A parker is a Runner of this module's that wants to know when polling has found
-// nothing.
-type parker interface{ BeforePark(hidden.Call) }
-
 // search looks for a job on behalf of a worker that is counted as searching,
 // parking as often as it must. It returns nil if the worker is to stop.
-func (w *Worker[J]) search(poll bool) (job *J) {
+func (w *Worker[J]) search(poll, woken bool) (job *J) {
 	s := w.s
 	defer func() {
-		s.searching.Add(-1)
+		if s.searching.Add(-1); woken && job != nil {
+			s.spread()
+		}
 		s.lastLook()
 	}()
 	for ; ; poll = true {
@@ -170,10 +173,8 @@ func (w *Worker[J]) search(poll bool) (job *J) {
 				continue
 			}
 		}
-		if p, ok := w.runner.(parker); ok {
-			p.BeforePark(hidden.Call{})
-		}
-		woken := w.park(keepAlive, alarms)
+		w.runner.Park()
+		woken = w.park(keepAlive, alarms)
 		if w.backoff, w.trifles = 0, 0; !woken {
 			if w.kind != spawned {
 				return nil
@@ -222,9 +223,9 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 		w.spin.Restore()
 	}
 	// A thief polls at length, locked or not, to spare its victims a wake-up at each push.
-	brief := s.cfg.Threads.Unlocked && !s.table.anyStocked()
+	brief := !w.locked && !s.table.anyStocked()
 	done := w.spin.Until(brief, func() bool {
-		if s.src.Pending() && w.mayTakeOutside() {
+		if s.src.Pending() {
 			job = w.runner.Poll()
 		} else if wait--; wait <= 0 {
 			before := w.sightings

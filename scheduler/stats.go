@@ -7,10 +7,10 @@ import (
 
 // Stats describes a scheduler, or one worker, at about one moment.
 type Stats struct {
-	Active  int64 // workers that hold a slot
+	Active  int64 // workers that run a job or look for one
 	Idle    int64 // parked workers
 	Blocked int64 // workers between Block and Unblock
-	Spares  int64 // spares, in any of those states
+	Spares  int64 // spares and stand-ins, in any of those states
 	Queued  int64 // jobs in deques, or on offer
 
 	// Counted since New.
@@ -20,20 +20,34 @@ type Stats struct {
 }
 
 func (s *Stats) add(o Stats) {
+	s.Active += o.Active
+	s.Idle += o.Idle
 	s.Blocked += o.Blocked
+	s.Spares += o.Spares
 	s.Queued += o.Queued
 	s.Steals += o.Steals
 	s.FailedSteals += o.FailedSteals
 }
 
-// stats returns the part of a worker's Stats that needs no lock.
-func (w *Worker[J]) stats() Stats {
-	return Stats{
-		Blocked:      int64(min(w.blocked.Load(), 1)),
+// Stats describes w. Any goroutine may call it.
+func (w *Worker[J]) Stats() Stats {
+	st := Stats{
 		Queued:       int64(w.deque.Len() + w.offered(math.MaxInt)),
 		Steals:       w.steals.Load(),
 		FailedSteals: w.failedSteals.Load(),
 	}
+	switch {
+	case w.Blocked():
+		st.Blocked = 1
+	case !w.parked.Load():
+		st.Active = 1
+	case w.kind < temporary: // else it only waits to be lent again
+		st.Idle = 1
+	}
+	if w.kind == spare || w.kind >= standIn {
+		st.Spares = 1
+	}
+	return st
 }
 
 // Stats returns the scheduler's totals.
@@ -42,37 +56,40 @@ func (s *Scheduler[J]) Stats() Stats {
 	defer s.mu.Unlock()
 	st := s.past
 	for w := range s.table.all() {
-		st.add(w.stats())
-		if w.kind != temporary && w.parked.Load() {
-			st.Idle++
-		}
+		st.add(w.Stats())
 	}
-	st.Active = int64(s.slots.Load()) - int64(s.free.Load())
-	st.Spares = int64(s.count[spare])
 	return st
 }
 
-// Workers yields the Runner and Stats of each worker, in order of index.
-func (s *Scheduler[J]) Workers() iter.Seq2[Runner[J], Stats] {
-	return func(yield func(Runner[J], Stats) bool) {
+// Workers yields the workers in order of index, but for those that only wait to be
+// lent again.
+func (s *Scheduler[J]) Workers() iter.Seq[*Worker[J]] {
+	return func(yield func(*Worker[J]) bool) {
 		for w := range s.table.all() {
-			st := w.stats()
-			s.mu.Lock()
-			runner := w.runner
-			s.mu.Unlock()
-			if w.parked.Load() {
-				if w.kind == temporary {
-					continue // it only waits to be lent again
-				}
-				st.Idle = 1
-			}
-			st.Active = max(1-st.Idle-st.Blocked, 0)
-			if w.kind == spare {
-				st.Spares = 1
-			}
-			if !yield(runner, st) {
+			if (w.kind < temporary || !w.parked.Load()) && !yield(w) {
 				return
 			}
 		}
 	}
 }
+
+// Worker returns the worker with the given index, or nil.
+func (s *Scheduler[J]) Worker(index int) *Worker[J] { return s.table.at(index) }
+
+// Victims yields the workers that thieves could take a job from.
+func (s *Scheduler[J]) Victims() iter.Seq[*Worker[J]] {
+	return func(yield func(*Worker[J]) bool) {
+		for w := range s.table.stocked(0) {
+			if w.hasJobs() && !yield(w) {
+				return
+			}
+		}
+	}
+}
+
+// Free returns the number of free slots, which is negative if some were forced.
+func (s *Scheduler[J]) Free() int { return int(s.free.Load()) }
+
+// Searching reports whether some worker is looking for a job. While none is, the jobs
+// that were signalled have found no slot or no worker.
+func (s *Scheduler[J]) Searching() bool { return s.searching.Load() > 0 }

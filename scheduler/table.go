@@ -17,7 +17,7 @@ type table[J any] struct {
 
 type group[J any] struct {
 	// mask has a bit for each worker whose deque may hold jobs. The owner sets
-	// it before it pushes, and clears it only when the deque is empty.
+	// it before it signals, and clears it only when the deque is empty.
 	mask    atomic.Uint64
 	workers [groupSize]atomic.Pointer[Worker[J]] // written under Scheduler.mu
 	used    uint64                               // the non-nil workers; guarded by Scheduler.mu
@@ -32,8 +32,8 @@ func (t *table[J]) load() []*group[J] {
 	return nil
 }
 
-// add gives w the smallest free index.
-func (t *table[J]) add(w *Worker[J]) {
+// add gives w the smallest free index and then a Runner, and lists it.
+func (t *table[J]) add(w *Worker[J], newRunner func(*Worker[J]) Runner[J]) {
 	groups := t.load()
 	i := 0
 	for i < len(groups) && ^groups[i].used == 0 {
@@ -47,11 +47,13 @@ func (t *table[J]) add(w *Worker[J]) {
 	w.group = groups[i]
 	w.index = i*groupSize + bits.TrailingZeros64(^w.group.used)
 	w.group.used |= w.bit()
+	w.runner = newRunner(w)
 	w.group.workers[w.index%groupSize].Store(w)
 }
 
 func (t *table[J]) remove(w *Worker[J]) {
 	w.group.used &^= w.bit()
+	w.group.mask.And(^w.bit())
 	w.group.workers[w.index%groupSize].Store(nil)
 }
 
@@ -97,22 +99,10 @@ func (t *table[J]) anyStocked() bool {
 	return false
 }
 
-// anyJobs reports whether some worker has a job to steal.
-func (t *table[J]) anyJobs() bool {
-	for w := range t.stocked(0) {
-		if w.hasJobs() {
-			return true
-		}
+// at returns the worker with the given index, or nil.
+func (t *table[J]) at(index int) *Worker[J] {
+	if groups := t.load(); index >= 0 && index < len(groups)*groupSize {
+		return groups[index/groupSize].workers[index%groupSize].Load()
 	}
-	return false
-}
-
-// anyStranded reports whether some worker that has blocked has a job to steal.
-func (t *table[J]) anyStranded(onlyForced bool) bool {
-	for w := range t.stocked(0) {
-		if w.blocked.Load() > 0 && (!onlyForced || w.forced.Load()) && w.hasJobs() {
-			return true
-		}
-	}
-	return false
+	return nil
 }

@@ -9,7 +9,10 @@ import (
 
 // Threads says how workers relate to operating system threads. By default each
 // is locked to one thread for life, and on Linux the thread is named after the
-// pool and the worker's index.
+// pool and the worker's index. On WebAssembly nothing is locked.
+//
+// With Pin or a hook, every task runs on a thread that has had them. Otherwise a
+// caller that works on its own run, a spare and a stand-in are plain goroutines.
 type Threads struct {
 	// Pin binds each worker's thread to one of the CPUs that the process may
 	// use: the one with the fewest workers of this pool, and among those the
@@ -87,17 +90,17 @@ func (s *Scheduler[J]) Reserve(n int) error {
 	return s.hold(s.threads, n)
 }
 
-var errStopped = errors.New("scheduler: stopped")
+var (
+	errStopped = errors.New("scheduler: stopped")
+	errNoSpare = errors.New("scheduler: MaxSpares allows no more")
+)
 
 // hold sets the number of threads and the reservation, and settles the
 // difference with the budget. It can fail only when one grows. s.mu is held.
 func (s *Scheduler[J]) hold(threads, reserved int) error {
 	if !s.cfg.Threads.Unlocked {
-		more := max(threads, reserved) - max(s.threads, s.reserved)
-		if more <= 0 {
-			osthread.Release(-more)
-		} else if !osthread.Acquire(more) {
-			return fmt.Errorf("scheduler: %w", osthread.BudgetError(more))
+		if err := s.lease.Set(max(threads, reserved)); err != nil {
+			return fmt.Errorf("scheduler: %w", err)
 		}
 	}
 	s.threads, s.reserved = threads, reserved

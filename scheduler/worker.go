@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"iter"
 	"sync/atomic"
 	"time"
 
@@ -17,21 +18,26 @@ const (
 	permanent kind = iota // made by New or Resize
 	spawned               // started by Spawn; retires when its Runner says
 	spare                 // fills a free slot; retires when idle
-	temporary             // made for a borrower, or by Assign
+
+	// The rest have no loop.
+	temporary    // made for a borrower
+	standIn      // made by Hire
+	spareStandIn // the same, and counted against MaxSpares
 	kinds
 )
 
-// A Worker is an index and a deque, and normally the goroutine that serves
-// them. Only the goroutine running its jobs may call its methods.
+// A Worker is an index and a deque, and normally the goroutine that serves them. Only
+// the goroutine running its jobs may call its methods, unless they say otherwise.
 type Worker[J any] struct {
 	// Fixed when it is made.
 	s      *Scheduler[J]
 	index  int
 	kind   kind
+	locked bool // its own goroutines are
 	group  *group[J]
 	runner Runner[J]
-	wakeup chan struct{} // holds the one token sent by unpark
-	seat   *seat[J]      // of a temporary worker that may be lent again
+	wakeup chan bool // holds one token: true from unpark, or false from evict
+	seat   *seat[J]  // of a temporary worker
 
 	// Shared with thieves.
 	full   atomic.Bool // set by the owner; cleared by whoever takes from deque
@@ -45,53 +51,78 @@ type Worker[J any] struct {
 	steals, failedSteals atomic.Int64
 	blocked              atomic.Int32 // the depth of Block calls
 
-	parked atomic.Bool // see take
-	forced atomic.Bool // its job was given a forced slot, or was stolen from one that was
+	mode    atomic.Uint32 // see quiet.go
+	parked  atomic.Bool   // see take
+	expired atomic.Bool   // see evict
 
 	// The owner's alone.
-	offers     offers[J]
-	added      bool // counted in s.added
-	extra      bool // counted in s.extra, unless blocked
-	standsIn   bool // it was last woken by standIn
-	takenBack  int  // jobs popped since a thief last took one
-	advertised bool // the worker's bit is set in group.mask
-	retired    bool
-	fromBatch  bool  // the last stolen job was from a short deque
-	trifles    uint8 // see maxTrifles
-	ticks      uint32
-	sightings  uint32    // jobs left to ripen
-	backoff    uint8     // see stealEvery
-	stole      time.Time // when the job in hand was stolen, if it is being timed
-	spin       spin.Budget
-	started    atomic.Pointer[chan<- error] // where New waits, until announce
-
-	timer *time.Timer // of its own goroutine, which may be parked while it is lent
+	offers    offers[J]
+	target    int // the jobs to keep ready, as Shortfall last saw it
+	takenBack int // jobs popped since a thief last took one
+	retired   bool
+	fromBatch bool  // the last stolen job was from a short deque
+	trifles   uint8 // see maxTrifles
+	ticks     uint32
+	sightings uint32    // jobs left to ripen
+	backoff   uint8     // see stealEvery
+	stole     time.Time // when the job in hand was stolen, if it is being timed
+	spin      spin.Budget
+	started   atomic.Pointer[chan error] // where New waits, until report
 
 	// Guarded by s.mu.
-	idle    list.Link[*Worker[J]]
-	dormant bool // it has no goroutine
-	_       cpu.CacheLinePad
+	idle     list.Link[*Worker[J]]
+	until    time.Duration // when it is to retire, if it stays parked
+	dormant  bool          // it has no goroutine
+	budgeted bool          // it is counted in s.threads
+	_        cpu.CacheLinePad
 }
 
-// Index returns a small number that no other live worker of the scheduler has.
+// Index returns a small number that no other live worker of the scheduler has. Any
+// goroutine may call it.
 func (w *Worker[J]) Index() int { return w.index }
+
+// Runner returns what the Source made for w.
+func (w *Worker[J]) Runner() Runner[J] { return w.runner }
+
+// Locked reports whether w's own goroutines are locked to their threads.
+func (w *Worker[J]) Locked() bool { return w.locked }
 
 // Push adds a job to the worker's deque, where others can steal it.
 func (w *Worker[J]) Push(job *J) {
-	w.advertise()
+	w.refresh()
 	w.deque.Push(job)
+	w.published()
+}
+
+// refresh comes before a job is published. If it is the only one, thieves have yet
+// to see it.
+func (w *Worker[J]) refresh() {
+	if w.seen.Load() && w.stock() == 0 {
+		w.seen.Store(false)
+	}
+}
+
+// published follows a job that thieves are to know of.
+func (w *Worker[J]) published() {
+	if w.mode.Load() != slotted {
+		w.Announce()
+	}
+	w.advertise()
 	w.s.signal()
 }
 
-// advertise comes before a job is published. If it is the only one, thieves
-// have yet to see it.
+// advertise tells thieves that w may have jobs.
 func (w *Worker[J]) advertise() {
-	if !w.advertised {
-		w.advertised = true
+	if w.group.mask.Load()&w.bit() == 0 {
 		w.group.mask.Or(w.bit())
 	}
-	if w.seen.Load() && w.stock() == 0 {
-		w.seen.Store(false)
+}
+
+// withdraw tells thieves to pass a worker with no jobs by.
+func (w *Worker[J]) withdraw() {
+	w.offers.shrink()
+	if w.group.mask.Load()&w.bit() != 0 && w.stock() == 0 {
+		w.group.mask.And(^w.bit())
 	}
 }
 
@@ -100,9 +131,10 @@ func (w *Worker[J]) stock() int { return w.deque.Len() + w.offers.count() }
 
 // Pop takes back the newest job in the worker's deque, or returns nil.
 func (w *Worker[J]) Pop() *J {
-	w.want()
+	job := w.deque.Pop()
 	w.takenBack++
-	return w.deque.Pop()
+	w.recount()
+	return job
 }
 
 // Peek returns the job that Pop would, unless a thief takes it first.
@@ -111,9 +143,13 @@ func (w *Worker[J]) Peek() *J { return w.deque.Peek() }
 // Len returns the number of jobs in the worker's deque.
 func (w *Worker[J]) Len() int { return w.deque.Len() }
 
-// Wanted reports true unless Shortfall has returned 0 and no job has left the
-// worker since. It costs one load, so a Runner that holds jobs back can
-// ask at every fork.
+// Newest yields the jobs in the worker's deque, newest first, and leaves them there.
+// Any goroutine may call it. See [deque.Deque.Backward].
+func (w *Worker[J]) Newest() iter.Seq[*J] { return w.deque.Backward() }
+
+// Wanted reports true unless Shortfall has returned 0, no thief has come since, and
+// the worker still has as many jobs ready. It costs one load, so a Runner that holds
+// jobs back can ask at every fork.
 func (w *Worker[J]) Wanted() bool { return !w.full.Load() }
 
 // lowWater is how many jobs a worker keeps ready for thieves, if there are as
@@ -134,21 +170,28 @@ func (w *Worker[J]) Shortfall() int {
 		w.robbed.Store(false)
 		w.takenBack = 0
 	}
-	target := 1
-	if w.takenBack < maxTakenBack {
-		target = max(min(lowWater, int(s.slots.Load())), 1+int(s.searching.Load())+int(max(s.free.Load(), 0)))
+	w.target = 1
+	if w.takenBack < maxTakenBack && !w.Quiet() {
+		w.target = max(min(lowWater, int(s.slots.Load())), 1+int(s.searching.Load())+int(max(s.free.Load(), 0)))
 	}
-	if n := target - w.stock(); n > 0 {
+	if n := w.target - w.stock(); n > 0 {
 		return n
 	}
 	// Set, then count again. A thief takes, then clears, so a theft is either
 	// counted here or leaves the flag clear.
 	w.full.Store(true)
-	n := max(target-w.stock(), 0)
+	n := max(w.target-w.stock(), 0)
 	if n > 0 {
 		w.want()
 	}
 	return n
+}
+
+// recount follows the owner's taking a job back.
+func (w *Worker[J]) recount() {
+	if w.full.Load() && w.stock() < w.target {
+		w.full.Store(false)
+	}
 }
 
 func (w *Worker[J]) want() {
@@ -157,33 +200,16 @@ func (w *Worker[J]) want() {
 	}
 }
 
-// Unattended reports whether a slot is free, forced ones aside, but no worker is
-// searching. Just after Push, that means that none could be woken or started.
-func (w *Worker[J]) Unattended() bool { return w.s.searching.Load() == 0 && w.s.regular() > 0 }
-
-// Surplus reports whether more workers are active than there are slots.
-func (w *Worker[J]) Surplus() bool { return w.s.free.Load() < 0 }
-
-// unforced returns how many slots would be free if each forced one were real.
-func (s *Scheduler[J]) unforced() int32 { return s.free.Load() + s.added.Load() }
-
-// regular is unforced without the forced slots whose workers have blocked. Those
-// serve only the jobs that they were forced for, or any other job would have more
-// workers than there are slots.
-func (s *Scheduler[J]) regular() int32 { return s.free.Load() + s.extra.Load() }
-
 // Block gives up the worker's slot until the matching Unblock, so that another
-// worker can stand in. Calls nest.
+// worker can fill it. Calls nest.
 func (w *Worker[J]) Block() {
+	w.Announce()
 	if w.blocked.Add(1) > 1 {
 		return
 	}
 	s := w.s
 	w.withdraw()
 	s.endNap()
-	if w.extra {
-		s.extra.Add(-1)
-	}
 	s.free.Add(1)
 	s.lastLook()
 }
@@ -191,12 +217,12 @@ func (w *Worker[J]) Block() {
 // Unblock takes a slot again, without waiting for one to be free.
 func (w *Worker[J]) Unblock() {
 	if w.blocked.Add(-1) == 0 {
-		if w.extra {
-			w.s.extra.Add(1)
-		}
 		w.s.free.Add(-1)
 	}
 }
+
+// Blocked reports whether w is between Block and Unblock. Any goroutine may call it.
+func (w *Worker[J]) Blocked() bool { return w.blocked.Load() > 0 }
 
 // Retire makes a worker started by Spawn stop before it takes another job.
 // Its deque must be empty. Its thread goes back to the budget at once, so that
@@ -204,21 +230,6 @@ func (w *Worker[J]) Unblock() {
 func (w *Worker[J]) Retire() {
 	w.s.mu.Lock()
 	defer w.s.mu.Unlock()
-	w.retire()
-}
-
-func (w *Worker[J]) retire() {
-	if !w.retired {
-		w.retired = true
-		w.s.hold(w.s.threads-1, w.s.reserved)
-	}
-}
-
-// withdraw tells thieves to pass a worker with no jobs by.
-func (w *Worker[J]) withdraw() {
-	w.offers.shrink()
-	if w.advertised && w.stock() == 0 {
-		w.advertised = false
-		w.group.mask.And(^w.bit())
-	}
+	w.retired = true
+	w.s.release(w)
 }

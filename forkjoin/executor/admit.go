@@ -35,7 +35,7 @@ func (e *Executor) admitLocal(t *task, w *engine.Worker) error {
 	e.local++
 	e.inDeques.PushBack(&t.inList)
 	e.track(t)
-	t.ready()
+	t.node.Ready()
 	w.Push(t.node)
 	return nil
 }
@@ -75,7 +75,7 @@ func (e *Executor) assign(en entry, force bool) bool {
 		t.since = en.since
 		e.track(t)
 		if t.node != nil {
-			t.ready()
+			t.node.Ready()
 		}
 		if awaitable {
 			t.node.Poke()

@@ -86,7 +86,6 @@ type Executor struct {
 	queue     backlog
 	state     state
 	counts    counts
-	serial    uint64 // of the latest task to be ready
 
 	// What unlock has to do once the lock is free.
 	signal  bool

@@ -50,7 +50,6 @@ type task struct {
 	name     string
 	priority int
 	pc       uintptr
-	deadline time.Time
 	node     *engine.Node // the future, or just a deque's entry; may be nil
 	silent   bool         // nobody can read the node
 	stage    bool
@@ -58,7 +57,6 @@ type task struct {
 
 	// Guarded by e.mu, except that whoever is running the task may read them.
 	place     place
-	serial    uint64         // set before its node is ready
 	tick      uint8          // see futures
 	ctx       *scope.Lasting // from when it is offered until it is done
 	job       job
@@ -84,7 +82,6 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 		return err
 	}
 	t.e, t.job, t.pc, t.node, t.silent = e, j, pc, node, node == nil
-	t.deadline, _ = ctx.Deadline()
 	t.inFutures.Value, t.inList.Value = t, t
 	for _, o := range opts {
 		if o.named {
@@ -113,9 +110,14 @@ func (t *task) Call(et *engine.Task) error {
 
 func (t *task) Release()             {}
 func (t *task) Group() *engine.Group { return &t.e.group }
-func (t *task) Serial() uint64       { return t.serial }
-func (t *task) Deadline() time.Time  { return t.deadline }
 func (t *task) Inline() bool         { return !t.e.cfg.Ordered && t.series == nil }
+
+func (t *task) EndsWith(ctx context.Context) bool {
+	t.e.mu.Lock()
+	own := t.ctx
+	t.e.mu.Unlock()
+	return own != nil && own.EndsWith(ctx)
+}
 
 func (t *task) Expired() bool {
 	t.e.mu.Lock() // not unlock, which may need the lock that the caller holds
@@ -183,13 +185,6 @@ func (t *task) Finish(err error) {
 		e.lent--
 		e.post(n)
 	}
-}
-
-// ready records that t, which has a node, waits for a worker. e.mu is held.
-func (t *task) ready() {
-	t.e.serial++
-	t.serial = t.e.serial
-	t.node.Ready()
 }
 
 // report logs a panic that nobody reads, and an error that ends a series.

@@ -4,15 +4,15 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
-	"github.com/magpie/magpie/internal/hidden"
 	"github.com/magpie/magpie/scheduler"
 )
 
 // manager is an executor as an engine.Manager.
 type manager Executor
 
-func (m *manager) Pending() bool { return m.pending.Load() }
-func (m *manager) Shorthanded()  {}
+func (m *manager) Pending() bool        { return m.pending.Load() }
+func (m *manager) Oldest() *engine.Node { return nil }
+func (m *manager) Tick() time.Duration  { return min(m.group.Tick(), m.entry.Tick()) }
 
 func (m *manager) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
 	w := &worker{e: (*Executor)(m), sched: sched}
@@ -165,9 +165,6 @@ func (w *worker) begin(en entry) {
 
 // Run runs what Poll has claimed, or a task from a deque.
 func (w *worker) Run(n *engine.Node) {
-	if w.StandIn(n) {
-		return
-	}
 	if w.next == nil {
 		w.claim(n.Job().(*task))
 	}
@@ -232,11 +229,11 @@ func (w *worker) Idle() time.Duration {
 	if w.e.surplus.Load() {
 		return w.e.cfg.KeepAlive
 	}
-	return -1
+	return scheduler.Never
 }
 
-// BeforePark lets an executor that has run out of tasks forget the last context.
-func (w *worker) BeforePark(hidden.Call) {
+// Park lets an executor that has run out of tasks forget the last context.
+func (w *worker) Park() {
 	if w.warm {
 		w.e.lock()
 		w.cool()

@@ -98,7 +98,7 @@ func TestATaskRunInlineHasItsOwnLabelsAndLeavesNone(t *testing.T) {
 		task.SetName("waiter")
 		assert.Equal(t, "pool=p user=ann", get(forkjoin.Fork(task, taskLabels)))
 		assert.Equal(t, "pool=p user=bob", get(forkjoin.Async(user("bob"), p, taskLabels)))
-		assert.Equal(t, "pool=p", get(forkjoin.Async(context.Background(), p, taskLabels)))
+		assert.Equal(t, "pool=p task=waiter user=ann", get(forkjoin.Async(context.Background(), p, taskLabels)))
 		assert.Equal(t, "pool=p task=waiter user=ann", ownLabels())
 		return nil
 	}))
@@ -121,17 +121,20 @@ func TestLabelsThatATaskSetsItselfEndWithIt(t *testing.T) {
 	}))
 }
 
-func TestRunLeavesItsCallerTheLabelsOfItsContext(t *testing.T) {
+func TestRunLeavesItsCallerItsOwnLabels(t *testing.T) {
 	defer pprof.SetGoroutineLabels(context.Background())
 	for _, threads := range []forkjoin.Threads{{}, {Unlocked: true}} {
 		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1, Threads: threads})
 		named := func(t *forkjoin.Task) error { t.SetName("root"); return nil }
-		require.NoError(t, p.Do(user("ann"), named))
-		assert.Equal(t, "user=ann", ownLabels())
-		require.Error(t, p.Do(user("bob"), func(*forkjoin.Task) error { panic("lost") }))
-		assert.Equal(t, "user=bob", ownLabels())
-		require.NoError(t, p.Do(context.Background(), named))
-		assert.Empty(t, ownLabels())
+		for want, own := range map[string]context.Context{"": context.Background(), "user=cy": user("cy")} {
+			pprof.SetGoroutineLabels(own)
+			require.NoError(t, p.Do(user("ann"), named))
+			assert.Equal(t, want, ownLabels())
+			require.Error(t, p.Do(user("bob"), func(*forkjoin.Task) error { panic("lost") }))
+			assert.Equal(t, want, ownLabels())
+			require.NoError(t, p.Do(context.Background(), named))
+			assert.Equal(t, want, ownLabels())
+		}
 	}
 }
 

@@ -21,6 +21,14 @@ type List[T any] struct {
 // Front returns the first link, or nil if the list is empty.
 func (s *List[T]) Front() *Link[T] { return s.front }
 
+// Back returns the last link, or nil if the list is empty.
+func (s *List[T]) Back() *Link[T] {
+	if s.front == nil {
+		return nil
+	}
+	return s.front.prev
+}
+
 // Next returns the link after l, or nil if l is the last.
 func (s *List[T]) Next(l *Link[T]) *Link[T] {
 	if l.next == s.front {

@@ -2,10 +2,7 @@ package osthread
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sys/cpu"
 )
 
 // DefaultBudget leaves most of Go's fatal limit of 10,000 threads to the rest
@@ -28,14 +25,6 @@ func Budget() int { return int(raised.Load() + DefaultBudget) }
 
 // Acquire takes n threads from the budget, or none, and reports which.
 func Acquire(n int) bool {
-	if acquire(n) {
-		return true
-	}
-	recall()
-	return acquire(n)
-}
-
-func acquire(n int) bool {
 	for {
 		u := used.Load()
 		if int64(n) > int64(Budget())-u {
@@ -50,45 +39,26 @@ func acquire(n int) bool {
 // Release returns n threads to the budget.
 func Release(n int) { used.Add(-int64(n)) }
 
-// A loan is a thread that a brief user has left counted in used, so that the next
-// need not write to that shared word. Whoever clears it owns the thread.
-var loans [61]struct {
-	idle atomic.Bool
-	_    cpu.CacheLinePad
-}
-
-// Borrow is Acquire(1) for a brief use. hint tells concurrent callers apart.
-func Borrow(hint uint) bool {
-	return used.Load() <= int64(Budget()) && loans[hint%uint(len(loans))].idle.Swap(false) || Acquire(1)
-}
-
-// Return undoes Borrow.
-func Return(hint uint) {
-	if loans[hint%uint(len(loans))].idle.Swap(true) {
-		Release(1)
-	}
-}
-
-// recalling makes a recall wait for another, which may have cleared a loan and
-// have yet to release its thread.
-var recalling sync.Mutex
-
-// recall releases the idle loans.
-func recall() {
-	recalling.Lock()
-	defer recalling.Unlock()
-	for i := range loans {
-		if idle := &loans[i].idle; idle.Load() && idle.Swap(false) {
-			Release(1)
-		}
-	}
-}
-
 // Spent reports whether Acquire(1) would fail.
-func Spent() bool {
-	recall()
-	return used.Load() >= int64(Budget())
+func Spent() bool { return used.Load() >= int64(Budget()) }
+
+// A Lease is one owner's part of the budget. The zero Lease holds nothing.
+type Lease struct{ held atomic.Int64 }
+
+// Set makes the lease one of n threads, or fails and leaves it as it was. Calls must
+// not overlap.
+func (l *Lease) Set(n int) error {
+	if more := n - int(l.held.Load()); more <= 0 {
+		Release(-more)
+	} else if !Acquire(more) {
+		return BudgetError(more)
+	}
+	l.held.Store(int64(n))
+	return nil
 }
+
+// End gives the threads back.
+func (l *Lease) End() { Release(int(l.held.Swap(0))) }
 
 // BudgetError explains why Acquire(n) failed.
 func BudgetError(n int) error {

@@ -1,8 +1,6 @@
 package osthread_test
 
 import (
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/magpie/magpie/internal/osthread"
@@ -22,51 +20,15 @@ func limit(t *testing.T, n int) {
 	})
 }
 
-func TestAReturnedThreadServesAnyone(t *testing.T) {
-	limit(t, 1)
-	require.True(t, osthread.Borrow(1))
-	assert.True(t, osthread.Spent())
-	assert.False(t, osthread.Borrow(1) || osthread.Borrow(2) || osthread.Acquire(1))
-	osthread.Return(1)
-
-	require.True(t, osthread.Borrow(2))
-	osthread.Return(2)
-	assert.False(t, osthread.Spent())
-}
-
-func TestBorrowersMayShareAHint(t *testing.T) {
-	limit(t, 2)
-	require.True(t, osthread.Borrow(7))
-	require.True(t, osthread.Borrow(7))
-	assert.False(t, osthread.Borrow(7))
-	osthread.Return(7)
-	osthread.Return(7)
-}
-
-func TestALoanDoesNotOutlastALoweredBudget(t *testing.T) {
-	limit(t, 1)
-	require.True(t, osthread.Borrow(3))
-	osthread.Return(3)
-	osthread.SetBudget(0)
-	assert.False(t, osthread.Borrow(3))
-}
-
-func TestBorrowNeverPassesTheBudget(t *testing.T) {
+func TestALeaseGrowsOnlyWithinTheBudgetAndGivesItAllBack(t *testing.T) {
 	limit(t, 3)
-	var inUse, loans atomic.Int32
-	var wg sync.WaitGroup
-	for i := range uint(8) {
-		wg.Go(func() {
-			for range 1000 {
-				if osthread.Borrow(i / 2) {
-					assert.LessOrEqual(t, inUse.Add(1), int32(3))
-					loans.Add(1)
-					inUse.Add(-1)
-					osthread.Return(i / 2)
-				}
-			}
-		})
-	}
-	wg.Wait()
-	assert.Positive(t, loans.Load())
+	var a, b osthread.Lease
+	require.NoError(t, a.Set(2))
+	assert.ErrorContains(t, b.Set(2), "thread budget")
+	require.NoError(t, a.Set(1))
+	require.NoError(t, b.Set(2))
+	assert.True(t, osthread.Spent())
+	a.End()
+	b.End()
+	b.End()
 }

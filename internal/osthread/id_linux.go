@@ -2,8 +2,5 @@ package osthread
 
 import "golang.org/x/sys/unix"
 
-// HasID reports whether this system has thread ids.
-const HasID = true
-
 // ID returns the id of the calling thread.
 func ID() int64 { return int64(unix.Gettid()) }

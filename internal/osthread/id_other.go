@@ -1,9 +1,6 @@
-//go:build !linux && !windows
+//go:build !linux
 
 package osthread
 
-// HasID reports whether this system has thread ids.
-const HasID = false
-
-// ID returns 0: use GoroutineID instead.
+// ID returns 0: nothing is known of a thread by its id on this system.
 func ID() int64 { return 0 }

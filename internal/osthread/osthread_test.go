@@ -10,14 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestGoroutineIDIsStableAndDistinct(t *testing.T) {
-	other := make(chan int64)
-	go func() { other <- osthread.GoroutineID() }()
-	mine := osthread.GoroutineID()
-	assert.NotEqual(t, mine, <-other)
-	assert.Equal(t, mine, osthread.GoroutineID())
-}
-
 func TestAcquireNeverPassesTheBudget(t *testing.T) {
 	defer osthread.SetBudget(osthread.SetBudget(100))
 	assert.False(t, osthread.Acquire(math.MaxInt))

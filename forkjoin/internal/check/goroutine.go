@@ -10,6 +10,14 @@ import (
 //
 //	goroutine 7 [chan receive (durable), synctest bubble 1]:
 
+// goroutineNumber returns the number by which stack traces know the caller.
+func goroutineNumber() int64 {
+	var buf [40]byte
+	digits, _, _ := bytes.Cut(buf[len("goroutine "):runtime.Stack(buf[:], false)], []byte(" "))
+	n, _ := strconv.ParseInt(string(digits), 10, 64)
+	return n
+}
+
 // dumpStacks returns the stacks of all goroutines, in buf if they fit.
 func dumpStacks(buf []byte) []byte {
 	for buf = buf[:cap(buf)]; ; buf = make([]byte, 4*len(buf)+64<<10) {

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/bubble"
-	"github.com/magpie/magpie/internal/osthread"
 )
 
 // A Result is something that pieces can wait for. It must be comparable.
@@ -74,7 +73,7 @@ func Current() *Piece {
 	if !Active() {
 		return nil
 	}
-	id := osthread.GoroutineID()
+	id := goroutineNumber()
 	Hide()
 	defer Show()
 	p, _ := pieces.Load(id)
@@ -84,7 +83,7 @@ func Current() *Piece {
 
 // Running reports whether p is the calling goroutine's piece.
 func (p *Piece) Running() bool {
-	id := osthread.GoroutineID()
+	id := goroutineNumber()
 	Hide()
 	defer Show()
 	return p.goroutine.Load() == id
@@ -113,7 +112,7 @@ func (s *Scheduler) spawn(parent *Piece, k kind, w Work) *Piece {
 }
 
 func (p *Piece) enter() {
-	id := osthread.GoroutineID()
+	id := goroutineNumber()
 	Hide()
 	defer Show()
 	p.goroutine.Store(id)

@@ -47,6 +47,9 @@ func (f *Frame) promote(t *Task) {
 	}
 	t.node = f.node(i)
 	t.node.pc, t.node.inline = f.branches.PC(i), false
+	if place := placeOf(w.sched.Index(), w.thread.depth); t.node.state.Load() != place {
+		t.node.state.Store(place)
+	}
 	w.current = t.node
 	if s := t.node.Observer(); s != nil {
 		s.Resume()
@@ -67,6 +70,9 @@ func (f *Frame) demote(t *Task) {
 func (w *Worker) share() {
 	for n := w.sched.Shortfall(); n > 0 && w.publish(); n-- {
 	}
+	if w.group.helpers.Load() > 0 {
+		w.callHelper()
+	}
 }
 
 func (w *Worker) publishAll() {
@@ -85,7 +91,6 @@ func (w *Worker) publish() bool {
 		if f.state == first {
 			f.published = true
 			w.sched.Offer(f.node(1))
-			w.published()
 			return true
 		}
 	}

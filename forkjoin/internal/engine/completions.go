@@ -8,6 +8,7 @@ import (
 // Completions hands out some nodes in the order that they settle.
 type Completions struct {
 	inputs []Input
+	looked int64 // the nextInput of the last wait
 
 	mu      sync.Mutex
 	settled []int // the indexes not yet handed out
@@ -66,11 +67,13 @@ func (c *Completions) Next(ctx context.Context) (int, error) {
 		next := new(Node)
 		next.Promise()
 		next.extra().inputs = c.inputs
+		next.extra().nextInput.Store(c.looked)
 		c.next = next
 		c.mu.Unlock()
 		if err := next.Await(ctx); err != nil {
 			return -1, err
 		}
+		c.looked = next.extra().nextInput.Load()
 		c.mu.Lock()
 	}
 	i := c.settled[0]

@@ -23,10 +23,11 @@ var (
 // A manager has one worker and no queue, so only its callers run anything.
 type manager struct{ group engine.Group }
 
-func (*manager) Size() int     { return 1 }
-func (*manager) Grow() bool    { return false }
-func (*manager) Pending() bool { return false }
-func (*manager) Shorthanded()  {}
+func (*manager) Size() int             { return 1 }
+func (*manager) Grow() bool            { return false }
+func (*manager) Pending() bool         { return false }
+func (*manager) Oldest() *engine.Node  { return nil }
+func (m *manager) Tick() time.Duration { return m.group.Tick() }
 
 func (m *manager) NewRunner(w *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
 	r := new(runner)
@@ -38,7 +39,8 @@ type runner struct{ engine.Worker }
 
 func (*runner) Poll() *engine.Node    { return nil }
 func (r *runner) Run(n *engine.Node)  { r.ServeStolen(n) }
-func (r *runner) Idle() time.Duration { r.Rest(); return -1 }
+func (r *runner) Idle() time.Duration { r.Rest(); return scheduler.Never }
+func (*runner) Park()                 {}
 func (*runner) Expire()               {}
 
 // inGroup runs test in a bubble, where a hang fails at once.
@@ -83,12 +85,11 @@ func open(g *engine.Group, fn func(*engine.Task) error) *root {
 	return r
 }
 
-func (r *root) Group() *engine.Group { return r.group }
-func (r *root) Deadline() time.Time  { return time.Time{} }
-func (r *root) Expired() bool        { return false }
-func (r *root) Serial() uint64       { return 0 }
-func (r *root) Inline() bool         { return true }
-func (r *root) Take() bool           { return r.node.Claim() }
+func (r *root) Group() *engine.Group          { return r.group }
+func (r *root) EndsWith(context.Context) bool { return true }
+func (r *root) Expired() bool                 { return false }
+func (r *root) Inline() bool                  { return true }
+func (r *root) Take() bool                    { return r.node.Claim() }
 
 func (r *root) Withdraw(err error) bool {
 	if !r.node.Seize(err) {
@@ -106,7 +107,7 @@ func (r *root) Finish(error) {
 
 // do runs the root on the caller, and returns its error.
 func (r *root) do(t *testing.T) error {
-	require.True(t, engine.Identify().TryRun(&r.node, false))
+	require.True(t, engine.Identify().TryRun(&r.node))
 	require.True(t, r.node.Settled())
 	return r.node.Err()
 }

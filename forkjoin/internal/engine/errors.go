@@ -54,10 +54,6 @@ func report(edges []*edge) *DeadlockError {
 			cycle = append(cycle, n.info())
 		}
 		switch to := e.To.Value.node; {
-		case e.Value.kind == demandEdge:
-			if e.Value.queued.event() == nil { // else it is room in a queue
-				cycle = append(cycle, e.Value.queued.info())
-			}
 		case e.Value.kind != forkEdge:
 		case to.is(reused):
 			because("waits for its branch,")

@@ -37,4 +37,6 @@ func (n *Node) Promise() { n.await(promise{}, opaque) }
 
 type promise struct{ NoJob }
 
-func (promise) Describe() (noun, reason string) { return "promise or Any", "" }
+func (promise) Describe() (noun, reason string) {
+	return "promise or Any", "waits, through Any or Completed, for"
+}

@@ -1,12 +1,16 @@
 package engine
 
-import "github.com/magpie/magpie/forkjoin/internal/scope"
+import (
+	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/goroutine"
+)
 
 // A mark is what a worker was doing before it began a node.
 type mark struct {
 	current     *Node
 	cursor, top *Task
 	labels      *scope.Labels
+	applied     goroutine.Labels
 	active      *Task
 }
 
@@ -28,17 +32,23 @@ func (w *Worker) exec(n, below *Node) {
 	if t == nil || t.run != r || !n.is(forked) {
 		t = w.taskFor(n)
 	}
-	m := mark{current: w.current, cursor: w.cursor, top: w.top, labels: th.labels}
+	m := mark{current: w.current, cursor: w.cursor, top: w.top, labels: th.labels, applied: goroutine.CurrentLabels()}
 	if checked {
 		m.active = th.top.Load()
 	}
 	if n.inline = below != nil; n.inline && below != n.parent.Load() {
 		n.extra().below = below
 	}
+	if place := w.nextPlace(); n.state.Load() != place {
+		n.state.Store(place)
+	}
+	if th.depth++; w.shown.calm.Load() {
+		w.shown.calm.Store(false)
+	}
 	t.node, w.current, w.cursor, w.top = n, n, t, t
 	t.activate()
 	if r != nil {
-		th.setLabels(r.scope.Values().Labels)
+		th.setLabels(&r.labels)
 		if r.observed() {
 			n.Observer().Resume()
 		}
@@ -64,6 +74,12 @@ func (w *Worker) exec(n, below *Node) {
 	finished = true
 	t.leave(err, &m)
 }
+
+// nextPlace returns the state of the node that w runs next, on top of any that it is running.
+func (w *Worker) nextPlace() uint32 { return placeOf(w.sched.Index(), w.thread.depth+1) }
+
+// claim is [Node.Claim] for a node that w is to run next.
+func (w *Worker) claim(n *Node) bool { return n.state.CompareAndSwap(ready, w.nextPlace()) }
 
 // taskFor returns the Task for n, which is about to run on w. Forks that run one
 // after another at the same depth share one, but only within a run, so that a Task
@@ -123,11 +139,13 @@ func (t *Task) leave(err error, m *mark) {
 	if n.x.Load() != nil {
 		w.tidy(n)
 	}
-	if n.inline {
-		w.thread.setLabels(m.labels)
+	th := w.thread
+	th.depth--
+	if th.labels = m.labels; n.inline {
+		m.applied.Apply()
 	}
 	if checked {
-		w.thread.top.Store(m.active)
+		th.top.Store(m.active)
 	}
 	n.finish(err)
 }

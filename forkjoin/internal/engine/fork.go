@@ -87,7 +87,7 @@ func (t *Task) drain() {
 	}
 	// Run the unstarted ones first, newest first, while thieves take the oldest.
 	for p := &t.forks; *p != nil; {
-		if fork := *p; fork.Claim() {
+		if fork := *p; w.claim(fork) {
 			w.trim()
 			w.exec(fork, n)
 		}
@@ -114,7 +114,7 @@ func (t *Task) Join(n *Node) error {
 	}
 	w := t.w
 	if !t.run.observed() {
-		if n.is(forked) && n.parent.Load() == w.current && n.Claim() {
+		if n.is(forked) && n.parent.Load() == w.current && w.thread.depth < maxDepth && w.claim(n) {
 			// Nothing waits on behalf of a task that has not started, so this
 			// cannot close a cycle.
 			if w.sched.Peek() == n {
@@ -129,7 +129,7 @@ func (t *Task) Join(n *Node) error {
 			return nil
 		}
 	}
-	err := t.wait(t.Context(), n)
+	err := wait{ctx: t.Context()}.join(t, n)
 	if _, deadlock := err.(*DeadlockError); err != nil && !deadlock {
 		return t.run.cause()
 	}

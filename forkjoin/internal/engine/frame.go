@@ -184,11 +184,11 @@ func (f *Frame) Offer() {
 			f.Start()
 		}
 		w.publishAll()
-		return
+	} else {
+		// This is publish, for a frame that was last offered by the same task.
+		f.slow, f.published, f.labels, w.cursor = true, true, w.thread.labels, t
+		w.sched.Offer(n)
 	}
-	// This is publish, for a frame that was last offered by the same task.
-	f.slow, f.published, f.labels, w.cursor = true, true, w.thread.labels, t
-	w.sched.Offer(n)
 	w.published()
 }
 
@@ -243,6 +243,7 @@ func (f *Frame) settleFirst() (stolen bool) {
 		f.stolen = !w.sched.Retract()
 	}
 	if f.stolen {
+		w.thefts++
 		w.unbind(&f.tasks[0]) // for the tasks that will run meanwhile
 		w.join(f.nodes[1], f.nodes[1])
 	}
@@ -267,6 +268,7 @@ func (f *Frame) end() (thrown *PanicError) {
 		thrown, _ = n.Err().(*PanicError)
 		f.stolen = false
 		n.SetErr(nil)
+		n.helped = false
 		n.state.Store(claimed)
 	}
 	if f.slow {

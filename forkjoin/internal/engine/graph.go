@@ -22,7 +22,7 @@ var graph waitGraph
 type waitGraph struct {
 	mu sync.Mutex
 	waitgraph.Graph[party, dependence]
-	demands atomic.Int64 // how many demandEdges there are; written under mu
+	suspects atomic.Int64 // the sleeps that may be part of a knot; written under mu
 }
 
 type (
@@ -44,17 +44,15 @@ type edgeKind uint8
 const (
 	forkEdge   edgeKind = iota // to a fork, branch or nested run
 	joinEdge                   // to an awaited node, an input, or a group's task
-	demandEdge                 // from a sleeping waiter to the workers that its leaf needs
-	workerEdge                 // from a group's workers to the task of one that sleeps
+	helpEdge                   // to a task that runs on the stack of one that waits for it indirectly
+	choiceEdge                 // one that lasts for a search for knots
 )
 
 // A dependence is what an edge stands for.
 type dependence struct {
 	kind   edgeKind
-	wait   *wait   // if it belongs to one
-	queued *Node   // for a demandEdge, the leaf
+	waiter *waiter // if it belongs to one
 	stage  Owner   // for an edge to a stage's input
-	thread *thread // for a workerEdge
 }
 
 // holds reports whether e still stands for a wait. Its owner may be yet to wake
@@ -62,16 +60,15 @@ type dependence struct {
 func holds(e *edge) bool {
 	switch d := &e.Value; {
 	case e.From.Value.settled() || e.To.Value.settled():
-	case d.queued != nil && d.queued.state.Load() != ready:
 	case d.stage != nil && d.stage.Expired():
 	default:
-		return d.wait == nil || !scope.Closed(d.wait.done) && d.wait.deadlock.Load() == nil
+		return d.waiter == nil || !scope.Closed(d.waiter.done) && d.waiter.deadlock.Load() == nil
 	}
 	return false
 }
 
-// direct reports whether e is one node's wait for another, and holds.
-func direct(e *edge) bool { return e.Value.kind <= joinEdge && holds(e) }
+// written reports whether e holds, and stands for something that the program asked for.
+func written(e *edge) bool { return e.Value.kind != helpEdge && holds(e) }
 
 // vertexOf returns n's vertex, or nil if n has settled, and whether it is new.
 func vertexOf(n *Node) (v *vertex, added bool) {
@@ -119,7 +116,9 @@ func link(n *Node) *vertex {
 		if parent := n.parent.Load(); parent != nil {
 			todo = append(todo, from(parent, forkEdge))
 		}
-		if below := n.extra().below; below != nil {
+		if below := n.extra().below; below != nil && n.helped {
+			todo = append(todo, from(below, helpEdge))
+		} else if below != nil {
 			todo = append(todo, from(below, joinEdge))
 		}
 		if o := n.owner(); o != nil {
@@ -151,25 +150,28 @@ func expand(n *Node) *vertex {
 	return first
 }
 
-// addWait adds the edge of wt, unless it would close a cycle.
-func (g *waitGraph) addWait(wt *wait, n *Node) error {
+// addWait adds the edge of wr, unless it would close a cycle.
+func (g *waitGraph) addWait(wr *waiter, n *Node) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	from, to := link(wt.self), expand(n)
+	from, to := link(wr.self), expand(n)
 	if to == nil {
 		return nil
 	}
-	e := from.Connect(to, dependence{kind: joinEdge, wait: wt})
-	if path, ok := g.Path(to, from, direct); ok {
+	e := from.Connect(to, dependence{kind: joinEdge, waiter: wr})
+	if path, ok := g.Path(to, from, holds); ok {
+		if exact, ok := g.Path(to, from, written); ok {
+			path = exact
+		}
 		e.Remove()
 		return report(append([]*edge{e}, path...))
 	}
-	wt.edge = e
+	wr.edge = e
 	return nil
 }
 
-func (g *waitGraph) removeWait(wt *wait) {
+func (g *waitGraph) removeWait(wr *waiter) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	wt.edge.Remove()
+	wr.edge.Remove()
 }

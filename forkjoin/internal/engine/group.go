@@ -8,14 +8,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/magpie/magpie/forkjoin/internal/caller"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/internal/osthread"
 	"github.com/magpie/magpie/scheduler"
+	"golang.org/x/sys/cpu"
 )
 
-// A Manager is a pool or an executor, as the engine sees it. Its methods may be
-// called under the wait graph's lock.
+// A Manager is a pool or an executor, as the engine sees it. Size and Grow may be
+// called under the wait graph's lock. Its Tick must call the Group's.
 type Manager interface {
 	scheduler.Source[Node]
 
@@ -25,58 +27,98 @@ type Manager interface {
 	// Grow adds a worker for the queued tasks if it may, and reports whether
 	// it did. Only an executor is asked.
 	Grow() bool
+
+	// Oldest returns the queued task that came first, or nil. Only a pool is asked.
+	Oldest() *Node
+}
+
+// Rules says which goroutines a pool may add to its workers.
+type Rules struct {
+	Spares  bool // any at all
+	Bounded bool // no more than the scheduler's MaxSpares, but for those in a waiter's place
+	Elastic bool // as many as it takes to keep the processors busy
 }
 
 // A Group is what pools and executors have in common: a name, workers, and an
 // end that can be waited for.
 type Group struct {
 	// Fixed by Open.
+	Rules
 	id       uintptr
 	name     string
 	logger   *slog.Logger
 	values   *scope.Values
+	custom   bool // its threads are pinned or have hooks
 	unlocked bool // its own workers are plain goroutines
-	lockless bool // no task may find its thread locked, so no locked caller borrows a worker
 	executor bool
+	bubbled  bool // it was made in a synctest bubble
 	sched    *scheduler.Scheduler[Node]
 	manager  Manager
 	sample   func() time.Duration
 
-	round atomic.Uint32 // see sample.go
+	Wide       atomic.Bool   // it has at least GOMAXPROCS workers; written by its pool
+	round      atomic.Uint32 // see sample.go
+	relabelled atomic.Pointer[relabelling]
+	warned     atomic.Bool
 
 	end Node // settles when the last task has finished
+	_   cpu.CacheLinePad
 
-	// Of a pool.
-	helpers   atomic.Int32 // sleeping waiters that have offered help
-	opaque    atomic.Int32 // workers asleep in waits that the graph cannot see through
-	borrowers sleepers     // other groups' tasks that want a slot, to run what they await
+	polling atomic.Int32 // waiters that do
+	dozing  atomic.Int32 // those asleep with their slots
+	helpers atomic.Int32 // those asleep that could help, in a pool with no spares
+	opaque  atomic.Int32 // workers asleep in waits that the graph cannot see through
+	rescuer rescuer
+
+	// Guarded by the graph's lock.
+	requests   list.List[*waiter] // see standin.go
+	unexamined list.List[*sleep]  // see knot.go
 
 	// Of an executor; guarded by the graph's lock.
-	workers  vertex           // stands for "any worker"
-	asleep   int              // the edges from that
-	barred   list.List[*wait] // see standin.go
-	nBarred  atomic.Int32     // its length
-	standIns int
-	standIn  Node // the job of each
+	workers  vertex // stands for "any worker"
+	asleep   list.List[*sleep]
+	nAsleep  int
+	standIns []*Node // their tasks
 }
 
 var groupIDs, unnamed atomic.Int64
 
 // Open starts g's scheduler. pool is what the contexts of its tasks are to carry,
-// and is nil for an executor.
+// and is nil for an executor. A pool's Rules must have been set.
 func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
-	g.executor = pool == nil
+	g.executor, g.bubbled = pool == nil, bubble.Inside()
 	if cfg.Name == "" {
 		cfg.Name = fmt.Sprintf("%s-%d", g.Kind(), unnamed.Add(1))
 	}
-	g.id, g.name, g.logger, g.unlocked, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, cfg.Threads.Unlocked, m
-	g.lockless = g.unlocked && !cfg.OnDemand // a default pool is Unlocked only to spare the budget
-	g.values = &scope.Values{Pool: pool, Labels: withLabels(context.Background(), poolLabel, g.name)}
+	g.id, g.name, g.logger, g.manager = uintptr(groupIDs.Add(1)), cfg.Name, cfg.Logger, m
+	t := cfg.Threads
+	g.custom, g.unlocked = t.Pin || t.OnStart != nil || t.OnStop != nil, t.Unlocked || !osthread.CanLock
+	g.values = &scope.Values{Pool: pool, Labels: withLabel(context.Background(), poolLabel, g.name)}
 	g.values.Plain = g.values
+	if g.Elastic && !g.bubbled {
+		g.rescuer.gauge.calibrate()
+	}
 	g.workers.Value.group = g
 	g.end.await((*end)(g), 0)
 	g.sched, err = scheduler.New(cfg, m)
 	return err
+}
+
+// servesCallers reports whether whoever waits for a task of the pool g may have it run
+// though no slot is free. On a pool as wide as GOMAXPROCS, that adds no load that the
+// waiter would not have brought by doing the work alone.
+func (g *Group) servesCallers() bool { return g.Spares && g.Wide.Load() }
+
+// attended reports whether a worker of the pool g is likely to be on its way to new jobs.
+func (g *Group) attended() bool { return g.sched.Searching() || g.sched.Free() > 0 }
+
+// workerAt returns the worker of g in the given state of a node, or nil.
+func (g *Group) workerAt(state uint32) *Worker { return workerOf(g.sched.Worker(indexOf(state))) }
+
+// runsLocked reports whether the task n of g may be running on a locked thread.
+func (g *Group) runsLocked(n *Node) bool {
+	w := g.workerAt(n.state.Load())
+	return w != nil && w.sched.Locked()
 }
 
 // Name returns the group's name.
@@ -90,8 +132,8 @@ func (g *Group) Kind() string {
 	return "pool"
 }
 
-// isUnlocked reports whether g, which may be nil, has plain goroutines for workers.
-func (g *Group) isUnlocked() bool { return g != nil && g.unlocked }
+// Bubbled reports whether g was made in a testing/synctest bubble.
+func (g *Group) Bubbled() bool { return g.bubbled }
 
 // Logger returns the group's logger.
 func (g *Group) Logger() *slog.Logger { return cmp.Or(g.logger, slog.Default()) }
@@ -99,27 +141,13 @@ func (g *Group) Logger() *slog.Logger { return cmp.Or(g.logger, slog.Default()) 
 // Scheduler returns the group's scheduler.
 func (g *Group) Scheduler() *scheduler.Scheduler[Node] { return g.sched }
 
-// Worker returns the calling goroutine's worker, if it is one of g's own, is
-// running a task, and can be identified cheaply.
+// Worker returns the calling goroutine's worker, if it is one of g's own and is running
+// a task.
 func (g *Group) Worker() *Worker {
-	if g.unlocked {
-		return nil
-	}
-	if th := currentThread(); th != nil && th.worker.group == g && th.worker.current != nil && !th.worker.standIn {
+	if th := currentThread(); th != nil && th.worker.group == g && th.worker.current != nil && !th.worker.standsIn {
 		return th.worker
 	}
 	return nil
-}
-
-// Shorthanded is for a pool that has work and a free slot, but no worker for it.
-// It offers the slot to the other groups' tasks that want it. It reports whether
-// there are none, and some worker sleeps in a wait that may depend on the work.
-func (g *Group) Shorthanded() (stalled bool) {
-	offered := false
-	for n := g.borrowers.count.Load(); n > 0 && g.borrowers.wakeOne(); n-- {
-		offered = true
-	}
-	return !offered && g.opaque.Load() > 0
 }
 
 // End stops the workers of a group whose last task has finished.
@@ -150,11 +178,7 @@ func (g *Group) AwaitStop(ctx context.Context) error {
 	if g.Stopped() {
 		return nil
 	}
-	th := currentThread()
-	if th == nil {
-		th = threads.Lookup(caller.Self(false)) // a worker in a hook is not findable
-	}
-	if th != nil && th.worker.group == g && th.worker.current == nil {
+	if th := currentThread(); th != nil && th.worker.group == g && th.worker.current == nil {
 		_, reason := (*end)(g).Describe()
 		return newDeadlockError([]TaskInfo{{Name: "worker hook", Pool: g.name, Site: "Threads.OnStart or OnStop"}}, map[int]string{0: reason})
 	}

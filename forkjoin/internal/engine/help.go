@@ -1,26 +1,36 @@
 package engine
 
-// A subtree is the tasks that a waiter may run, which is called leapfrogging: the
-// descendants of root, or none if that is nil. It takes in nested runs, which have
-// deadlines of their own, only if nested is set.
-type subtree struct {
+import "github.com/magpie/magpie/internal/spin"
+
+// A waiter may run anything that the awaited task needs, which is called leapfrogging.
+// Whatever it buries on its stack was waiting for that anyway.
+
+// needs stands for the tasks that a waiter may run: the descendants of root, and the forks
+// that leaf waits for. It is none if root is nil.
+type needs struct {
 	root   *Node
-	nested bool
+	nested bool    // nested runs too, which have deadlines of their own
+	leaf   *Node   // nil means root
+	waiter *waiter // nil if the wait cannot end early
 }
 
-// maxGenerations bounds the cost of tracing a task's descent. One further down
-// is left to a spare: helping is for speed, and progress never depends on it.
-const maxGenerations = 1024
+// These bound the cost of a look. What lies beyond is left to a spare: helping is for
+// speed, and progress never depends on it.
+const (
+	maxGenerations = 1024 // in tracing a task's descent
+	maxHops        = 8    // from one waiting worker to the next
+	maxEntries     = 256  // of each one's deque
+)
 
-// takes reports whether a helper should take n from a deque: to run it, or to
-// throw a stale entry away.
+// descends reports whether a helper should steal n: to run it, or to throw a stale
+// entry away.
 //
 // While n is on offer, or ready and in a deque, none of its ancestors can finish. At any
 // other time the answer may be wrong, but then the steal or the claim fails.
-func (s subtree) takes(n *Node) bool {
-	if n.stale() {
-		return true
-	}
+func (s needs) descends(n *Node) bool { return n.stale() || s.includes(n) }
+
+// includes reports whether n descends from s.root.
+func (s needs) includes(n *Node) bool {
 	for range maxGenerations {
 		if n.is(owned) && !s.nested {
 			return false
@@ -32,9 +42,64 @@ func (s subtree) takes(n *Node) bool {
 	return false
 }
 
+// claimNewest claims the newest fork that s.leaf waits for, and returns it or nil.
+//
+// A running task waits for all that lies above it on its worker's stack, for the forks of
+// those, and for what the topmost is waiting for. In a graph of joins the newest of those
+// forks is the likeliest to be able to run to its end.
+func (w *Worker) claimNewest(s needs) *Node {
+	first := s.leaf
+	if first == nil {
+		first = s.root
+	}
+	n, start := first, first.state.Load()
+	for hop, state := 0, start; hop < maxHops; hop++ {
+		other := w.group.workerAt(state)
+		if other == nil || other == w {
+			return nil
+		}
+		looked := 0
+		for fork := range other.sched.Newest() {
+			if looked++; looked > maxEntries {
+				break
+			}
+			parent := fork.parent.Load()
+			if parent == nil || fork.phase() != ready {
+				continue
+			}
+			// A fork's parent runs on the worker whose deque it is in. If n is still where it
+			// was after this, the two were on that stack together.
+			if depthOf(parent.state.Load()) < depthOf(state) || n.state.Load() != state || first.state.Load() != start {
+				break
+			}
+			if (s.waiter == nil || fork.endsWith(s.waiter.ctx)) && w.claim(fork) {
+				return fork
+			}
+		}
+		next := other.shown.awaited.Load()
+		if next == nil || n.state.Load() != state {
+			return nil
+		}
+		n, state = next, next.state.Load()
+	}
+	return nil
+}
+
+// showAwaited lets those who wait for w's tasks help with s too, if those tasks cannot
+// finish before it does, short of the failure of its run.
+func (w *Worker) showAwaited(s needs) {
+	var n *Node
+	if wr := s.waiter; wr != nil && s.root != nil && len(wr.path) == 1 && (wr.done == nil || wr.ctx == w.current.run.Scope()) {
+		n = s.root
+	}
+	if w.shown.awaited.Load() != n {
+		w.shown.awaited.Store(n)
+	}
+}
+
 // help polls until over is true or it has run one task of s, and reports
 // false if it is time to sleep instead. brief is as in [spin.Budget.Until].
-func (w *Worker) help(s subtree, brief bool, over func() bool) bool {
+func (w *Worker) help(s needs, brief bool, over func() bool) bool {
 	var job *Node
 	round := 0
 	look := func() bool {
@@ -42,65 +107,67 @@ func (w *Worker) help(s subtree, brief bool, over func() bool) bool {
 			return true
 		}
 		if round++; s.root != nil && round%helpEvery == 1 {
-			for job = w.sched.Steal(s.takes); job != nil && !job.Take(); {
-				job = w.sched.Steal(s.takes)
+			for job = w.sched.Steal(s.descends); job != nil && !job.Take(); {
+				job = w.sched.Steal(s.descends)
+			}
+			if job == nil {
+				job = w.claimNewest(s)
 			}
 		}
 		return job != nil
 	}
-	if !look() && !w.spin.Until(brief, look) {
+	if !look() && !w.poll(s, brief, look) {
 		return false
 	}
 	if job != nil {
 		if o := job.Observer(); o != nil {
 			o.Stolen()
 		}
+		defer w.showStolen(w.shown.stolen.Load())
+		w.showStolen(job)
+		job.helped = true
 		w.exec(job, w.current)
 	}
 	return true
+}
+
+// poll is [spin.Budget.Until] for a waiter, unless too many of its group's are polling.
+func (w *Worker) poll(s needs, brief bool, look func() bool) bool {
+	defer w.group.polling.Add(-1)
+	if w.group.polling.Add(1) > spin.Limit() {
+		return false
+	}
+	w.showAwaited(s)
+	defer w.showAwaited(needs{})
+	return w.spin.Until(brief, look)
 }
 
 // helpEvery is how many rounds of polling pass between a waiter's visits to
 // the deques, each of which costs their owners a cache miss.
 const helpEvery = 4
 
-// offerHelp asks for w, which has given up its slot to sleep, to be woken for a
-// task of s that no other worker can take. withdrawHelp must follow.
-func (w *Worker) offerHelp(s subtree) *sleepers {
-	x := s.root.extra()
-	if x.helpers.Load() == nil {
-		x.helpers.CompareAndSwap(nil, new(sleepers))
-	}
-	// Offer, then look for a task. Push does the reverse, so one side sees
-	// the other.
-	helpers := x.helpers.Load()
-	helpers.add(w)
-	w.group.helpers.Add(1)
-	w.sched.Steal(func(n *Node) bool {
-		if s.takes(n) && w.sched.Unattended() {
-			w.wake()
-		}
-		return false
-	})
-	return helpers
-}
-
-func (w *Worker) withdrawHelp(helpers *sleepers) {
-	w.group.helpers.Add(-1)
-	helpers.remove(w)
-}
-
-// callHelper wakes the nearest waiter that could run a new child of w's task,
-// if no other worker will.
+// callHelper wakes a sleeping waiter that could run one of w's jobs, if a slot is free and
+// nobody else has come to fill it. Any goroutine may call it.
 func (w *Worker) callHelper() {
-	if !w.sched.Unattended() {
+	sched := w.group.sched
+	if sched.Free() <= 0 || sched.Searching() {
 		return
 	}
-	for n, i := w.current, 0; n != nil && i < maxGenerations; n, i = n.parent.Load(), i+1 {
-		if x := n.x.Load(); x != nil {
-			if helpers := x.helpers.Load(); helpers != nil && helpers.wakeOne() {
-				return
-			}
+	for other := range sched.Workers() {
+		if other.Blocked() && workerOf(other).ringFor(w) {
+			return
 		}
 	}
+}
+
+// ringFor wakes w if it is asleep and could run one of victim's jobs, and reports whether it did.
+func (w *Worker) ringFor(victim *Worker) bool {
+	w.asleep.mu.Lock()
+	defer w.asleep.mu.Unlock()
+	s := w.asleep.needs
+	if s.root == nil || victim.peek(s.descends) == nil {
+		return false
+	}
+	w.alarm.ring()
+	return true
 }

@@ -5,6 +5,7 @@ import (
 	"runtime/pprof"
 
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // The pprof labels that name a task's pool and the task.
@@ -13,10 +14,15 @@ const (
 	taskLabel = "magpie.task"
 )
 
-// Labels travel as contexts that hold nothing else, so they keep no caller's alive.
-
-func withLabels(ctx context.Context, pairs ...string) *scope.Labels {
-	return scope.LabelsOf(pprof.WithLabels(ctx, pprof.Labels(pairs...)))
+// withLabel returns the labels of ctx and one more. They hold nothing else of ctx, so
+// they keep no caller's context alive.
+func withLabel(ctx context.Context, key, value string) *scope.Labels {
+	var pairs []string
+	pprof.ForLabels(ctx, func(key, value string) bool {
+		pairs = append(pairs, key, value)
+		return true
+	})
+	return scope.LabelsOf(pprof.WithLabels(context.Background(), pprof.Labels(append(pairs, key, value)...)))
 }
 
 // hasLabels reports whether ctx has labels that the user gave it.
@@ -28,18 +34,24 @@ func hasLabels(ctx context.Context) (found bool) {
 	return found
 }
 
+// A relabelling is some labels of a user's, and the same with a group's name.
+type relabelling struct {
+	from goroutine.Labels
+	to   *scope.Labels
+}
+
 // labelled returns the labels for a task of g that was started with ctx. It
-// allocates only if ctx has labels of its own.
+// allocates only if ctx has labels of its own, and other than those of the last call.
 func (g *Group) labelled(ctx context.Context) *scope.Labels {
 	if !hasLabels(ctx) {
 		return g.values.Labels
 	}
-	var pairs []string
-	pprof.ForLabels(ctx, func(key, value string) bool {
-		pairs = append(pairs, key, value)
-		return true
-	})
-	return withLabels(context.Background(), append(pairs, poolLabel, g.name)...)
+	last := g.relabelled.Load()
+	if from := goroutine.LabelsOf(ctx); last == nil || last.from != from {
+		last = &relabelling{from, withLabel(ctx, poolLabel, g.name)}
+		g.relabelled.Store(last)
+	}
+	return last.to
 }
 
 // Values returns what g adds to ctx for a task: its labels and, if g is a pool,
@@ -60,31 +72,35 @@ func (g *Group) Values(ctx context.Context) *scope.Values {
 	return &scope.Values{Pool: pool, Labels: labels, Plain: g.values}
 }
 
-// Named returns labels with the task's name added, if it has one.
+// TaskLabels returns the labels for the tasks that the caller is starting on g, given
+// those of their context: the same, or the caller's own if the user gave it none.
+func (g *Group) TaskLabels(ofContext *scope.Labels) scope.Labels {
+	own := goroutine.CurrentLabels()
+	if own == (goroutine.Labels{}) || own == ofContext.Set || ofContext.Set != g.values.Labels.Set {
+		return *ofContext
+	}
+	switch th := currentThread(); {
+	case th == nil || th.labels == nil || th.labels.Set != own || th.labels.Context == nil:
+		return scope.Labels{Set: own}
+	case th.worker.group == g:
+		return *th.labels
+	default:
+		return *g.labelled(th.labels.Context)
+	}
+}
+
+// Named returns labels with the task's name added, if it has one and they can be read.
 func Named(labels *scope.Labels, name string) *scope.Labels {
-	if name == "" {
+	if name == "" || labels.Context == nil {
 		return labels
 	}
-	return withLabels(labels, taskLabel, name)
+	return withLabel(labels.Context, taskLabel, name)
 }
 
 // SetLabels gives t's goroutine the labels until t ends.
 func (t *Task) SetLabels(labels *scope.Labels) { t.w.thread.setLabels(labels) }
 
-// setLabels cannot skip labels that seem to be set already, because the last
-// task may have set its own, and Go has no way to read them.
 func (th *thread) setLabels(labels *scope.Labels) {
 	th.labels = labels
-	pprof.SetGoroutineLabels(labels)
-}
-
-// RestoreLabels sets the labels of the caller, whose task t may be nil, after it
-// has run a task started with ctx, as pprof.Do would. A task keeps its own if ctx
-// has none, or is its own.
-func (t *Task) RestoreLabels(ctx context.Context) {
-	_, lasting := ctx.(*scope.Lasting)
-	if _, own := ctx.(*scope.Scope); t != nil && (own || lasting || !hasLabels(ctx)) {
-		ctx = t.w.thread.labels
-	}
-	pprof.SetGoroutineLabels(ctx)
+	labels.Set.Apply()
 }

@@ -22,22 +22,43 @@ type Job interface {
 type traits uint8
 
 const (
-	forked traits = 1 << iota // its parent waits for it, and anyone may claim it
-	fatal                     // its error fails the run at once
-	reused                    // a frame's branch
-	owned                     // it has an Owner
-	event                     // it is settled rather than run, and its Job is an Event
-	opaque                    // the wait graph cannot tell what will settle it
+	forked  traits = 1 << iota // its parent waits for it, and anyone may claim it
+	fatal                      // its error fails the run at once
+	reused                     // a frame's branch
+	owned                      // it has an Owner
+	event                      // it is settled rather than run, and its Job is an Event
+	opaque                     // it needs any one of its inputs, if it has any
+	aliased                    // a root whose Job is Aliased
 )
 
-// The states of a node. Whoever moves it to claimed, by CAS, is the only one
+// The phases of a node. Whoever moves it to claimed, by CAS, is the only one
 // to write its result, and must settle it.
 const (
 	ready   uint32 = iota // could start now
 	pending               // waits for inputs, or for someone to settle it
-	claimed
 	settled
+	claimed
 )
+
+// A node's state is its phase and, while it runs, its place: its worker's index plus one,
+// and its depth on that worker's stack. Both are 0 if they are unknown or do not fit.
+const (
+	phaseBits = 2
+	indexBits = 15
+	depthBits = 32 - phaseBits - indexBits
+)
+
+func (n *Node) phase() uint32     { return n.state.Load() & (1<<phaseBits - 1) }
+func indexOf(state uint32) int    { return int(state>>phaseBits&(1<<indexBits-1)) - 1 }
+func depthOf(state uint32) uint32 { return state >> (phaseBits + indexBits) }
+
+// placeOf returns the state of a node that runs on the given worker, at the given depth.
+func placeOf(index int, depth uint32) uint32 {
+	if index+1 >= 1<<indexBits || depth >= 1<<depthBits {
+		return claimed
+	}
+	return claimed | uint32(index+1)<<phaseBits | depth<<(phaseBits+indexBits)
+}
 
 // A Node is a task or another result that can be waited for. Its 64 bytes are
 // most of what a fork costs, so whatever a fork can do without is in extra, or
@@ -52,7 +73,10 @@ type fields struct {
 	pc     uintptr // of the user's function
 	traits traits
 
-	inline bool // it runs on the stack of a waiter; written by whoever claimed it
+	// Written by whoever claimed it.
+	inline bool // it runs on the stack of a waiter
+	helped bool // that waiter is waiting for something that needs it
+
 	state  atomic.Uint32
 	parent atomic.Pointer[Node] // nil once settled; thieves may read a reused branch's
 	x      atomic.Pointer[extra]
@@ -77,8 +101,9 @@ type extra struct {
 	passed   atomic.Bool // to a stage or a combination
 	receipt  atomic.Pointer[receipt]
 	name     atomic.Pointer[name]
-	vertex   atomic.Pointer[vertex]   // written under the graph's lock
-	helpers  atomic.Pointer[sleepers] // waiters that could run the node's descendants
+	vertex   atomic.Pointer[vertex] // written under the graph's lock
+
+	nextInput atomic.Int64 // where in inputs a waiter looks first
 
 	// Written by whoever claimed the node.
 	err      error

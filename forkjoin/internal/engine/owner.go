@@ -1,6 +1,6 @@
 package engine
 
-import "time"
+import "context"
 
 // An Owner keeps a task in a queue: it is a pool's record of a run, or an
 // executor's of a submission. It alone decides who gets to run or fail the task,
@@ -9,15 +9,12 @@ type Owner interface {
 	// Group returns the pool or executor.
 	Group() *Group
 
-	// Deadline returns the task's deadline, or zero.
-	Deadline() time.Time
+	// EndsWith reports whether the task's context is sure to have ended if ctx has.
+	EndsWith(ctx context.Context) bool
 
 	// Expired reports whether the task's context has ended, so that it is sure to
 	// settle without its inputs.
 	Expired() bool
-
-	// Serial orders the group's ready tasks by age.
-	Serial() uint64
 
 	// Inline reports whether a waiter may run the task out of turn.
 	Inline() bool
@@ -44,14 +41,13 @@ type OwnedJob interface {
 // waiter can run.
 type Unqueued struct{ Of *Group }
 
-func (u Unqueued) Group() *Group     { return u.Of }
-func (Unqueued) Deadline() time.Time { return time.Time{} }
-func (Unqueued) Expired() bool       { return false }
-func (Unqueued) Serial() uint64      { return 0 }
-func (Unqueued) Inline() bool        { return false }
-func (Unqueued) Take() bool          { return false }
-func (Unqueued) Withdraw(error) bool { return false }
-func (Unqueued) Finish(error)        {}
+func (u Unqueued) Group() *Group               { return u.Of }
+func (Unqueued) EndsWith(context.Context) bool { return false }
+func (Unqueued) Expired() bool                 { return false }
+func (Unqueued) Inline() bool                  { return false }
+func (Unqueued) Take() bool                    { return false }
+func (Unqueued) Withdraw(error) bool           { return false }
+func (Unqueued) Finish(error)                  {}
 
 // Own sets up the new node n as a pending task with the given name.
 func (n *Node) Own(job OwnedJob, pc uintptr, text string) {
@@ -127,17 +123,12 @@ func (n *Node) Take() bool {
 	return o != nil && o.Take()
 }
 
-// endsBy reports whether the deadline of the task n is no later than deadline,
-// where zero means none.
-func (n *Node) endsBy(deadline time.Time) bool {
-	if deadline.IsZero() {
-		return true
-	}
-	var own time.Time
+// endsWith reports whether the context of the task n is sure to have ended if ctx has, so
+// that a wait with ctx loses nothing by running it.
+func (n *Node) endsWith(ctx context.Context) bool {
 	if o := n.owner(); o != nil {
-		own = o.Deadline()
-	} else if r := n.peek(); r != nil {
-		own = r.Deadline()
+		return o.EndsWith(ctx)
 	}
-	return !own.IsZero() && !own.After(deadline)
+	r := n.peek()
+	return r != nil && r.scope.EndsWith(ctx)
 }

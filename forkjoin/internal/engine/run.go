@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/outcome"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
@@ -21,8 +20,10 @@ type Run struct {
 	pc       uintptr // the root's function, or its alias
 	aliased  bool    // see Aliased
 	detached bool    // see Detach
+	size     float32 // see Sized
 	id       uint32  // if checked; random, to tell runs apart without keeping them alive
 	attached *attachment
+	labels   scope.Labels
 
 	task   Task // the root's
 	failed atomic.Pointer[failures]
@@ -61,7 +62,9 @@ func (r *Run) Open(ctx context.Context, owner Owner, n *Node, job Job, pc uintpt
 		r.id = rand.Uint32()
 	}
 	r.identify(n)
-	r.scope.Open(ctx, r.observe(ctx, n, observer))
+	values := r.observe(ctx, n, observer)
+	r.labels = owner.Group().TaskLabels(values.Labels)
+	r.scope.Open(ctx, values)
 }
 
 // Detach follows Open if the run's error goes to a future. Nobody need read that, so
@@ -70,12 +73,6 @@ func (r *Run) Detach() { r.detached = true }
 
 // Scope returns the context of the run's tasks.
 func (r *Run) Scope() *scope.Scope { return &r.scope }
-
-// Deadline returns the run's deadline, or zero.
-func (r *Run) Deadline() time.Time {
-	deadline, _ := r.scope.Deadline()
-	return deadline
-}
 
 // Err returns the run's first error.
 func (r *Run) Err() error { return r.scope.Failure() }

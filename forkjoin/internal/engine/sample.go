@@ -19,7 +19,7 @@ func (g *Group) SetSampler(sample func() time.Duration) {
 // NextRound makes each worker report the next task that it starts.
 func (g *Group) NextRound() { g.round.Add(1) }
 
-// A display is what a worker shows to snapshots. Only the goroutine that is
+// A display is what a worker shows to snapshots, the monitor and helpers. Only the goroutine that is
 // running the worker writes it.
 type display struct {
 	round, nestedRound uint32 // those that it last reported in
@@ -29,6 +29,10 @@ type display struct {
 	since   atomic.Int64   // the first start in the round of that task, or 0
 	thread  atomic.Pointer[thread]
 	name    atomic.Pointer[name] // the innermost
+
+	stolen  atomic.Pointer[Node] // the innermost branch or fork that it has as a thief
+	awaited atomic.Pointer[Node] // see showAwaited
+	calm    atomic.Bool          // set by the monitor, and cleared when a task starts
 }
 
 // A threadDisplay is what a thread shows to snapshots.
@@ -36,12 +40,6 @@ type threadDisplay struct {
 	id       atomic.Int64           // the system's, while it is locked, or 0
 	sleeper  atomic.Pointer[Worker] // as which it sleeps in a wait
 	blocking atomic.Int32           // calls of Blocking in progress
-}
-
-func (d *threadDisplay) setID(id int64) {
-	if id = max(id, 0); d.id.Load() != id {
-		d.id.Store(id)
-	}
 }
 
 // begin shows that w is starting n as its outermost task.
@@ -76,6 +74,15 @@ func (w *Worker) beginNested() {
 func (w *Worker) show(pc uintptr) {
 	if w.shown.pc.Load() != pc {
 		w.shown.pc.Store(pc)
+	}
+}
+
+func (w *Worker) showStolen(n *Node) {
+	if n != nil && n.is(owned) {
+		n = nil
+	}
+	if w.shown.stolen.Load() != n {
+		w.shown.stolen.Store(n)
 	}
 }
 

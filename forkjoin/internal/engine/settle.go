@@ -86,7 +86,7 @@ func (n *Node) announce(x *extra, todo []*Node) []*Node {
 	more := x.subscribers.Front() != nil
 	x.mu.Unlock()
 
-	if _, borrowed := n.job.(promise); !borrowed { // see Completions.Next
+	if !n.borrowsInputs() {
 		unfollow(inputs)
 	}
 	if unwatch != nil {
@@ -198,6 +198,13 @@ func (n *Node) inputs() []Input {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.inputs
+}
+
+// borrowsInputs reports whether n is a promise, and so follows none of its inputs itself:
+// see [Completions.Next].
+func (n *Node) borrowsInputs() bool {
+	_, ok := n.job.(promise)
+	return ok
 }
 
 // needs returns the inputs that must all settle before n can.

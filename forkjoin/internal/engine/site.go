@@ -20,6 +20,10 @@ type Aliased interface{ Alias() uintptr }
 func (r *Run) identify(root *Node) {
 	if a, ok := root.job.(Aliased); ok {
 		r.pc, r.aliased = a.Alias(), true
+		root.traits |= aliased
+		if s, ok := a.(Sized); ok {
+			r.size = float32(s.Size())
+		}
 	} else {
 		r.pc = root.pc
 	}

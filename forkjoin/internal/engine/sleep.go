@@ -1,87 +1,194 @@
 package engine
 
 import (
-	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/magpie/magpie/internal/bubble"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 )
+
+// A bell tells its one listener to look again.
+type bell struct {
+	c    chan struct{} // holds a token
+	rung atomic.Bool   // set before the token is sent, and cleared before the next look
+}
+
+func newBell() *bell { return &bell{c: make(chan struct{}, 1)} }
+
+func (b *bell) ring() {
+	b.rung.Store(true)
+	select {
+	case b.c <- struct{}{}:
+	default:
+	}
+}
+
+func (b *bell) Notify(*Node) *Node {
+	b.ring()
+	return nil
+}
+
+// bell returns the bell that w sleeps on.
+func (w *Worker) bell() *bell {
+	if w.alarm.c == nil {
+		w.alarm.c, w.sub.Value = make(chan struct{}, 1), &w.alarm
+	}
+	return &w.alarm
+}
+
+// A sleep is one stretch of a wait. It is fixed while it lasts, and others read it under
+// the graph's lock or through the worker's display.
+type sleep struct {
+	waiter *waiter // nil in a wait for a child, which cannot fail
+	leaf   *Node
+	needs  needs
+	dozing bool // it keeps its slot, until the monitor rings
+
+	// The group that has refused a stand-in for wanted. If that is nil, its monitor is to
+	// have the waiter look further.
+	wants  *Group
+	wanted *Node
+
+	// Of a task.
+	w       *Worker
+	current *Node
+
+	// Guarded by the graph's lock.
+	unexamined list.Link[*sleep] // see knot.go
+	seen       bool              // by a tick
+}
+
+// stirring reports whether the sleeper is about to wake.
+func (s *sleep) stirring() bool {
+	return s.w.alarm.rung.Load() || s.leaf.Settled() || s.waiter != nil && scope.Closed(s.waiter.done)
+}
 
 // join waits for n, which is claimed and is a fork or branch of the current
 // node, running descendants of root meanwhile. That edge has been in the wait
 // graph, in effect, since the fork, so this wait cannot close a cycle.
 func (w *Worker) join(n, root *Node) {
-	helpable := subtree{root, true}
+	helpable := needs{root: root, nested: true, leaf: n}
 	for !n.Settled() {
-		if w.help(helpable, false, n.Settled) || !n.subscribe(&w.sub) {
+		if w.help(helpable, false, n.Settled) {
 			continue
 		}
-		w.sleep(nil, n, helpable)
-		n.unsubscribe(&w.sub)
-		w.runDelegated()
+		if w.bell(); n.subscribe(&w.sub) {
+			w.sleep(&sleep{leaf: n, needs: helpable})
+			n.unsubscribe(&w.sub)
+		}
 	}
 }
 
-// runDelegated follows every sleep. It runs the executor's task, if any, that the
-// wait graph woke w for, because w waits for it through other tasks.
-func (w *Worker) runDelegated() {
-	if n := w.thread.delegated; n != nil {
-		w.thread.delegated = nil
-		w.tryRun(n, time.Time{})
+// plain sleeps as a goroutine that is no task.
+func (s *sleep) plain() {
+	wr := s.waiter
+	if s.wants != nil {
+		graph.mu.Lock()
+		s.request()
+		graph.mu.Unlock()
+		defer func() {
+			graph.mu.Lock()
+			defer graph.mu.Unlock()
+			s.withdraw()
+		}()
+	}
+	select {
+	case <-wr.bell.c:
+	case <-wr.done:
 	}
 }
 
-// sleep blocks until w is woken, while it waits for leaf. wt is the wait if it
-// is one that can fail.
-func (w *Worker) sleep(wt *wait, leaf *Node, helpable subtree) {
+// request lists what the sleeper wants, and withdraw undoes that. The graph's lock is held.
+func (s *sleep) request() {
+	if g, wr := s.wants, s.waiter; g != nil {
+		wr.wanted, wr.request.Value = s.wanted, wr
+		g.requests.PushBack(&wr.request)
+		// A pool with a queue has a tick to come already.
+		if g.executor && s.wanted == nil && wr.w != nil || !g.executor && !g.attended() {
+			g.sched.Watch(tick)
+		}
+	}
+}
+
+func (s *sleep) withdraw() {
+	if g, wr := s.wants, s.waiter; g != nil {
+		g.requests.Remove(&wr.request)
+		wr.wanted = nil
+	}
+}
+
+// sleep blocks until w's bell rings or the wait's context ends. Unless it is only dozing, w
+// gives up its slot meanwhile.
+func (w *Worker) sleep(from *sleep) {
+	s, th := &w.asleep.sleep, w.thread
 	var done <-chan struct{}
-	if wt != nil {
-		done = wt.done
-	}
-	if graph.sleep(w, wt) {
-		defer graph.wake(w, wt)
+	if from.waiter != nil {
+		done = from.waiter.done
 	}
 	w.trim()
-	w.asleep.begin(w.current, wt, leaf)
+	w.asleep.begin(from, w)
 	defer w.asleep.end()
-	w.thread.shown.sleeper.Store(w)
-	defer w.thread.shown.sleeper.Store(nil)
-	if helpable.root != nil && wt != nil && wt.edge != nil && w.doze(done) {
-		return
+	th.shown.sleeper.Store(w)
+	defer th.shown.sleeper.Store(nil)
+	defer w.alarm.rung.Store(false)
+	if suspect := s.mayKnot(); suspect || th.home != nil || s.wants != nil || graph.suspects.Load() > 0 {
+		graph.sleep(s, suspect)
+		defer graph.wake(s, suspect)
 	}
-	w.block(leaf.is(opaque))
-	defer w.unblock(leaf.is(opaque))
-	if helpable.root != nil {
-		defer w.withdrawHelp(w.offerHelp(helpable))
+	w.showAwaited(s.needs)
+	defer w.showAwaited(needs{})
+	switch g := w.group; {
+	case s.dozing:
+		w.sched.Announce()
+		g.dozing.Add(1)
+		defer g.dozing.Add(-1)
+		g.sched.Watch(tick / 2)
+	case s.needs.root != nil && !g.Spares:
+		g.helpers.Add(1)
+		defer g.helpers.Add(-1)
+		fallthrough
+	default:
+		w.block(s.leaf.is(opaque))
+		defer w.unblock(s.leaf.is(opaque))
 	}
 	select {
-	case <-w.wakeup:
+	case <-w.alarm.c:
 	case <-done:
 	}
 }
 
-// grace is how long a worker keeps its slot while it sleeps on a running task that
-// is not its child. Where tasks wait for their siblings, a spare would most likely
-// take the next sibling and wait too, and soon every step would cost a hand-off
-// between threads. It was set by the wavefront and by a chain of Asyncs.
-const grace = time.Millisecond
+// sleep records the sleep s of a task, and wake undoes that.
+func (g *waitGraph) sleep(s *sleep, suspect bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if suspect {
+		g.suspects.Add(1)
+	}
+	s.request()
+	if g.suspects.Load() > 0 {
+		s.suspect()
+	}
+	if th := s.w.thread; th.home != nil {
+		home := th.home.group
+		th.asleep.Value = s
+		home.asleep.PushBack(&th.asleep)
+		home.nAsleep++
+		home.passTurn()
+	}
+}
 
-// doze sleeps for up to grace, and reports whether w was woken or done closed.
-func (w *Worker) doze(done <-chan struct{}) bool {
-	if bubble.Inside() {
-		return false // the clock would stand still until the spare had done its work
+func (g *waitGraph) wake(s *sleep, suspect bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if suspect {
+		g.suspects.Add(-1)
 	}
-	timer := time.NewTimer(grace)
-	defer timer.Stop()
-	select {
-	case <-w.wakeup:
-	case <-done:
-	case <-timer.C:
-		return false
+	s.withdraw()
+	s.w.group.unexamined.Remove(&s.unexamined)
+	if th := s.w.thread; th.home != nil {
+		th.home.group.asleep.Remove(&th.asleep)
+		th.home.group.nAsleep--
 	}
-	return true
 }
 
 // block gives up the worker's slot. opaque says that the wait graph cannot tell
@@ -100,7 +207,7 @@ func (w *Worker) unblock(opaque bool) {
 	}
 }
 
-// Blocking calls fn, with a spare standing in if a pool's task is calling.
+// Blocking calls fn. If a pool's task is calling, it gives up its slot meanwhile.
 func Blocking(fn func()) {
 	if t := Current(); t != nil && !t.w.group.executor {
 		t.w.trim()
@@ -111,42 +218,4 @@ func Blocking(fn func()) {
 		defer shown.blocking.Add(-1)
 	}
 	fn()
-}
-
-// sleepers is a set of waiting workers that want to hear of some event.
-type sleepers struct {
-	count atomic.Int32 // written under mu
-	mu    sync.Mutex
-	list  list.List[*Worker]
-}
-
-func (s *sleepers) add(w *Worker) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.list.PushBack(&w.sleeper)
-	s.count.Add(1)
-}
-
-func (s *sleepers) remove(w *Worker) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.list.Remove(&w.sleeper) {
-		s.count.Add(-1)
-	}
-}
-
-// wakeOne wakes the worker that has slept longest, and reports whether there
-// was one.
-func (s *sleepers) wakeOne() bool {
-	if s.count.Load() == 0 {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	w, ok := s.list.Pop()
-	if ok {
-		s.count.Add(-1)
-		w.wake()
-	}
-	return ok
 }

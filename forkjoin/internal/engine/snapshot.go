@@ -46,8 +46,8 @@ type NodeState struct {
 // Workers describes g's workers, one after another while they run on. It takes
 // no lock that a split or a fork does.
 func (g *Group) Workers() (states []WorkerState) {
-	for runner, stats := range g.sched.Workers() {
-		w := workerOf(runner)
+	for sched := range g.sched.Workers() {
+		w, stats := workerOf(sched), sched.Stats()
 		s := WorkerState{Index: w.sched.Index(), Stats: stats, Waits: w.asleep.waits()}
 		if pc := w.shown.pc.Load(); pc != 0 {
 			s.Site, s.Since = Site(pc), time.Duration(w.shown.since.Load())
@@ -73,7 +73,7 @@ func (d *threadDisplay) awaits(g *Group) Awaited {
 		case leaf == nil:
 		case !leaf.needsTask():
 			return AwaitsOther
-		case leaf.state.Load() == claimed && leaf.group() == g:
+		case leaf.phase() == claimed && leaf.group() == g:
 			return AwaitsColleague
 		default:
 			return AwaitsTask
@@ -115,25 +115,33 @@ func (n *Node) needsTask() bool {
 // holds mu may read what identifies them.
 type sleepRecord struct {
 	mu      sync.Mutex
-	waiter  *Node // nil while awake
-	awaited *Node
-	leaf    *Node // awaited, or the input that holds it up
+	sleep         // zero while awake
+	awaited *Node // leaf, or what that holds up
+	ticks   int   // that have found it dozing
 }
 
-// begin records that waiter sleeps for leaf, in wt if that is not nil.
-func (r *sleepRecord) begin(waiter *Node, wt *wait, leaf *Node) {
+// begin records that w is starting the sleep s.
+func (r *sleepRecord) begin(s *sleep, w *Worker) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.waiter, r.awaited, r.leaf = waiter, leaf, leaf
-	if wt != nil {
-		r.awaited = wt.path[0].node
+	r.sleep, r.awaited, r.ticks = *s, s.leaf, 0
+	r.w, r.current = w, w.current
+	if s.waiter != nil {
+		r.awaited = s.waiter.path[0].node
 	}
 }
 
 func (r *sleepRecord) end() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.waiter, r.awaited, r.leaf = nil, nil, nil
+	r.sleep, r.awaited = sleep{}, nil
+}
+
+// of reports whether the worker sleeps in wr.
+func (r *sleepRecord) of(wr *waiter) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.waiter == wr
 }
 
 // maxBuried limits how many of the waiters beneath a sleeping task are shown.
@@ -144,11 +152,11 @@ const maxBuried = 16
 func (r *sleepRecord) waits() []NodeState {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.waiter == nil {
+	if r.current == nil {
 		return nil
 	}
 	var chain []NodeState
-	for w := r.waiter; w != nil && len(chain) <= maxBuried; w = w.beneath() {
+	for w := r.current; w != nil && len(chain) <= maxBuried; w = w.beneath() {
 		s := w.snapshot()
 		s.Phase = "waiting"
 		chain = append(chain, s)
@@ -175,7 +183,7 @@ func (n *Node) snapshot() NodeState {
 	if e := n.event(); e != nil {
 		s.Kind, _ = e.Describe()
 	} else {
-		s.Phase = [...]string{ready: "queued", pending: "not ready", claimed: "started", settled: "done"}[n.state.Load()]
+		s.Phase = [...]string{ready: "queued", pending: "not ready", claimed: "started", settled: "done"}[n.phase()]
 	}
 	return s
 }

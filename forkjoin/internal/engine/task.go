@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime/trace"
 
-	"github.com/magpie/magpie/forkjoin/internal/caller"
+	"github.com/magpie/magpie/internal/goroutine"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -93,7 +93,7 @@ func (t *Task) SetName(text string) {
 	x.name.Store(name)
 	t.w.shown.name.Store(name)
 	th := t.w.thread
-	th.setLabels(withLabels(th.labels, taskLabel, text))
+	th.setLabels(Named(th.labels, text))
 	if x.observer != nil {
 		x.observer.SetName(text)
 	}
@@ -136,19 +136,8 @@ func (t *Task) check() {
 // runs reports whether t is the running task of the caller's thread.
 func (t *Task) runs() bool {
 	th := t.w.active.Load()
-	if th == nil || th.top.Load() != t {
-		return false
-	}
-	if th.id > 0 {
-		return th.id == caller.Self(true)
-	}
-	n := th.checks.Add(1)
-	return n > fullChecks && n&(n-1) != 0 || th.id == caller.Self(false)
+	return th != nil && th.top.Load() == t && th.id == goroutine.Self()
 }
-
-// Reading a goroutine's id walks its stack. So after the first fullChecks in
-// each task that a worker serves, only the powers of two read it.
-const fullChecks = 32
 
 // activate records, for check, that t's function is the one running.
 func (t *Task) activate() {

@@ -1,57 +1,49 @@
 package engine
 
 import (
-	"runtime"
 	"sync/atomic"
 
-	"github.com/magpie/magpie/forkjoin/internal/caller"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/goroutine"
+	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/internal/osthread"
 )
 
-// A thread is a goroutine that runs tasks.
+// A thread is a goroutine that runs tasks. Calls that get no *Task find theirs through
+// it. A context would not do, since any goroutine may hold one.
 type thread struct{ threadFields }
 
 // threadFields is apart for the same reason as a Node's fields.
 type threadFields struct {
-	id caller.ID
+	id goroutine.ID
 
 	// The goroutine's alone.
-	worker *Worker // the innermost: a waiter may have borrowed another pool's
+	worker *Worker // the innermost: a task that calls Run may borrow another pool's
 	home   *Worker // the outermost, if that is an executor's
 	labels *scope.Labels
 	exit   *PanicError // set once Goexit has been called
-	nested int         // calls of execNested in progress
-	locked bool        // to its OS thread
-	busy   bool        // see caller.Registry.SetBusy
+	depth  uint32      // calls of exec in progress
+	locked bool        // as a worker
 
-	asleep    *edge                // from home's executor; guarded by the graph's lock
-	delegated *Node                // to run on waking; set under that lock, while asleep
-	top       atomic.Pointer[Task] // the running function's, if checked
-	checks    atomic.Int64         // calls of check in this task
-	shown     threadDisplay
+	// While it sleeps, if it has a home. Guarded by the graph's lock.
+	asleep list.Link[*sleep]
+
+	top   atomic.Pointer[Task] // the running function's, if checked
+	shown threadDisplay
 }
 
-var threads caller.Registry[thread]
+var threads goroutine.Registry[thread]
 
-// A goroutine that is known by its thread's id locks that thread this many times
-// more. Otherwise a task that called runtime.UnlockOSThread once too often would
-// let other goroutines onto the thread, to be taken for the worker. The number
-// must not vary, since an iter.Pull iterator compares it.
-const (
-	workerLocks   = 1024
-	borrowerLocks = 2
-)
-
-func repeat(n int, fn func()) {
-	for range n {
-		fn()
-	}
-}
+// maxDepth is how many tasks may wait for one another on a stack before the next goes
+// to a stand-in. It keeps a stack well under Go's limit, at which the process dies.
+const maxDepth = 30_000
 
 // register records that the calling goroutine, which has the given id, is w.
-func (th *thread) register(w *Worker, id caller.ID, locked bool) {
+func (th *thread) register(w *Worker, id goroutine.ID, locked bool) {
 	th.id, th.worker, th.locked = id, w, locked
-	th.shown.setID(int64(id))
+	if locked {
+		th.shown.id.Store(osthread.ID())
+	}
 	if w.group.executor {
 		th.home = w
 	}
@@ -59,24 +51,11 @@ func (th *thread) register(w *Worker, id caller.ID, locked bool) {
 }
 
 func (th *thread) unregister() {
-	th.setBusy(false)
 	th.labels, th.exit = nil, nil
 	threads.Remove(th.id)
 }
 
-func (th *thread) setBusy(busy bool) {
-	if th.id < 0 && th.busy != busy {
-		th.busy = busy
-		threads.SetBusy(busy)
-	}
-}
-
-func currentThread() *thread {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	th, _ := threads.Find()
-	return th
-}
+func currentThread() *thread { return threads.Find(goroutine.Self()) }
 
 // Current returns the calling goroutine's running task, or nil.
 func Current() *Task { return currentThread().task() }
@@ -91,9 +70,9 @@ func (th *thread) task() *Task {
 	return th.worker.cursor.running()
 }
 
-// serves reports whether th may run a task of the executor o itself.
+// serves reports whether th works for the executor of o, which lets waiters run its task.
 func (th *thread) serves(o Owner) bool {
-	return th.home != nil && th.home.group == o.Group() && o.Inline()
+	return th.home != nil && o != nil && th.home.group == o.Group() && o.Inline()
 }
 
 // panicError is NewPanicError, but reads the stack only once however many

@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"runtime"
 	"sync/atomic"
+	"time"
 
-	"github.com/magpie/magpie/forkjoin/internal/caller"
-	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/internal/goroutine"
 	"github.com/magpie/magpie/internal/spin"
 	"github.com/magpie/magpie/scheduler"
 	"golang.org/x/sys/cpu"
@@ -15,13 +14,13 @@ import (
 // of a Group embeds one.
 type Worker struct {
 	// Fixed.
-	sched  *scheduler.Worker[Node]
-	group  *Group
-	wakeup chan struct{} // holds a token if a wait should look again
+	sched    *scheduler.Worker[Node]
+	group    *Group
+	standsIn bool
 
 	// The running goroutine's alone.
 	thread     *thread
-	base       *Node  // the outermost node running
+	base       *Node  // the outermost node running, unless the worker is borrowed
 	current    *Node  // the innermost node running, or nil
 	top        *Task  // of the innermost call of exec, or floor
 	cursor     *Task  // the frames up to here are not private
@@ -30,35 +29,38 @@ type Worker struct {
 	framesOf   uint32 // the id of the last run to use them, if checked
 	fresh      []Node // see newNode
 	room       int    // pushes to go before the deque is compacted
-	standIn    bool
 	floor      Task
 	spin       spin.Budget
-	sub        subscription       // used while asleep in join
-	sleeper    list.Link[*Worker] // used while asleep in a sleepers
-	own        thread             // the worker's goroutine
-	borrower   thread             // a caller of Run that has borrowed the worker
+	sub        subscription // used while asleep in join
+	own        thread       // the worker's goroutine
+	borrower   thread       // a caller of Run that has borrowed the worker
+
+	// The same, for forecasts.
+	calls    uint32
+	thefts   uint32        // of its branches
+	lastCall time.Duration // when the last that was timed ended
 
 	active atomic.Pointer[thread] // thread, for check, if checked
+	alarm  bell
 
-	// For snapshots.
+	// For others to look at.
 	shown  display
 	asleep sleepRecord
+	line   line // the monitor's
 	_      cpu.CacheLinePad
 }
 
 // Init sets w up as sched's part in g.
 func (w *Worker) Init(g *Group, sched *scheduler.Worker[Node]) {
-	w.sched, w.group, w.frames, w.top = sched, g, noFrame, &w.floor
-	w.wakeup = make(chan struct{}, 1)
-	w.sub.Value, w.sleeper.Value = (*alarm)(w), w
+	w.sched, w.group, w.frames, w.top, w.line.victim = sched, g, noFrame, &w.floor, w
 }
 
-// workerOf returns the Worker that r embeds, or nil if r is nil.
-func workerOf(r scheduler.Runner[Node]) *Worker {
-	if r == nil {
+// workerOf returns the Worker that the Runner of sched embeds, or nil if sched is nil.
+func workerOf(sched *scheduler.Worker[Node]) *Worker {
+	if sched == nil {
 		return nil
 	}
-	return r.(interface{ worker() *Worker }).worker()
+	return sched.Runner().(interface{ worker() *Worker }).worker()
 }
 
 func (w *Worker) worker() *Worker { return w }
@@ -72,34 +74,25 @@ func (w *Worker) use(th *thread) {
 
 // Start records that the calling goroutine is w.
 func (w *Worker) Start() {
-	locked := !w.group.unlocked
-	if locked {
-		repeat(workerLocks, runtime.LockOSThread)
-	}
 	w.use(&w.own)
-	w.own.register(w, caller.Self(locked), locked)
+	w.own.register(w, goroutine.Self(), w.sched.Locked())
 	w.showThread(&w.own)
 	w.Rest()
 }
 
 // Stop undoes Start.
-func (w *Worker) Stop() {
-	if w.own.unregister(); w.own.locked {
-		repeat(workerLocks, runtime.UnlockOSThread)
-	}
-}
+func (w *Worker) Stop() { w.own.unregister() }
 
 // Rest is called when w runs out of jobs.
 func (w *Worker) Rest() {
 	w.forget()
 	w.use(&w.own) // a borrower may have had w meanwhile
-	w.own.setBusy(false)
 	w.own.setLabels(w.group.values.Labels)
 }
 
 // forget lets go of the last task.
 func (w *Worker) forget() {
-	w.base = nil  // Goexit skips the end of serve
+	w.base = nil  // Goexit skips the end of Serve
 	w.fresh = nil // their block may hold an error
 	w.show(0)
 	if t := w.floor.inner; t != nil && t.run != nil {
@@ -113,22 +106,11 @@ func (w *Worker) Serve(n *Node) {
 	if o := n.Observer(); o != nil && !n.is(owned) {
 		o.Stolen()
 	}
-	w.serve(n)
-}
-
-func (w *Worker) serve(n *Node) {
-	th := w.thread
 	w.begin(n)
 	w.base = n
-	if checked {
-		th.checks.Store(0)
-	}
-	if th.id > 0 {
-		w.exec(n, nil)
-	} else {
-		th.setBusy(true)
-		caller.Findable(func() { w.exec(n, nil) })
-	}
+	defer w.showStolen(nil)
+	w.showStolen(n)
+	w.exec(n, nil)
 	w.base = nil
 }
 
@@ -145,22 +127,6 @@ func (w *Worker) Again(pc uintptr, parent *Node) {
 	}
 }
 
-// wake makes w's current or next sleep return.
-func (w *Worker) wake() {
-	select {
-	case w.wakeup <- struct{}{}:
-	default:
-	}
-}
-
-// alarm is a worker as a Subscriber.
-type alarm Worker
-
-func (a *alarm) Notify(*Node) *Node {
-	(*Worker)(a).wake()
-	return nil
-}
-
 // A node is claimed where it lies, so a deque also holds stale entries, which
 // whoever takes them throws away.
 
@@ -173,8 +139,11 @@ func (w *Worker) Push(n *Node) {
 	w.published()
 }
 
-// published follows a new job for thieves.
+// published follows new jobs for thieves. It brings ShouldSplit up to date.
 func (w *Worker) published() {
+	if w.sched.Wanted() {
+		w.sched.Shortfall()
+	}
 	if w.group.helpers.Load() > 0 {
 		w.callHelper()
 	}

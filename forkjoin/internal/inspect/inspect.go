@@ -3,13 +3,14 @@
 package inspect
 
 import (
+	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
-	"github.com/magpie/magpie/internal/bubble"
-	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -61,43 +62,59 @@ type Load struct {
 type Entry struct {
 	group    *engine.Group
 	describe func(*GroupState)
-	link     list.Link[*Entry] // guarded by live.mu
+	serial   uint64 // its key in live
 	watch    watch
 	stall    stall
 }
 
+// live keeps no entry alive, so that a pool that was dropped unclosed can be collected.
 var live struct {
 	mu      sync.Mutex
-	entries list.List[*Entry]
+	entries map[uint64]weak.Pointer[Entry]
+	serial  uint64
 }
 
 // Add lists g, which has had no task yet. describe fills in what only its pool or
 // executor knows.
 func (e *Entry) Add(g *engine.Group, describe func(*GroupState)) {
-	e.group, e.describe, e.link.Value = g, describe, e
-	e.watch.bubbled = bubble.Inside()
+	e.group, e.describe = g, describe
 	g.SetSampler(func() time.Duration { return e.wake(true) })
 	live.mu.Lock()
 	defer live.mu.Unlock()
-	live.entries.PushBack(&e.link)
+	if live.entries == nil {
+		live.entries = make(map[uint64]weak.Pointer[Entry])
+	}
+	live.serial++
+	e.serial, live.entries[live.serial] = live.serial, weak.Make(e)
+	runtime.AddCleanup(e, unlist, e.serial)
 }
 
 // Remove undoes Add.
 func (e *Entry) Remove() {
 	e.watch.stop()
+	unlist(e.serial)
+}
+
+func unlist(serial uint64) {
 	live.mu.Lock()
 	defer live.mu.Unlock()
-	live.entries.Remove(&e.link)
+	delete(live.entries, serial)
+}
+
+// listed returns the entries, oldest first.
+func listed() (entries []*Entry) {
+	live.mu.Lock()
+	defer live.mu.Unlock()
+	for _, serial := range slices.Sorted(maps.Keys(live.entries)) {
+		if e := live.entries[serial].Value(); e != nil {
+			entries = append(entries, e)
+		}
+	}
+	return entries
 }
 
 // Since returns how long ago Queued returned then, or 0 if that is unknown.
 func (e *Entry) Since(then time.Duration) time.Duration { return age(then, e.now()) }
-
-func (e *Entry) now() time.Duration {
-	e.watch.mu.Lock()
-	defer e.watch.mu.Unlock()
-	return e.watch.now()
-}
 
 func age(then, now time.Duration) time.Duration {
 	if then == 0 {
@@ -116,9 +133,7 @@ func (e *Entry) totals() GroupState {
 // Snapshot describes the listed groups, oldest first. It refers to none of them.
 // It may sleep for a moment, to see which threads are computing.
 func Snapshot() []GroupState {
-	live.mu.Lock()
-	entries := slices.Collect(live.entries.All())
-	live.mu.Unlock()
+	entries := listed()
 	states := make([]GroupState, len(entries))
 	for i, e := range entries {
 		workers, now := e.group.Workers(), e.now()

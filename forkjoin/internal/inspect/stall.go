@@ -59,11 +59,13 @@ func (e *Entry) examine(now time.Duration) (busy, suspected bool) {
 		return false, false
 	}
 	queued := g.waiting()
+	// A bubble's clock moves only if all its goroutines are blocked.
+	asleep := e.group.Bubbled() || queued > 0 && new(engine.Gauge).Read().Busy == 0
 	s.mu.Lock()
 	var workers []engine.WorkerState
 	if (queued > 0 || s.since != 0 || s.warned != nil) && (s.probes == nil || now-s.probed >= probeEvery) {
 		workers = e.group.Workers()
-		stuck, moved := s.probe(workers, now, e.watch.bubbled)
+		stuck, moved := s.probe(workers, now, e.group.Bubbled(), asleep)
 		if moved {
 			s.warned = nil
 		}
@@ -79,18 +81,19 @@ func (e *Entry) examine(now time.Duration) (busy, suspected bool) {
 	s.mu.Unlock()
 
 	// A thread that the system is starving uses no time either.
-	if due && !e.watch.bubbled && slices.ContainsFunc(workers, func(w engine.WorkerState) bool { return osthread.Runnable(w.Thread) }) {
+	if due && !e.group.Bubbled() && slices.ContainsFunc(workers, func(w engine.WorkerState) bool { return osthread.Runnable(w.Thread) }) {
 		return true, true
 	}
 	if due {
-		e.Warn("magpie: work is queued, every worker is blocked, and no task has started for "+stallAfter.String(), "queued", queued)
+		go e.Warn("magpie: work is queued, every worker is blocked, and no task has started for "+stallAfter.String(), "queued", queued)
 	}
 	return true, suspected
 }
 
 // probe compares the workers with the last look at them. stuck says that, unless
-// one has moved, some are blocked and the rest are idle or wait for those.
-func (s *stall) probe(workers []engine.WorkerState, now time.Duration, bubbled bool) (stuck, moved bool) {
+// one has moved, some are blocked and the rest are idle or wait for those. asleep says
+// that no goroutine is running, which is all that can be known of one with no thread.
+func (s *stall) probe(workers []engine.WorkerState, now time.Duration, bubbled, asleep bool) (stuck, moved bool) {
 	probes, excused := make(map[int]probe, len(workers)), false
 	for _, w := range workers {
 		if w.Idle > 0 {
@@ -108,7 +111,7 @@ func (s *stall) probe(workers []engine.WorkerState, now time.Duration, bubbled b
 		case w.Awaits == engine.AwaitsColleague:
 		case w.Awaits == engine.AwaitsTask:
 			excused = true
-		case w.Awaits == engine.AwaitsOther, p.timed, bubbled && !w.Divided: // a bubble's clock moves only if all are blocked
+		case w.Awaits == engine.AwaitsOther, p.timed, asleep && !w.Divided:
 			stuck = true
 		default:
 			excused = true // there is no telling

@@ -101,7 +101,7 @@ var stalls = map[string]struct {
 		s.run(func(t *forkjoin.Task) { t.SetName("first"); s.gate.Wait() })
 	}},
 	"fork behind a caller": {`stall_test.go`, func(s *scene) {
-		go s.pool(1, 0).Do(bg, func(t *forkjoin.Task) error {
+		go s.pool(1, -1).Do(bg, func(t *forkjoin.Task) error {
 			forkjoin.Fork(t, s.stuckTask)
 			s.gate.Wait()
 			return nil
@@ -236,7 +236,10 @@ func TestStallsInRealTime(t *testing.T) {
 		t.Skip("takes ten seconds, and needs a thread's CPU clock")
 	}
 	var stalled, calm []*scene
-	for _, c := range stalls {
+	for name, c := range stalls {
+		if name == "fork behind a caller" {
+			continue // it has no thread, so it is known to be blocked only if every goroutine is
+		}
 		stalled = append(stalled, newScene(t))
 		c.play(stalled[len(stalled)-1])
 	}

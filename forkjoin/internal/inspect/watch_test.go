@@ -19,7 +19,7 @@ func TestOnlyABusyGroupHasATimer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := testenv.Start(t, forkjoin.New, forkjoin.Config{Name: "p", Workers: 2})
 		e := testenv.Start(t, executor.New, executor.Config{Name: "e", Core: 1})
-		ticking := func() []bool { return []bool{inspect.StopTimer("p"), inspect.StopTimer("e")} }
+		ticking := func() []bool { return []bool{inspect.Watching("p"), inspect.Watching("e")} }
 		assert.Equal(t, []bool{false, false}, ticking(), "before the first task")
 		for _, idle := range []time.Duration{3 * inspect.Round, 0} {
 			assert.NoError(t, p.Do(bg, nothing))

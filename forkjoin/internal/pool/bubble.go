@@ -26,7 +26,7 @@ func bubbleDefault() *Pool {
 	if p := bubbles.pools[id].Value(); p != nil {
 		return p
 	}
-	p, _ := newDefault(scheduler.Threads{Unlocked: true}) // only the budget could fail it
+	p, _ := newDefault(scheduler.Threads{Unlocked: true}, 0) // only the budget could fail it
 	p.entry.Remove()
 	if bubbles.pools == nil {
 		bubbles.pools = make(map[string]weak.Pointer[Pool])

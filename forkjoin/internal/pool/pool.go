@@ -2,10 +2,13 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/inspect"
@@ -16,22 +19,29 @@ import (
 // ErrClosed is the error of a run that a closed pool has refused.
 var ErrClosed = errors.New("forkjoin: pool is closed")
 
-// DefaultSpares is the number of spares that a pool may have unless told.
-const DefaultSpares = 256
+// Config is forkjoin.Config.
+type Config struct {
+	Name      string
+	Workers   int
+	MaxSpares int
+	Threads   scheduler.Threads
+	Logger    *slog.Logger
+}
+
+// keepAlive is how long an idle worker waits to be needed again. It trades idle threads
+// against the 100 µs that a new one costs, and is less than goleak waits.
+const keepAlive = 250 * time.Millisecond
 
 // A Pool is a group that runs fork/join tasks. forkjoin.Pool is defined over
 // it, so it must have no exported or embedded field.
 type Pool struct {
 	// Fixed.
-	threads   scheduler.Threads
-	spares    bool    // whether it may add any thread
 	permanent bool    // a default pool
 	checker   Checker // if set, the only field that is
 
 	size      atomic.Int32
-	wide      atomic.Bool // size is at least GOMAXPROCS, when last looked at
-	following atomic.Bool // see follow
-	warned    atomic.Bool
+	following atomic.Int64 // when to read GOMAXPROCS next, or 0; see follow
+	warned    bool         // the monitor's
 
 	group   engine.Group
 	entry   inspect.Entry
@@ -40,13 +50,20 @@ type Pool struct {
 	watcher scope.Watcher
 }
 
-// New starts a pool.
-func New(cfg scheduler.Config) (*Pool, error) {
-	p := &Pool{threads: cfg.Threads, spares: cfg.MaxSpares > 0, permanent: cfg.OnDemand}
+// New makes a pool.
+func New(cfg Config) (*Pool, error) { return new(Pool).open(cfg, keepAlive) }
+
+func (p *Pool) open(cfg Config, keepAlive time.Duration) (*Pool, error) {
+	workers := cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0))
 	p.queue.pool = p
-	p.size.Store(int32(cfg.Workers))
+	p.size.Store(int32(workers))
 	p.measure()
-	if err := p.group.Open(cfg, (*manager)(p), p); err != nil {
+	p.group.Rules = engine.Rules{Spares: cfg.MaxSpares >= 0, Elastic: cfg.Workers == 0, Bounded: cfg.Workers != 0 || cfg.MaxSpares != 0}
+	err := p.group.Open(scheduler.Config{
+		Name: cfg.Name, Workers: workers, MaxSpares: max(cmp.Or(cfg.MaxSpares, engine.MaxSpares), 0),
+		KeepAlive: keepAlive, Threads: cfg.Threads, Logger: cfg.Logger,
+	}, (*manager)(p), p)
+	if err != nil {
 		return nil, err
 	}
 	p.entry.Add(&p.group, p.describe)
@@ -60,13 +77,6 @@ func (p *Pool) describe(s *inspect.GroupState) {
 	defer p.queue.mu.Unlock()
 	if r := p.queue.oldest(); r != nil {
 		s.Oldest = &inspect.Backlog{PC: r.run.PC(), Age: p.entry.Since(r.since)}
-	}
-}
-
-// measure brings wide up to date. That takes a lock of Go's scheduler.
-func (p *Pool) measure() {
-	if wide := p.permanent || p.Size() >= runtime.GOMAXPROCS(0); p.wide.Load() != wide {
-		p.wide.Store(wide)
 	}
 }
 
@@ -128,7 +138,6 @@ func (p *Pool) Shutdown(ctx context.Context) error {
 }
 
 func (p *Pool) stop() {
-	p.queue.stop()
 	p.entry.Remove()
 	p.group.End()
 }
@@ -160,20 +169,16 @@ func (m *manager) Grow() bool    { return false }
 func (m *manager) Pending() bool { return m.queue.pending() }
 
 func (m *manager) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
-	r := &runner{queue: &m.queue, sched: sched}
+	r := &runner{queue: &m.queue}
 	r.Init(&m.group, sched)
 	return r
 }
 
-// Shorthanded logs, once in the pool's life, that no worker is left to run its work.
-func (m *manager) Shorthanded() {
-	p := (*Pool)(m)
-	if !p.group.Shorthanded() || p.warned.Load() {
-		return
+func (m *manager) Oldest() *engine.Node {
+	m.queue.mu.Lock()
+	defer m.queue.mu.Unlock()
+	if r := m.queue.oldest(); r != nil {
+		return r.node
 	}
-	if st := p.group.Scheduler().Stats(); st.Active == 0 && !p.warned.Swap(true) {
-		p.entry.Warn("magpie: every worker is waiting, work is queued and no spare is left; "+
-			"if the waits depend on that work, raise MaxSpares or the thread budget",
-			"workers", p.Size(), "spares", st.Spares, "queued", st.Queued+int64(p.Queued()))
-	}
+	return nil
 }

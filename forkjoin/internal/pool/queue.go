@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// A queue holds a pool's runs until a worker or a waiter takes them. Their nodes
-// are claimed only under its lock.
+// A queue holds a pool's runs until a worker, a waiter or a stand-in takes them. Their
+// nodes are claimed only under its lock.
 type queue struct {
 	pool *Pool
 	_    cpu.CacheLinePad
@@ -20,47 +20,29 @@ type queue struct {
 	length   atomic.Int64 // written under mu
 	reserved atomic.Int64 // workers that have ended a run and are about to pop
 
-	mu       sync.Mutex
-	awaited  list.List[*Root] // by callers of Run
-	detached list.List[*Root]
-	serial   uint64 // of the newest
-	pops     uint64
-	relief
-}
-
-func (q *queue) listFor(r *Root) *list.List[*Root] {
-	if r.awaited {
-		return &q.awaited
-	}
-	return &q.detached
+	mu    sync.Mutex
+	roots list.List[*Root]
 }
 
 // add queues r. q.mu is held, and signal must follow.
 func (q *queue) add(r *Root) {
-	q.serial++
-	r.serial, r.since, r.queued.Value = q.serial, q.pool.entry.Queued(), r
-	q.listFor(r).PushBack(&r.queued)
+	r.since, r.queued.Value = q.pool.entry.Queued(), r
+	q.roots.PushBack(&r.queued)
 	q.length.Add(1)
-	q.arm()
 }
 
 // oldest returns the run that came first, or nil. q.mu is held.
-func (q *queue) oldest() (r *Root) {
-	for _, l := range [...]*list.Link[*Root]{q.awaited.Front(), q.detached.Front()} {
-		if l != nil && (r == nil || l.Value.serial < r.serial) {
-			r = l.Value
-		}
+func (q *queue) oldest() *Root {
+	if l := q.roots.Front(); l != nil {
+		return l.Value
 	}
-	return r
+	return nil
 }
 
 // remove takes r out, if it is there. q.mu is held.
 func (q *queue) remove(r *Root) {
-	if q.detached.Front() == &r.queued {
-		q.overtaken = time.Time{}
-	}
-	if q.listFor(r).Remove(&r.queued) && q.length.Add(-1) == 0 {
-		q.drained()
+	if q.roots.Remove(&r.queued) {
+		q.length.Add(-1)
 	}
 }
 
@@ -83,17 +65,12 @@ func (q *queue) pop(w *runner) *engine.Node {
 		return nil
 	}
 	q.mu.Lock()
-	next, other := q.awaited.Front(), q.detached.Front()
-	if next == nil && other == nil || !q.allows(w) {
+	r := q.oldest()
+	if r == nil {
 		q.mu.Unlock()
 		return nil
 	}
-	if next == nil || other != nil && other.Value.serial < next.Value.serial && !(w.added && q.callerFirst()) {
-		next = other
-	}
-	r := next.Value
-	q.pops++
-	r.runner, w.lastPop = w, q.pops
+	r.runner = w
 	r.node.Claim()
 	q.remove(r)
 	q.mu.Unlock()
@@ -105,12 +82,9 @@ func (q *queue) pop(w *runner) *engine.Node {
 type runner struct {
 	engine.Worker
 	queue *queue
-	sched *scheduler.Worker[engine.Node]
 
-	polled   bool   // the next job is a run that Poll has claimed
-	reserved bool   // counted in queue.reserved
-	added    bool   // counted in the queue's relief
-	lastPop  uint64 // queue.pops, as it left it
+	polled   bool // the next job is a run that Poll has claimed
+	reserved bool // counted in queue.reserved
 }
 
 func (w *runner) Poll() *engine.Node {
@@ -119,20 +93,22 @@ func (w *runner) Poll() *engine.Node {
 	return n
 }
 
+// maxInARow is how many runs a worker takes before it lets the scheduler choose, which
+// now and then is another worker's fork.
+const maxInARow = 16
+
 func (w *runner) Run(n *engine.Node) {
 	if !w.polled {
 		w.ServeStolen(n)
 		return
 	}
 	w.polled = false
-	defer func() {
-		if w.unreserve(); w.added {
-			w.added = false
-			w.queue.relieved()
-		}
-	}()
-	for n != nil {
+	defer w.unreserve()
+	for i := 1; n != nil; i++ {
 		w.Serve(n)
+		if sched := w.queue.pool.group.Scheduler(); sched.Free() < 0 || i%maxInARow == 0 && w.queue.pending() {
+			return
+		}
 		n = w.queue.pop(w)
 		w.unreserve()
 	}
@@ -153,7 +129,8 @@ func (w *runner) unreserve() {
 
 func (w *runner) Idle() time.Duration {
 	w.Rest()
-	return -1
+	return scheduler.Never
 }
 
+func (w *runner) Park()   {}
 func (w *runner) Expire() {}

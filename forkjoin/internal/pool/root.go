@@ -21,12 +21,9 @@ type Root struct {
 	watch    scope.Watch
 
 	// Guarded by the queue's lock, until the node is claimed.
-	queued  list.Link[*Root]
-	serial  uint64
-	since   time.Duration // when it was queued, by the clock of the pool's entry
-	runner  *runner       // that took it from the queue, and will come back for more
-	awaited bool          // by the caller of Run
-	proxied bool          // a thread was added in that caller's place
+	queued list.Link[*Root]
+	since  time.Duration // when it was queued, by the clock of the pool's entry
+	runner *runner       // that took it from the queue, and will come back for more
 }
 
 // open makes the new node n the root of a run on p.
@@ -68,25 +65,15 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 		}
 		p = Default() // there would be nothing to measure
 	}
-	if _, own := ctx.(*scope.Scope); !own {
-		// The run needs this, which may allocate and so wait for the collector.
-		// Let that hold no thread.
-		ctx.Done()
-	}
 	c := engine.Identify()
 	if observer == nil {
 		observer = c.Task.CallObserver(pc)
 	}
 	if err := r.start(ctx, p, n, job, pc, observer, c.Hint()); err != nil {
-		c.Abandon()
 		return err
 	}
-	defer c.Task.RestoreLabels(ctx)
-	// On a pool as wide as GOMAXPROCS, a caller that works on its own run adds no
-	// load that it would not have brought by doing the work alone.
-	if p = r.pool; !c.TryRun(n, p.spares && p.wide.Load()) {
+	if !c.TryRun(n) {
 		p.measure()
-		r.awaited = true
 		r.submit()
 		c.Wait(n)
 	}
@@ -122,11 +109,10 @@ func (r *Root) submit() {
 	p.queue.signal()
 }
 
-func (r *Root) Group() *engine.Group { return &r.pool.group }
-func (r *Root) Deadline() time.Time  { return r.run.Deadline() }
-func (r *Root) Expired() bool        { return r.run.Err() != nil }
-func (r *Root) Serial() uint64       { return r.serial }
-func (r *Root) Inline() bool         { return true }
+func (r *Root) Group() *engine.Group              { return &r.pool.group }
+func (r *Root) EndsWith(ctx context.Context) bool { return r.run.Scope().EndsWith(ctx) }
+func (r *Root) Expired() bool                     { return r.run.Err() != nil }
+func (r *Root) Inline() bool                      { return true }
 
 // Expire withdraws a run whose context has ended, so that its waiters need not
 // wait for a worker to come and skip it.
@@ -167,9 +153,6 @@ func (r *Root) Finish(error) {
 	r.node.SetErr(r.run.End())
 	if r.runner != nil {
 		r.runner.reserve()
-	}
-	if r.proxied {
-		p.queue.relieved()
 	}
 	r.node.Settle()
 	// After Settle, so that a closing pool accepts the next stage.

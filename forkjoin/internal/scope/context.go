@@ -2,8 +2,9 @@ package scope
 
 import (
 	"context"
-	"runtime/pprof"
 	"time"
+
+	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // Values is what a scope adds to its base. Many scopes share one.
@@ -22,27 +23,14 @@ type Values struct {
 	Observed bool
 }
 
-// Labels stands for its Context in calls of package pprof, and is no use for any
-// other. It gives the labels without comparing keys, which is 4% of a fork.
+// Labels is a set of pprof labels.
 type Labels struct {
-	context.Context
-	set any
+	context.Context // has them; nil if they were a goroutine's, and cannot be read
+	Set             goroutine.Labels
 }
 
-// LabelsOf returns the labels of ctx, which must have some.
-func LabelsOf(ctx context.Context) *Labels {
-	l := &Labels{Context: ctx}
-	pprof.Label(l, "") // fills in set
-	return l
-}
-
-// Value implements context.Context, for the key of package pprof.
-func (l *Labels) Value(key any) any {
-	if l.set == nil {
-		l.set = l.Context.Value(key)
-	}
-	return l.set
-}
+// LabelsOf returns the labels of ctx.
+func LabelsOf(ctx context.Context) *Labels { return &Labels{ctx, goroutine.LabelsOf(ctx)} }
 
 // PoolKey is the key under which a context carries a pool.
 type PoolKey struct{}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/magpie/magpie/internal/bubble"
+	"github.com/magpie/magpie/scheduler"
+)
+
+const (
+	tick = scheduler.Tick
+
+	// While jobs wait and nothing changes, the monitor looks less often, down to this.
+	// It trades the cost of those looks against noticing that the workers have blocked.
+	longestTick = 4 * tick
+)
+
+// Watch makes sure that the Manager's Tick is called within d.
+func (g *Group) Watch(d time.Duration) { g.sched.Watch(d) }
+
+// Tick is the engine's part of each tick of g's monitor. It searches for knots, serves
+// waiters, and rescues stuck tasks. It returns how soon it needs the next.
+func (g *Group) Tick() (next time.Duration) {
+	next = scheduler.Never
+	if more := g.examine(); g.endDozes() || more {
+		next = tick / 2
+	}
+	// Whoever stops searching brings another tick, if it leaves jobs behind.
+	if g.executor || !g.sched.Searching() {
+		g.serveRequests()
+	}
+	if !g.executor && !g.sched.Searching() {
+		next = min(next, g.rescue())
+	}
+	return next
+}
+
+// backOff returns the time until the next look at jobs that have been waiting, with no
+// change, for the given time.
+func (g *Group) backOff(still time.Duration) time.Duration {
+	switch {
+	case !g.bubbled:
+		return min(max(still/2, tick), longestTick)
+	case still > bubble.MaxQuiet:
+		return scheduler.Never
+	}
+	return max(still, tick)
+}
+
+// serveRequests sees to the waiters that were refused a stand-in, or left their task to a
+// worker that has not come.
+func (g *Group) serveRequests() {
+	type request struct {
+		waiter *waiter
+		wanted *Node
+	}
+	var due []request
+	behind := !g.executor && g.waitingJobs()
+	graph.mu.Lock()
+	for wr := range g.requests.All() {
+		switch n := wr.wanted; {
+		case n == nil:
+			if g.executor && wr.w != nil || behind && g.servesCallers() {
+				wr.overdue.Store(true)
+				wr.bell.ring()
+			}
+		case g.executor || n.phase() != ready:
+		case wr.w != nil && wr.w.group == g && n == wr.path[len(wr.path)-1].node:
+			wr.overdue.Store(true)
+			wr.bell.ring()
+		default:
+			due = append(due, request{wr, n})
+		}
+	}
+	graph.mu.Unlock()
+	for _, r := range due {
+		r.waiter.admit(g, r.wanted)
+	}
+}
+
+// waitingCaller returns the root of a queued run whose caller waits for it, or nil.
+func (g *Group) waitingCaller() *Node {
+	graph.mu.Lock()
+	defer graph.mu.Unlock()
+	for wr := range g.requests.All() {
+		if wr.caller && wr.wanted != nil && wr.wanted.phase() == ready {
+			return wr.wanted
+		}
+	}
+	return nil
+}
+
+// waitingJobs reports whether the pool g has jobs that a worker could take.
+func (g *Group) waitingJobs() bool {
+	for range g.sched.Victims() {
+		return true
+	}
+	return g.manager.Pending()
+}
+
+// endDozes makes the waiters that have dozed since the last tick give up their slots. It
+// reports whether others are left for the next.
+func (g *Group) endDozes() (more bool) {
+	if g.dozing.Load() == 0 {
+		return false
+	}
+	for sched := range g.sched.Workers() {
+		w := workerOf(sched)
+		r := &w.asleep
+		r.mu.Lock()
+		if r.dozing {
+			if r.ticks++; r.ticks == 1 {
+				more = true
+			} else {
+				r.waiter.overdue.Store(true)
+				w.alarm.ring()
+			}
+		}
+		r.mu.Unlock()
+	}
+	return more
+}
