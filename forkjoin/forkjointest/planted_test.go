@@ -182,6 +182,9 @@ func farApart(ctx context.Context, n, i, j int) {
 var algorithms = map[string]func(ctx context.Context, f func()){
 	"For":   func(ctx context.Context, f func()) { parallel.For(ctx, 2, func(int) error { f(); return nil }) },
 	"Range": func(ctx context.Context, f func()) { parallel.Range(ctx, 2, func(_, _ int) error { f(); return nil }) },
+	"ForEach": func(ctx context.Context, f func()) {
+		parallel.ForEach(ctx, testenv.UpTo(2), func(context.Context, int) error { f(); return nil })
+	},
 	"RangeWith": func(ctx context.Context, f func()) {
 		parallel.RangeWith(ctx, 2, func() int { return 0 }, func(_, _, _ int) error { f(); return nil })
 	},

@@ -42,6 +42,9 @@ func TestEveryFunctionIsRightOnACheckingPool(t *testing.T) {
 		"For": fills(func(ctx context.Context, out []int) error {
 			return parallel.For(ctx, n, func(i int) error { out[i] += i; return nil })
 		}),
+		"ForEach": fills(func(ctx context.Context, out []int) error {
+			return parallel.ForEach(ctx, shuffled, func(_ context.Context, x int) error { out[x] += x; return nil })
+		}),
 		"Range": fills(func(ctx context.Context, out []int) error {
 			return parallel.Range(ctx, n, func(lo, hi int) error { copy(out[lo:hi], sorted[lo:]); return nil })
 		}),
@@ -131,6 +134,27 @@ func TestEveryFunctionIsRightOnACheckingPool(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestSomeSeedsTreatAShortLoopAsALongOne(t *testing.T) {
+	var longRange, reusedState, roomyDst atomic.Bool
+	forkjointest.Check(t, func(t *testing.T, ctx context.Context) {
+		_, err := parallel.RangeWith(ctx, 10, func() *int { return new(int) }, func(calls *int, lo, hi int) error {
+			*calls++
+			longRange.CompareAndSwap(false, hi-lo > 1)
+			reusedState.CompareAndSwap(false, *calls > 1)
+			return nil
+		})
+		require.NoError(t, err)
+		_, err = parallel.FlatMap(ctx, testenv.UpTo(10), func(dst []int, x int) ([]int, error) {
+			roomyDst.CompareAndSwap(false, cap(dst) > 0)
+			return append(dst, x), nil
+		})
+		require.NoError(t, err)
+	})
+	assert.True(t, longRange.Load())
+	assert.True(t, reusedState.Load())
+	assert.True(t, roomyDst.Load())
 }
 
 func TestLongCheckedLoopDoesEachIterationOnce(t *testing.T) {

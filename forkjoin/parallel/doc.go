@@ -26,5 +26,5 @@
 // A function given to this package may call it again with the same context.
 // The inner call shares the pool's workers and needs no other thread. It
 // returns its own error, and is stopped by its context, not by a failure of the
-// outer call.
+// outer call. The context that [ForEach] passes on ends at such a failure.
 package parallel

@@ -42,7 +42,10 @@ func everyCall(t *testing.T, ctx context.Context, s []int, hook func()) map[stri
 	return map[string]func() error{
 		"For":   func() error { return parallel.For(ctx, len(s), func(int) error { hook(); return nil }) },
 		"Range": func() error { return parallel.Range(ctx, len(s), func(_, _ int) error { hook(); return nil }) },
-		"Map":   func() error { return noSlice(parallel.Map(ctx, s, same)) },
+		"ForEach": func() error {
+			return parallel.ForEach(ctx, s, func(context.Context, int) error { hook(); return nil })
+		},
+		"Map": func() error { return noSlice(parallel.Map(ctx, s, same)) },
 		"Filter": func() error {
 			return noSlice(parallel.Filter(ctx, s, func(int) bool { hook(); return true }))
 		},
@@ -168,6 +171,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"Range: n is negative (-2)":       parallel.Range(ctx, -2, func(_, _ int) error { return nil }),
 		"For: body is nil":                parallel.For(ctx, 1, nil),
 		"Range: body is nil":              parallel.Range(ctx, 0, nil),
+		"ForEach: fn is nil":              parallel.ForEach(ctx, s, nil),
 		"Map: fn is nil":                  testenv.ErrOf(parallel.Map[int, int](ctx, s, nil)),
 		"Filter: keep is nil":             testenv.ErrOf(parallel.Filter(ctx, s, nil)),
 		"Reduce: leaf is nil":             testenv.ErrOf(parallel.Reduce(ctx, s, nil, add[int])),

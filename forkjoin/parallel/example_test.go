@@ -40,6 +40,19 @@ func ExampleFor() {
 	// Output: [[1 2 3 4] [2 4 6 8] [3 6 9 12]] <nil>
 }
 
+// The first error ends the context that the other calls were given.
+func ExampleForEach() {
+	err := parallel.ForEach(context.Background(), []string{"12", "x", "7"}, func(ctx context.Context, s string) error {
+		n, err := strconv.Atoi(s)
+		if err != nil {
+			return err
+		}
+		return parallel.For(ctx, n, func(int) error { return nil }) // stops if another fails
+	})
+	fmt.Println(err)
+	// Output: strconv.Atoi: parsing "x": invalid syntax
+}
+
 func ExampleRange() {
 	x, y := []float64{1, 2, 3}, []float64{10, 20, 30}
 	err := parallel.Range(context.Background(), len(x), func(lo, hi int) error {

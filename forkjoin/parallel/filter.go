@@ -18,7 +18,7 @@ func Filter[E any](ctx context.Context, s []E, keep func(E) bool) ([]E, error) {
 		return nil, nilFunc("Filter", "keep")
 	}
 	var out []E
-	err := control.Run(ctx, keep, func(sc control.Scope) {
+	err := control.RunSized(ctx, keep, len(s), func(sc control.Scope) {
 		kept := make([]bool, len(s))
 		control.Share(sc, len(s), func(sc control.Scope, c *control.Cursor) {
 			for i, hi := c.Few(sc.Task); i < hi; i, hi = c.Few(sc.Task) {

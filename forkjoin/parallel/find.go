@@ -3,7 +3,6 @@ package parallel
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
@@ -11,7 +10,8 @@ import (
 // Find calls try for each i from 0 to n-1, in parallel, until one reports that
 // it has found something. It starts the tries in index order, so put the most
 // promising first. Short of a limit, no try waits behind a running one while a
-// worker is idle.
+// worker is idle. Only after hundreds of tries in a row that return within
+// microseconds does a worker take several at a time, which others may overtake.
 //
 // The first success or error to occur is the result, whatever its index; for
 // the least index, use [IndexFunc]. It cancels the context of the other tries,
@@ -29,7 +29,7 @@ func Find[R any](ctx context.Context, n int, try func(ctx context.Context, i int
 	err := control.Run(ctx, try, func(sc control.Scope) {
 		*log = sc.PanicLog()
 		ctx := control.Unlimited(sc.Task.Context())
-		eachInOrder(sc, n, func(i int) error {
+		control.EachInOrder(sc, n, func(i int) error {
 			r, ok, err := try(ctx, i)
 			if ok && err == nil {
 				return control.Cancellation(&found[R]{log, r})
@@ -52,31 +52,3 @@ type found[R any] struct {
 }
 
 func (*found[R]) Error() string { return "parallel.Find: another try has succeeded" }
-
-// eachInOrder is each, with the iterations handed out in order from one counter.
-func eachInOrder(sc control.Scope, n int, body func(i int) error) {
-	var next atomic.Int64
-	switch {
-	case sc.Checking():
-		// Each iteration is a member, so a try that blocks holds up no other.
-		members, _ := control.CheckedCut(sc, n)
-		control.Share(sc, sc.Limit.Bound(members), func(sc control.Scope, _ *control.Cursor) {
-			for !sc.Stopped() {
-				i := sc.Ticket(&next)
-				if i >= uint64(n) || sc.Stopped() {
-					return
-				}
-				sc.Task.Fail(body(int(i)))
-			}
-		})
-	case sc.Measured():
-		// The branches may share no counter. Windows keep them nearly in order.
-		for start, length := range windows(sc, n) {
-			control.Each(sc, length, func(i int) error { return body(start + i) })
-		}
-	default:
-		// The loop only finds the members: each of its n iterations is a turn to take
-		// the next index.
-		control.Each(sc, n, func(int) error { return body(int(next.Add(1) - 1)) })
-	}
-}

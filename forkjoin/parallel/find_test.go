@@ -100,3 +100,18 @@ func TestAnInnerFindDoesNotTakeAnOuterSuccessForItsOwn(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, ok)
 }
+
+func TestASlowTryAfterManyQuickOnesHoldsUpNoOther(t *testing.T) {
+	ctx := poolContext(t, forkjoin.Config{Workers: 2, MaxSpares: -1})
+	for slow := 20_000; slow < 20_004; slow++ {
+		got, ok, err := parallel.Find(ctx, math.MaxInt, func(ctx context.Context, i int) (int, bool, error) {
+			if i == slow {
+				return 0, false, pass(ctx.Done())
+			}
+			return i, i == slow+1, nil
+		})
+		require.NoError(t, err)
+		assert.True(t, ok)
+		assert.Equal(t, slow+1, got)
+	}
+}

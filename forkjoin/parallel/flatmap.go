@@ -20,7 +20,7 @@ func FlatMap[E, R any](ctx context.Context, s []E, fn func(dst []R, e E) ([]R, e
 		return nil, nilFunc("FlatMap", "fn")
 	}
 	var out []R
-	err := control.Run(ctx, fn, func(sc control.Scope) {
+	err := control.RunSized(ctx, fn, len(s), func(sc control.Scope) {
 		var stretches harvest[stretch[R]]
 		control.Share(sc, len(s), func(sc control.Scope, c *control.Cursor) {
 			var b stretchBuffer[R]

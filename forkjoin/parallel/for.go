@@ -21,7 +21,20 @@ func For(ctx context.Context, n int, body func(i int) error) error {
 	if err := checkLoop("For", n, "body", body == nil); err != nil {
 		return err
 	}
-	return control.RunLoop(ctx, body, n, control.Singly(body))
+	return new(control.Loop).Run(ctx, body, n, control.Singly(body))
+}
+
+// ForEach is [For] over a slice, with a context that ends at the first error, or
+// when ForEach returns. Calls made with that context stop too. It does not carry
+// the limit of ctx, if there is one.
+func ForEach[E any](ctx context.Context, s []E, fn func(ctx context.Context, e E) error) error {
+	if fn == nil {
+		return nilFunc("ForEach", "fn")
+	}
+	return control.RunSized(ctx, fn, len(s), func(sc control.Scope) {
+		ctx := control.Unlimited(sc.Task.Context())
+		control.Each(sc, len(s), func(i int) error { return fn(ctx, s[i]) })
+	})
 }
 
 // Range calls body, in parallel, on non-empty ranges [lo, hi) that together
@@ -36,13 +49,7 @@ func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
 	if err := checkLoop("Range", n, "body", body == nil); err != nil {
 		return err
 	}
-	return control.RunLoop(ctx, body, n, func(sc control.Scope, c *control.Cursor) {
-		for lo, hi := c.Span(sc.Task); lo < hi; lo, hi = c.Span(sc.Task) {
-			if err := body(lo, hi); err != nil {
-				sc.Task.Fail(err)
-			}
-		}
-	})
+	return new(control.Loop).Run(ctx, body, n, control.Ranges(body))
 }
 
 func checkLoop(caller string, n int, param string, isNil bool) error {

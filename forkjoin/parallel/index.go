@@ -2,7 +2,6 @@ package parallel
 
 import (
 	"context"
-	"iter"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
@@ -22,7 +21,7 @@ func IndexFunc[E any](ctx context.Context, s []E, match func(E) bool) (int, erro
 	err := control.Run(ctx, match, func(sc control.Scope) {
 		// Given the whole slice, a worker would join in the middle, where work is
 		// likely wasted.
-		for start, n := range windows(sc, len(s)) {
+		for start, n := range control.Windows(sc, len(s)) {
 			control.Share(sc, n, func(sc control.Scope, c *control.Cursor) {
 				// Reading first would order this member after the one that wrote it.
 				prune := !sc.Checking()
@@ -51,20 +50,6 @@ func IndexFunc[E any](ctx context.Context, s []E, match func(E) bool) (int, erro
 		return i, nil
 	}
 	return -1, err
-}
-
-// windows cuts the indexes below n into windows of doubling length, and yields
-// the start and length of each, until the scope stops.
-func windows(sc control.Scope, n int) iter.Seq2[int, int] {
-	return func(yield func(start, length int) bool) {
-		for start := 0; start < n && !sc.Stopped(); {
-			length := min(max(start, sc.Width()*control.PiecesPerWorker), n-start)
-			if !yield(start, length) {
-				return
-			}
-			start += length
-		}
-	}
 }
 
 // lower sets v to x, if x is less.

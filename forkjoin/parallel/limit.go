@@ -14,7 +14,7 @@ import (
 // once, and [MapSeq] by steps, as it yields results.
 //
 // The pool's size still applies to calls that compute. A nested call has
-// an n of its own, and the contexts that [Find] and [Pipe] pass on have no limit.
+// an n of its own, and the contexts that [ForEach], [Find] and [Pipe] pass on have no limit.
 // WithLimit panics if ctx is nil, as the functions of package context do.
 func WithLimit(ctx context.Context, n int) context.Context {
 	return control.WithLimit(ctx, n)

@@ -253,19 +253,24 @@ func TestThievesAndOwnersNeverShareAnIteration(t *testing.T) {
 // bracket shows the grouping of a reduction.
 func bracket(a, b string) string { return "(" + a + " " + b + ")" }
 
-func TestReduceAndReduceRangeHalveDownToA256th(t *testing.T) {
+func TestReduceAndReduceRangeHalveAListOfEvenLeaves(t *testing.T) {
 	leaf := func(lo, hi int) string { return fmt.Sprint(lo, "+", hi-lo) }
-	var model func(lo, hi, longest int) string
-	model = func(lo, hi, longest int) string {
-		if hi-lo <= longest {
-			return leaf(lo, hi)
+	var model func(leaves []string) string
+	model = func(leaves []string) string {
+		if mid := len(leaves) / 2; mid > 0 {
+			return bracket(model(leaves[:mid]), model(leaves[mid:]))
 		}
-		mid := (lo + hi) / 2
-		return bracket(model(lo, mid, longest), model(mid, hi, longest))
+		return leaves[0]
 	}
 	onEveryPath(t, func(t *testing.T, ctx context.Context) {
-		for _, n := range lengths {
-			want := model(0, n, (n+255)/256)
+		for n, count := range map[int]int{0: 1, 1: 1, 3: 3, 63: 63, 65: 64, 1535: 64, 1536: 192, 30_011: 192, 1<<16 + 1: 384} {
+			var leaves []string
+			for lo := 0; len(leaves) < count; {
+				left := count - len(leaves)
+				hi := lo + (n-lo+left-1)/left
+				leaves, lo = append(leaves, leaf(lo, hi)), hi
+			}
+			want := model(leaves)
 			got, err := parallel.ReduceRange(ctx, n, leaf, bracket)
 			assert.NoError(t, err)
 			assert.Equal(t, want, got)

@@ -13,22 +13,33 @@ func Map[E, R any](ctx context.Context, s []E, fn func(E) (R, error)) ([]R, erro
 	if fn == nil {
 		return nil, nilFunc("Map", "fn")
 	}
-	out := make([]R, len(s))
-	err := control.RunLoop(ctx, fn, len(s), func(sc control.Scope, c *control.Cursor) {
-		// This is cursor.each, written out to save a call for every element.
-		for sc.Task.Err() == nil {
-			if i, ok := c.One(); ok {
-				var err error
-				if out[i], err = fn(s[i]); err != nil {
-					sc.Task.Fail(err)
-				}
-			} else if !c.Refill(i) {
+	m := &mapping[E, R]{in: s, out: make([]R, len(s)), fn: fn}
+	if err := m.loop.Run(ctx, fn, len(s), m); err != nil {
+		return nil, err
+	}
+	return m.out, nil
+}
+
+type mapping[E, R any] struct {
+	in   []E
+	out  []R
+	fn   func(E) (R, error)
+	loop control.Loop
+}
+
+// Serve is control.Singly, written out to save a call for every element.
+func (m *mapping[E, R]) Serve(sc control.Scope, c *control.Cursor) {
+	in, out, fn := m.in, m.out, m.fn
+	for t := sc.Task; t.Err() == nil; {
+		i, ok := c.One()
+		if !ok {
+			if i, ok = c.Retry(t, i); !ok {
 				return
 			}
 		}
-	})
-	if err != nil {
-		return nil, err
+		var err error
+		if out[i], err = fn(in[i]); err != nil {
+			t.Fail(err)
+		}
 	}
-	return out, nil
 }

@@ -23,7 +23,7 @@ func RangeWith[S any](ctx context.Context, n int, init func() S, body func(s S, 
 		return nil, nilFunc("RangeWith", "init")
 	}
 	var states harvest[S]
-	err := control.Run(ctx, body, func(sc control.Scope) {
+	err := control.RunSized(ctx, body, n, func(sc control.Scope) {
 		if sc.Observed() {
 			// Otherwise every piece would be a member, with a state of its own.
 			sc.Limit = control.NewLimit(sc.Width())

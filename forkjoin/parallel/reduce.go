@@ -1,6 +1,10 @@
 package parallel
 
-import "context"
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
+)
 
 // Reduce cuts s into consecutive non-empty pieces, calls leaf on each, and
 // merges neighbouring results with combine, the left one first, until one
@@ -11,6 +15,9 @@ import "context"
 // the order of merging depend only on len(s), so even a floating-point sum is
 // the same, bit for bit, on any number of workers. After an error, the result
 // is the zero value.
+//
+// There are up to 64 pieces for a slice of under 1,536 elements, and a few hundred
+// for a longer one. For a short slice of dear elements on a wider machine, [Map] it first.
 func Reduce[E, R any](ctx context.Context, s []E, leaf func([]E) R, combine func(R, R) R) (R, error) {
 	var zero R
 	if leaf == nil {
@@ -19,8 +26,8 @@ func Reduce[E, R any](ctx context.Context, s []E, leaf func([]E) R, combine func
 	if combine == nil {
 		return zero, nilFunc("Reduce", "combine")
 	}
-	r := &reduction[E, R]{n: len(s), s: s, sliceLeaf: leaf, combine: combine}
-	return r.run(ctx, leaf)
+	r := &control.Reduction[E, R]{N: len(s), Slice: s, SliceLeaf: leaf, Combine: combine}
+	return r.Run(ctx, leaf)
 }
 
 // ReduceRange is [Reduce] over the indexes below n, with the same grouping: leaf
@@ -34,6 +41,6 @@ func ReduceRange[R any](ctx context.Context, n int, leaf func(lo, hi int) R, com
 	if combine == nil {
 		return zero, nilFunc("ReduceRange", "combine")
 	}
-	r := &reduction[struct{}, R]{n: n, rangeLeaf: leaf, combine: combine}
-	return r.run(ctx, leaf)
+	r := &control.Reduction[struct{}, R]{N: n, RangeLeaf: leaf, Combine: combine}
+	return r.Run(ctx, leaf)
 }

@@ -20,7 +20,7 @@ func Scan[E any](ctx context.Context, s []E, combine func(E, E) E) error {
 	}
 	// With √n blocks of √n elements, no step has a longer serial part than that.
 	size := int(math.Sqrt(float64(len(s)))) + 1
-	return control.Run(ctx, combine, func(sc control.Scope) {
+	return control.RunSized(ctx, combine, len(s), func(sc control.Scope) {
 		// Scan each block as if it were alone.
 		control.EachBlock(sc, len(s), size, func(_, lo, hi int) {
 			total := s[lo]

@@ -29,8 +29,7 @@ var shrunk = map[string]map[string]string{
 	"forkjoin/internal/engine":           {"workerLocks": "1", "grace": "time.Millisecond"},
 	"forkjoin/internal/inspect":          {"watching": "false"},
 	"forkjoin/internal/pool":             {"lanes": "2", "reliefDelay": "4 * time.Millisecond"},
-	"forkjoin/parallel":                  {"maxGenerations": "1"},
-	"forkjoin/parallel/internal/control": {"PiecesPerWorker": "1"},
+	"forkjoin/parallel/internal/control": {"PiecesPerWorker": "1", "maxGenerations": "1", "slotsPerWorker": "1", "batchSample": "1", "streakPerPiece": "1"},
 	"internal/osthread":                  {"loans": "2"},
 	"internal/spin":                      {"maxRounds": "1", "briefRounds": "1", "pauseLoops": "0"},
 	"scheduler": {

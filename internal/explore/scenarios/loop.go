@@ -8,7 +8,8 @@ import (
 	"github.com/magpie/magpie/internal/explore/sim"
 )
 
-// A loop has 1 piece for each worker here, and a walk 1 generation.
+// A loop has 1 piece for each worker here, and a walk 1 generation. Find takes
+// batches from its second try on.
 var loopScenarios = []scenario{
 	// A thief halves a cursor while its owner claims from it.
 	{"loop-halve", 2, func() {
@@ -49,6 +50,26 @@ var loopScenarios = []scenario{
 				return nil
 			})
 		})
+	}},
+
+	// A member of Find takes the last batch while another looks for work. The first
+	// try of that batch may wait for the last.
+	{"loop-batch", 2, func() {
+		const n = 4
+		ran, last := make(tally, n), make(chan struct{})
+		callOnPool(2, func(ctx context.Context) error {
+			_, _, err := parallel.Find(ctx, n, func(_ context.Context, i int) (int, bool, error) {
+				switch ran[i]++; i {
+				case n - 2:
+					<-last
+				case n - 1:
+					close(last)
+				}
+				return 0, false, nil
+			})
+			return err
+		})
+		ran.once("run")
 	}},
 
 	// A tree is walked by members that come, go and leave work for another pass.

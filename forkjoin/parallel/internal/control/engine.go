@@ -33,10 +33,13 @@ func (sc Scope) Checking() bool { return sc.Task != nil && (*engine.Task)(sc.Tas
 // seed returns the seed of the checking pool that the scope is on.
 func (sc Scope) seed() int { return int((*engine.Task)(sc.Task).Delegate().Seed()) }
 
-// Ticket adds one to next and returns what it was. The scope must be on a checking
-// pool, where that puts no two tasks in order.
-func (sc Scope) Ticket(next *atomic.Int64) uint64 {
-	return uint64((*engine.Task)(sc.Task).Delegate().Ticket(next))
+// ticket adds one to next and returns what it was. On a checking pool that puts no
+// two tasks in order, and others may go before it returns.
+func ticket(t *forkjoin.Task, next *atomic.Int64) uint64 {
+	if t := (*engine.Task)(t); t.Checking() {
+		return uint64(t.Delegate().Ticket(next))
+	}
+	return uint64(next.Add(1) - 1)
 }
 
 // WithCancel is context.WithCancel. On a checking pool it takes no lock of ctx,
@@ -104,6 +107,42 @@ func runFor(ctx context.Context, alias uintptr, fn func(*forkjoin.Task) error) e
 	c.fn, c.alias = fn, alias
 	return c.root.Run(ctx, nil, c.cell.Blank(), &c.job, engine.PC(fn), nil)
 }
+
+// A Call is a run whose work is in proportion to a number of elements, which lets
+// the engine tell a cheap call from a dear one. An algorithm that keeps one among
+// its own fields makes a single allocation. It is used once.
+type Call struct {
+	size  int
+	limit int
+	body  Body
+	alias uintptr
+	cell  engine.Cell[struct{}]
+	root  pool.Root
+}
+
+// A Body is the algorithm of a [Call].
+type Body interface{ Compute(Scope) }
+
+// Run is the function [Run], for size elements.
+func (c *Call) Run(ctx context.Context, user any, size int, body Body) error {
+	c.size, c.limit, c.body, c.alias = size, LimitOf(ctx), body, AliasOf(user)
+	return c.root.Run(ctx, nil, c.cell.Blank(), (*callJob)(c), ownPC, nil)
+}
+
+// ownPC is of a function of this package, which is all that a profile asks of it.
+var ownPC = engine.PC(Bit)
+
+// A callJob is a Call as the root of its run.
+type callJob Call
+
+func (j *callJob) Call(t *engine.Task) error {
+	Scope{Task: (*forkjoin.Task)(t), Limit: NewLimit(j.limit)}.Guard(j.body.Compute)
+	return t.Err()
+}
+
+func (j *callJob) Release()       { j.body = nil }
+func (j *callJob) Alias() uintptr { return j.alias }
+func (j *callJob) Size() int      { return j.size }
 
 // AsyncFor is runFor without the wait. If after is not nil, fn follows it, as in
 // forkjoin.Then.

@@ -35,21 +35,21 @@ func Unlimited(ctx context.Context) context.Context {
 //
 // A shared count would order the branches of an observed run. There, the places
 // are dealt out instead, and each branch has a limit of its own.
-type limit struct {
+type Limit struct {
 	n     int
 	taken atomic.Int64 // places beyond the first; unused in an observed run
 }
 
 // NewLimit returns a limit of n, or nil if n is 0.
-func NewLimit(n int) *limit {
+func NewLimit(n int) *Limit {
 	if n == 0 {
 		return nil
 	}
-	return &limit{n: n}
+	return &Limit{n: n}
 }
 
 // Bound returns n, or the limit if that is less.
-func (l *limit) Bound(n int) int {
+func (l *Limit) Bound(n int) int {
 	if l == nil {
 		return n
 	}
@@ -57,7 +57,7 @@ func (l *limit) Bound(n int) int {
 }
 
 // Take takes a place, and reports whether there was one.
-func (l *limit) Take() bool {
+func (l *Limit) Take() bool {
 	if l == nil {
 		return true
 	}
@@ -73,7 +73,7 @@ func (l *limit) Take() bool {
 }
 
 // Give undoes a take.
-func (l *limit) Give() {
+func (l *Limit) Give() {
 	if l != nil {
 		l.taken.Add(-1)
 	}

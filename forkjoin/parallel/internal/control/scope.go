@@ -14,7 +14,7 @@ import (
 type Scope struct {
 	Task  *forkjoin.Task  // nil on the caller
 	Ctx   context.Context // set only on the caller
-	Limit *limit          // nil if there is none
+	Limit *Limit          // nil if there is none
 }
 
 // run calls fn in a run on the context's pool, under the context's limit. The
@@ -27,6 +27,15 @@ func Run(ctx context.Context, user any, fn func(Scope)) error {
 	})
 }
 
+// RunSized is Run for work in proportion to a number of elements. See [Call].
+func RunSized(ctx context.Context, user any, size int, fn func(Scope)) error {
+	return new(Call).Run(ctx, user, size, bodyFunc(fn))
+}
+
+type bodyFunc func(Scope)
+
+func (fn bodyFunc) Compute(sc Scope) { fn(sc) }
+
 // OnCaller calls fn without a run, but refuses and fails as a run would.
 func OnCaller(ctx context.Context, fn func(Scope)) error {
 	if err := refusal(ctx); err != nil {
@@ -38,9 +47,6 @@ func OnCaller(ctx context.Context, fn func(Scope)) error {
 	}
 	return err
 }
-
-// On returns the scope of t, a branch or fork made in sc.
-func (sc Scope) On(t *forkjoin.Task) Scope { return Scope{Task: t, Limit: sc.Limit} }
 
 // Stopped reports whether the rest of the work should be skipped.
 func (sc Scope) Stopped() bool {

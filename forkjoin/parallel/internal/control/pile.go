@@ -1,4 +1,4 @@
-package parallel
+package control
 
 import (
 	"errors"
@@ -36,6 +36,13 @@ func (p *pile[E]) pop() (e E, n int) {
 	}
 	p.mu.Unlock()
 	return e, n
+}
+
+// spare returns the number of elements that a thief could take.
+func (p *pile[E]) spare() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ready
 }
 
 // halve takes the older half of the ready elements, rounded up.

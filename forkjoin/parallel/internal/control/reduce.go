@@ -1,0 +1,116 @@
+package control
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/forkjoin"
+)
+
+// A Reduction is a tree of calls of a leaf function and Combine. Its shape depends
+// only on N: the indexes are cut into leaves of equal length, give or take one, and
+// the list of leaves is halved again and again.
+type Reduction[E, R any] struct {
+	N         int
+	Slice     []E
+	SliceLeaf func([]E) R
+	RangeLeaf func(lo, hi int) R // in place of Slice and SliceLeaf
+	Combine   func(R, R) R
+
+	length, longer int // the first leaves, as many as longer, have one index more than length
+	piece          int // the right half of any more leaves than this is offered to thieves
+	result         R
+	call           Call
+}
+
+// leavesFor returns the number of leaves for n indexes. More would balance better on
+// a large machine. But each costs a few nanoseconds, which a short slice of cheap
+// elements feels, and a leaf may be dear to set up and to combine, as a map is.
+// The larger numbers divide evenly among most counts of processors.
+func leavesFor(n int) int {
+	switch {
+	case n < 1536:
+		return max(min(n, 64), 1)
+	case n < 1<<16:
+		return 192
+	}
+	return max(384, CeilDiv(n, MaxPiece))
+}
+
+// offersPerWorker is about how many subtrees for each worker are offered before any
+// thief asks. Each costs an allocation.
+const offersPerWorker = 4
+
+// Run computes the tree in a run, as [Call.Run] does.
+func (r *Reduction[E, R]) Run(ctx context.Context, user any) (result R, err error) {
+	if err := r.call.Run(ctx, user, r.N, r); err != nil {
+		return result, err
+	}
+	return r.result, nil
+}
+
+// Compute is the reduction as a [Body].
+func (r *Reduction[E, R]) Compute(sc Scope) {
+	leaves := leavesFor(r.N)
+	r.length, r.longer = r.N/leaves, r.N%leaves
+	r.piece = leaves / (sc.Width() * offersPerWorker)
+	r.result, _ = r.subtree(&sc, 0, leaves)
+}
+
+// start returns the first index of a leaf.
+func (r *Reduction[E, R]) start(leaf int) int { return leaf*r.length + min(leaf, r.longer) }
+
+// subtree returns the result for the leaves from first up to end, or reports false
+// if the run has stopped.
+func (r *Reduction[E, R]) subtree(sc *Scope, first, end int) (a R, ok bool) {
+	t, mid := sc.Task, first+(end-first)/2
+	switch {
+	case mid == first:
+		if t.Err() != nil {
+			return a, false
+		}
+		lo, hi := r.start(first), r.start(end)
+		if r.SliceLeaf == nil {
+			return r.RangeLeaf(lo, hi), true
+		}
+		return r.SliceLeaf(r.Slice[lo:hi:hi]), true
+	case end-first > r.piece || t.ShouldSplit():
+		if p, q, parallel := sc.places(); parallel {
+			return r.split(t, p, q, first, mid, end)
+		}
+	case end-first == 2 && r.SliceLeaf != nil:
+		// Most calls end here. Written out, they pay for the looks at t.
+		if t.Err() != nil {
+			return a, false
+		}
+		lo, at, hi := r.start(first), r.start(mid), r.start(end)
+		if a = r.SliceLeaf(r.Slice[lo:at:at]); t.Err() != nil {
+			return a, false
+		}
+		return r.Combine(a, r.SliceLeaf(r.Slice[at:hi:hi])), true
+	}
+	if a, ok = r.subtree(sc, first, mid); !ok {
+		return a, false
+	}
+	b, ok := r.subtree(sc, mid, end)
+	if !ok {
+		return a, false
+	}
+	return r.Combine(a, b), true
+}
+
+// split is subtree with the two halves as branches. It uses Both, whose second
+// branch can be stolen however long a leaf of the first takes.
+func (r *Reduction[E, R]) split(t *forkjoin.Task, p, q place, first, mid, end int) (R, bool) {
+	a, b := forkjoin.Both(t,
+		func(t *forkjoin.Task) R { return r.branch(t, p, first, mid) },
+		func(t *forkjoin.Task) R { return r.branch(t, q, mid, end) })
+	if t.Err() != nil {
+		return a, false
+	}
+	return r.Combine(a, b), true
+}
+
+func (r *Reduction[E, R]) branch(t *forkjoin.Task, p place, first, end int) (result R) {
+	p.run(t, func(sc Scope) { result, _ = r.subtree(&sc, first, end) })
+	return result
+}
