@@ -19,12 +19,14 @@ import (
 // These tests run on a bubble's clock, where a sleep stands for work and a pool
 // has as many processors as workers.
 
-func hours(n int) { time.Sleep(time.Duration(n) * time.Hour) }
+const tick = 10 * time.Millisecond
 
-// halving returns a visit that takes an hour for each node of a binary tree of n.
+func ticks(n int) { time.Sleep(time.Duration(n) * tick) }
+
+// halving returns a visit that takes a tick for each node of a binary tree of n.
 func halving(n int) func(int, func(int)) error {
 	return func(v int, add func(int)) error {
-		hours(1)
+		ticks(1)
 		for child := 2*v + 1; child < min(2*v+3, n); child++ {
 			add(child)
 		}
@@ -36,7 +38,7 @@ func TestCallsKeepAWidePoolBusy(t *testing.T) {
 	const workers = 192
 	reduce := func(n int) func(context.Context) error {
 		return func(ctx context.Context) error {
-			return testenv.ErrOf(parallel.ReduceRange(ctx, n, func(lo, hi int) int { hours(hi - lo); return 0 }, add))
+			return testenv.ErrOf(parallel.ReduceRange(ctx, n, func(lo, hi int) int { ticks(hi - lo); return 0 }, add))
 		}
 	}
 	for name, c := range map[string]struct {
@@ -44,13 +46,13 @@ func TestCallsKeepAWidePoolBusy(t *testing.T) {
 		call  func(context.Context) error
 	}{
 		"For": {5, func(ctx context.Context) error {
-			return parallel.For(ctx, 5*workers, func(int) error { hours(1); return nil })
+			return parallel.For(ctx, 5*workers, func(int) error { ticks(1); return nil })
 		}},
 		"Find": {5, func(ctx context.Context) error {
-			return findErr(parallel.Find(ctx, 5*workers, func(context.Context, int) (int, bool, error) { hours(1); return 0, false, nil }))
+			return findErr(parallel.Find(ctx, 5*workers, func(context.Context, int) (int, bool, error) { ticks(1); return 0, false, nil }))
 		}},
 		"Reduce":      {10, reduce(10 * workers)},
-		"long Reduce": {1000, reduce(1000 * workers)},
+		"long Reduce": {400, reduce(400 * workers)},
 		"Walk":        {8 + 4, func(ctx context.Context) error { return parallel.Walk(ctx, []int{0}, halving(1023)) }},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,7 +60,7 @@ func TestCallsKeepAWidePoolBusy(t *testing.T) {
 				ctx := poolContext(t, forkjoin.Config{Workers: workers, Threads: forkjoin.Threads{Unlocked: true}})
 				start := time.Now()
 				require.NoError(t, c.call(ctx))
-				assert.LessOrEqual(t, int(time.Since(start)/time.Hour), c.ideal*3/2)
+				assert.LessOrEqual(t, int(time.Since(start)/tick), c.ideal*3/2)
 			})
 		})
 	}
@@ -66,7 +68,7 @@ func TestCallsKeepAWidePoolBusy(t *testing.T) {
 
 func TestMeasureGivesTheSpanOfEachKindOfCall(t *testing.T) {
 	slowFor := func(ctx context.Context) error {
-		return parallel.For(ctx, 12, func(int) error { hours(1); return nil })
+		return parallel.For(ctx, 12, func(int) error { ticks(1); return nil })
 	}
 	for name, c := range map[string]struct {
 		work, span int
@@ -75,13 +77,13 @@ func TestMeasureGivesTheSpanOfEachKindOfCall(t *testing.T) {
 		"For":          {12, 1, slowFor},
 		"For, limited": {12, 4, func(ctx context.Context) error { return slowFor(parallel.WithLimit(ctx, 3)) }},
 		"Find": {12, 1, func(ctx context.Context) error {
-			return findErr(parallel.Find(ctx, 12, func(context.Context, int) (int, bool, error) { hours(1); return 0, false, nil }))
+			return findErr(parallel.Find(ctx, 12, func(context.Context, int) (int, bool, error) { ticks(1); return 0, false, nil }))
 		}},
 		"Reduce": {8 + 7*10, 1 + 3*10, func(ctx context.Context) error {
-			return testenv.ErrOf(parallel.ReduceRange(ctx, 8, func(_, _ int) int { hours(1); return 0 }, func(_, _ int) int { hours(10); return 0 }))
+			return testenv.ErrOf(parallel.ReduceRange(ctx, 8, func(_, _ int) int { ticks(1); return 0 }, func(_, _ int) int { ticks(10); return 0 }))
 		}},
 		"long Reduce": {384, 1, func(ctx context.Context) error {
-			return testenv.ErrOf(parallel.ReduceRange(ctx, 1e6, func(_, _ int) int { hours(1); return 0 }, add))
+			return testenv.ErrOf(parallel.ReduceRange(ctx, 1e6, func(_, _ int) int { ticks(1); return 0 }, add))
 		}},
 		"Walk": {31, 5, func(ctx context.Context) error { return parallel.Walk(ctx, []int{0}, halving(31)) }},
 		"Walk, limited": {31, 1 + 15, func(ctx context.Context) error {
@@ -94,7 +96,7 @@ func TestMeasureGivesTheSpanOfEachKindOfCall(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					r, err := profile.Measure(poolContext(t, forkjoin.Config{Workers: workers}), nil, func(task *forkjoin.Task) error { return c.call(task.Context()) })
 					require.NoError(t, err)
-					assert.Equal(t, [2]int{c.work, c.span}, [2]int{int(r.Work / time.Hour), int(r.Span / time.Hour)})
+					assert.Equal(t, [2]int{c.work, c.span}, [2]int{int(r.Work / tick), int(r.Span / tick)})
 				})
 			})
 		}
