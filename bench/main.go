@@ -53,6 +53,8 @@ var suites = []harness.Suite{
 	overhead.Suite(),
 	loops.Suite(),
 	loops.Lengths(),
+	loops.Short(),
+	loops.Waiting(),
 	sorts.Random(),
 	sorts.Shapes(),
 	keyed.Suite(),

@@ -94,23 +94,23 @@ var reduceCall = call{name: "Reduce",
 			k.total += v
 			return err
 		}
-		longest := longestLeaf(k.in)
-		return ours, func() error { k.total += reduceSerially(k.in, longest, leaf, plus); return nil }
+		bounds := append(leafStarts(len(k.in)), len(k.in))
+		return ours, func() error { k.total += reduceSerially(k.in, bounds, leaf, plus); return nil }
 	}}
 
-// longestLeaf asks Reduce how it cuts s, which depends only on the length.
-func longestLeaf(s []uint64) int {
-	n, _ := parallel.Reduce(context.Background(), s, func(s []uint64) int { return len(s) }, func(a, b int) int { return max(a, b) })
-	return n
+// leafStarts asks Reduce how it cuts n elements.
+func leafStarts(n int) []int {
+	starts, _ := parallel.ReduceRange(context.Background(), n, func(lo, _ int) []int { return []int{lo} }, func(a, b []int) []int { return append(a, b...) })
+	return starts
 }
 
-// reduceSerially makes Reduce's tree of calls.
-func reduceSerially(s []uint64, longest int, leaf func([]uint64) uint64, combine func(a, b uint64) uint64) uint64 {
-	if len(s) <= longest {
-		return leaf(s)
+// reduceSerially makes Reduce's tree of calls, for the leaves between the bounds.
+func reduceSerially(s []uint64, bounds []int, leaf func([]uint64) uint64, combine func(a, b uint64) uint64) uint64 {
+	if len(bounds) == 2 {
+		return leaf(s[bounds[0]:bounds[1]])
 	}
-	mid := len(s) / 2
-	return combine(reduceSerially(s[:mid], longest, leaf, combine), reduceSerially(s[mid:], longest, leaf, combine))
+	mid := (len(bounds) - 1) / 2
+	return combine(reduceSerially(s, bounds[:mid+1], leaf, combine), reduceSerially(s, bounds[mid:], leaf, combine))
 }
 
 var forCall = call{name: "For", atomics: true, check: (*kernel).added,

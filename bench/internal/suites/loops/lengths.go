@@ -10,11 +10,16 @@ import (
 
 	"github.com/magpie/magpie/bench/internal/forms"
 	"github.com/magpie/magpie/bench/internal/harness"
+	"github.com/magpie/magpie/bench/internal/jobs"
 	"github.com/magpie/magpie/bench/internal/peers"
 	"github.com/magpie/magpie/forkjoin"
 )
 
-const atomicAdd = "one atomic add"
+const (
+	atomicAdd    = "one atomic add"
+	startAndWait = "a goroutine's start and wait"
+	oneLeaf      = "serial Go, one call of the leaf"
+)
 
 // A length is a loop of 10^power elements, each of which takes some steps.
 type length struct {
@@ -39,7 +44,7 @@ func (l length) name(c call) string {
 
 var (
 	calls    = []call{rangeCall, reduceCall, forCall, mapCall}
-	repeated = []time.Duration{20 * time.Microsecond, 50 * time.Microsecond}
+	repeated = []time.Duration{12 * time.Microsecond, 20 * time.Microsecond, 50 * time.Microsecond}
 )
 
 func repeatedName(d time.Duration) string { return fmt.Sprintf("repeated, %d µs", d.Microseconds()) }
@@ -54,6 +59,9 @@ func Lengths() harness.Suite {
 			targets = append(targets, l.target(c))
 		}
 	}
+	thousand := length{3, 0, forms.All}.name(reduceCall)
+	targets = append(targets, harness.AtMost(1.5, thousand+", worst form, time over one call of the leaf",
+		harness.Ratio(forms.All.Worst(thousand, 2), harness.Median(thousand, oneLeaf, 1))))
 	for _, d := range repeated {
 		name := repeatedName(d)
 		targets = append(targets, harness.AtMost(0.67, name+", worst form, time over serial Go's", forms.Diagonal.WorstOf(func(f forms.Form) harness.Figure {
@@ -69,13 +77,13 @@ func Lengths() harness.Suite {
 }
 
 func (l length) target(c call) harness.Target {
-	name, less := l.name(c), "1 µs"
+	name, less := l.name(c), "0.75 of "+startAndWait
 	if c.atomics {
 		less += " and an atomic add an element"
 	}
-	return harness.AtMost(1.25, name+", worst form, time less "+less+", over serial Go's", l.family.WorstOf(func(f forms.Form) harness.Figure {
+	return harness.AtMost(1.15, name+", worst form, time less "+less+", over serial Go's", l.family.WorstOf(func(f forms.Form) harness.Figure {
 		return func(r harness.Results) float64 {
-			ours := harness.Median(name, f.Name(), 2)(r) - float64(time.Microsecond)
+			ours := harness.Median(name, f.Name(), 2)(r) - 0.75*harness.Median(name, startAndWait, 1)(r)
 			if c.atomics {
 				ours -= math.Pow10(l.power) * harness.Median(name, atomicAdd, 1)(r)
 			}
@@ -91,6 +99,10 @@ func lengthWorkloads(scale harness.Scale) (ws []harness.Workload) {
 			passes := harness.Size(scale, max(1, 1_000_000/(n*(1+l.steps)+2000)), 2) // a few milliseconds
 			w := c.workload(l.name(c), l.family, passes, func() *kernel { return newKernel(n, l.steps) })
 			w.About = fmt.Sprintf("time a call, for %d elements of %s", n, harness.Plural(1+l.steps, "step"))
+			w.Contenders = append(w.Contenders, goroutineCost(scale))
+			if c.name == reduceCall.name {
+				w.Contenders = append(w.Contenders, wholeSlice(passes, func() *kernel { return newKernel(n, l.steps) }))
+			}
 			if c.atomics {
 				w.Contenders = append(w.Contenders, atomicCost(scale))
 			}
@@ -144,5 +156,20 @@ func atomicCost(scale harness.Scale) harness.Contender {
 			}
 			return harness.Expect(count.Load(), int64(n))
 		}))
+	})
+}
+
+func goroutineCost(scale harness.Scale) harness.Contender {
+	n := harness.Size(scale, 2000, 2)
+	return harness.Serial(startAndWait, func() harness.Sample {
+		return harness.Per(n, harness.Timed(harness.Repeat(n, jobs.FibOnGoroutine(0))))
+	})
+}
+
+// wholeSlice is the sum that Reduce computes, without its tree.
+func wholeSlice(passes int, input func() *kernel) harness.Contender {
+	return harness.Serial(oneLeaf, func() harness.Sample {
+		k := input()
+		return reduceCall.timePasses(k, passes, func() error { k.total += k.sum(k.in); return nil })
 	})
 }

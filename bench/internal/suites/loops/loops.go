@@ -2,6 +2,7 @@
 package loops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -134,5 +135,30 @@ func loopWorkloads(scale harness.Scale) []harness.Workload {
 		forJob("skewed For", skewed+"the last 64", iterations, costlyFrom(iterations-64)).workload("uneven", iterations-64, rounds),
 		forJob("lumpy For", skewed+"64 a third of the way", iterations, costlyFrom(iterations/3)).workload("uneven", iterations/3, rounds),
 		forJob("empty For", fmt.Sprintf("%d iterations that do nothing", n), n, costlyFrom(n)).workload("uneven", n, rounds),
+		quick("empty Find", fmt.Sprintf("%d tries that fail at once", n), func(ctx context.Context) error {
+			i, _, err := parallel.Find(ctx, n, func(_ context.Context, i int) (int, bool, error) { return i, i == n-1, nil })
+			return cmp.Or(err, harness.Expect(i, n-1))
+		}),
+		quick("empty Walk", fmt.Sprintf("a binary tree of %d visits that only add", n), func(ctx context.Context) error {
+			reached := false
+			err := parallel.Walk(ctx, []int{1}, func(v int, add func(int)) error {
+				for child := 2 * v; child <= min(2*v+1, n); child++ {
+					add(child)
+				}
+				if v == n {
+					reached = true
+				}
+				return nil
+			})
+			return cmp.Or(err, harness.Expect(reached, true))
+		}),
 	}
+}
+
+// quick times a call whose function does next to nothing, which shows what its
+// workers contend for.
+func quick(name, about string, call func(context.Context) error) harness.Workload {
+	return harness.Workload{Name: name, About: about, Contenders: []harness.Contender{
+		harness.OnContext(func(ctx context.Context) harness.Sample { return harness.Timed(func() error { return call(ctx) }) }),
+	}}
 }
