@@ -61,8 +61,8 @@ var dequeBugs = []bug{
 	{
 		name:     "retract-without-swap",
 		function: "scheduler.Retract",
-		old:      "if o.ticket.Swap(vacant) != stolen {",
-		new:      "ticket := o.ticket.Load(); o.ticket.Store(vacant); if ticket != stolen {",
+		old:      "own := o.ticket.Swap(vacant) != stolen",
+		new:      "own := o.ticket.Load() != stolen; o.ticket.Store(vacant)",
 		scenario: "offer-retract", symptom: "run twice",
 	},
 	{

@@ -66,18 +66,11 @@ var engineBugs = []bug{
 		scenario: "wait-settling", symptom: "nil pointer",
 	},
 	{
-		name:     "grace-swallows-a-wakeup",
-		function: engine + ".doze",
-		old:      "case <-w.wakeup:",
-		new:      "case <-w.wakeup: return false",
-		scenario: "wait-grace", symptom: "deadlock",
-	},
-	{
-		name:     "grace-never-ends",
-		function: engine + ".doze",
-		old:      "case <-timer.C: return false",
-		new:      "case <-timer.C:",
-		scenario: "wait-grace", symptom: "late",
+		name:     "doze-never-ends",
+		function: engine + ".sleep",
+		old:      "g.sched.Watch(tick / 2)",
+		new:      "",
+		scenario: "wait-doze", symptom: "late",
 	},
 	{
 		name:     "completion-comes-before-its-waiter",
@@ -99,12 +92,5 @@ var engineBugs = []bug{
 		old:      "!c.wanted()",
 		new:      "true",
 		scenario: "wait-combination", symptom: "deadlock",
-	},
-	{
-		name:     "waiter-never-hears-of-a-free-slot",
-		function: engine + ".rest",
-		old:      "g.borrowers.add(w)",
-		new:      "",
-		scenario: "wait-other-pool", symptom: "deadlock",
 	},
 }

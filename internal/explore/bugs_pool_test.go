@@ -37,27 +37,6 @@ var poolBugs = []bug{
 		scenario: "queue-reserve", symptom: "deadlock",
 	},
 	{
-		name:     "relief-stops-after-one-tick",
-		function: pool + ".tick",
-		old:      "q.arm()",
-		new:      "",
-		scenario: "relief-spare", symptom: "late",
-	},
-	{
-		name:     "needless-thread-stays-counted",
-		function: pool + ".drained",
-		old:      "q.added -= q.summoned",
-		new:      "",
-		scenario: "relief-needless", symptom: "late",
-	},
-	{
-		name:     "callers-thread-stays-counted",
-		function: pool + ".Finish",
-		old:      "p.queue.relieved()",
-		new:      "",
-		scenario: "relief-caller", symptom: "late",
-	},
-	{
 		name:     "cancelled-stage-is-queued",
 		function: pool + ".Notify",
 		old:      "if !n.Pending() {",

@@ -25,15 +25,15 @@ var sleepBugs = []bug{
 	{
 		name:     "finder-wakes-no-successor",
 		function: "scheduler.search",
-		old:      "s.searching.Add(-1) s.lastLook()",
-		new:      "s.searching.Add(-1)",
+		old:      "s.spread() } s.lastLook()",
+		new:      "}",
 		scenario: "sleep-burst", symptom: "deadlock",
 	},
 	{
 		name:     "push-signals-first",
 		function: "scheduler.Push",
-		old:      "w.deque.Push(job) w.s.signal()",
-		new:      "w.s.signal(); w.deque.Push(job)",
+		old:      "w.deque.Push(job) w.published()",
+		new:      "w.published(); w.deque.Push(job)",
 		scenario: "sleep-push", symptom: "deadlock",
 	},
 	{
@@ -60,8 +60,8 @@ var sleepBugs = []bug{
 
 	{
 		name:     "last-look-misses-offers",
-		function: "scheduler.hasJobs",
-		old:      "|| w.offered(1) > 0",
+		function: "scheduler.backlog",
+		old:      "+ w.offered(limit)",
 		new:      "",
 		scenario: "offer-wake", symptom: "deadlock",
 	},
@@ -75,8 +75,8 @@ var sleepBugs = []bug{
 	{
 		name:     "nap-without-look",
 		function: "scheduler.nap",
-		old:      "if s.src.Pending() {",
-		new:      "if false {",
+		old:      "!s.src.Pending()",
+		new:      "true",
 		scenario: "offer-nap", symptom: "deadlock",
 	},
 	{

@@ -26,20 +26,20 @@ var deeper = flag.Int("deeper", 0, "preemptions to add to each scenario's bound"
 var shrunk = map[string]map[string]string{
 	"deque":                              {"minSlots": "2"},
 	"forkjoin/executor":                  {"backoffRounds": "2"},
-	"forkjoin/internal/engine":           {"workerLocks": "1", "grace": "time.Millisecond"},
 	"forkjoin/internal/inspect":          {"watching": "false"},
-	"forkjoin/internal/pool":             {"lanes": "2", "reliefDelay": "4 * time.Millisecond"},
 	"forkjoin/parallel/internal/control": {"PiecesPerWorker": "1", "maxGenerations": "1", "slotsPerWorker": "1", "batchSample": "1", "streakPerPiece": "1"},
-	"internal/osthread":                  {"loans": "2"},
+	"forkjoin/internal/pool":             {"lanes": "2"},
 	"internal/spin":                      {"maxRounds": "1", "briefRounds": "1", "pauseLoops": "0"},
 	"scheduler": {
 		"lowWater": "1", "seats": "2", "groupSize": "8",
-		"stealEvery": "1", "maxBackoff": "0", "napAt": "3", "maxTrifles": "4", "napTime": "time.Millisecond",
+		"stealEvery": "1", "maxBackoff": "0", "napAt": "3", "maxTrifles": "4",
 	},
 }
 
 // untouched is the simulator, and packages that take no part in any protocol.
-var untouched = []string{"internal/explore/sim", "forkjoin/internal/check", "forkjoin/internal/outcome", "forkjoin/internal/symbol"}
+var untouched = []string{
+	"internal/explore/sim", "internal/goroutine", "forkjoin/internal/check", "forkjoin/internal/outcome", "forkjoin/internal/symbol",
+}
 
 // packages returns the directories to rewrite: the others that the scenarios
 // are built from.

@@ -5,13 +5,45 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/explore/sim"
+	"github.com/magpie/magpie/scheduler"
 )
 
-// The test gives the library these times.
-const (
-	brief       = time.Millisecond // a nap, or a waiter's grace
-	reliefDelay = 4 * time.Millisecond
-)
+// brief is a nap, and the time between the monitor's closest looks.
+const brief = scheduler.Tick / 2
+
+// within fires one timer after another, whenever nothing else can happen, until done
+// is closed. That may take at most the given time.
+func within(limit time.Duration, done <-chan struct{}) {
+	for sim.Quiesce(); !closed(done); sim.Quiesce() {
+		d, running := sim.NextTimer()
+		sim.Assert(running, "no tick is to come")
+		limit -= d
+		sim.Assert(limit >= 0, "it is late")
+		sim.Advance(d)
+	}
+}
+
+// pass lets d pass, one timer at a time.
+func pass(d time.Duration) {
+	for sim.Quiesce(); d > 0; sim.Quiesce() {
+		step, running := sim.NextTimer()
+		if !running || step > d {
+			step = d
+		}
+		d -= step
+		sim.Advance(step)
+	}
+}
+
+// spawn calls fn on a new goroutine, and returns a channel that is closed after it.
+func spawn(fn func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		fn()
+	}()
+	return done
+}
 
 // tickUntil lets d pass whenever nothing else can happen, until done is closed.
 // That may take at most the given number of ticks.

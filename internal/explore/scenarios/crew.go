@@ -29,10 +29,20 @@ type crew struct {
 	length atomic.Int32
 }
 
+// keepAlive is longer than any scenario waits for a job.
+const keepAlive = time.Second
+
+// newCrew returns a crew whose workers have started and parked.
 func newCrew(workers, spares int) *crew {
-	return crewOf(scheduler.Config{Workers: workers, MaxSpares: spares})
+	c := crewOf(scheduler.Config{Workers: workers, MaxSpares: spares, KeepAlive: keepAlive})
+	sim.Fixed(func() {
+		c.sched.WakeAll()
+		sim.Quiesce()
+	})
+	return c
 }
 
+// crewOf returns a crew whose workers are dormant.
 func crewOf(cfg scheduler.Config) *crew {
 	c := &crew{workers: cfg.Workers}
 	sim.Fixed(func() {
@@ -81,11 +91,13 @@ func (c *crew) run(w *worker, j *job) {
 	close(j.done)
 }
 
-// borrow runs fn, which may be nil, as a borrowed worker, if it can have one.
+// borrow runs fn, which may be nil, as a borrowed worker, if it can have one and a slot.
 func (c *crew) borrow(hint uint, force bool, fn func(*worker)) {
-	if r, ok := c.sched.Borrow(hint, force).(*runner); ok {
-		r.Run(c.newJob(fn))
-		r.w.Leave()
+	if w := c.sched.Borrow(hint, force); w != nil {
+		if w.Occupy(force) {
+			w.Runner().Run(c.newJob(fn))
+		}
+		w.Leave()
 	}
 }
 
@@ -103,6 +115,7 @@ func (c *crew) check() {
 	sim.Fixed(func() {
 		st := c.sched.Stats()
 		sim.Assert(st.Active == 0 && st.Blocked == 0 && st.Queued == 0 && st.Idle >= int64(c.workers)+st.Spares, "not at rest: %+v", st)
+		sim.Assert(c.sched.Free() == c.workers, "%d of %d slots are free", c.sched.Free(), c.workers)
 		<-c.submit(nil)
 		c.stop()
 	})
@@ -123,7 +136,7 @@ func assertBudgetFree() {
 
 func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{crew: c, w: w} }
 func (c *crew) Pending() bool                             { return c.length.Load() > 0 }
-func (c *crew) Shorthanded()                              {}
+func (c *crew) Tick() time.Duration                       { return scheduler.Never }
 
 type runner struct {
 	*crew
@@ -133,7 +146,8 @@ type runner struct {
 
 func (r *runner) Start()              {}
 func (r *runner) Stop()               {}
-func (r *runner) Idle() time.Duration { return -1 }
+func (r *runner) Idle() time.Duration { return scheduler.Never }
+func (r *runner) Park()               {}
 func (r *runner) Expire()             {}
 
 func (r *runner) Poll() (j *job) {

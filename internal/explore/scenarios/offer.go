@@ -67,7 +67,10 @@ var offerScenarios = []scenario{
 
 // hire borrows a worker, for any goroutine to use.
 func (c *crew) hire() (w *worker) {
-	sim.Fixed(func() { w = c.sched.Borrow(0, true).(*runner).w })
+	sim.Fixed(func() {
+		w = c.sched.Borrow(0, true)
+		w.Occupy(true)
+	})
 	return w
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/explore/sim"
+	"github.com/magpie/magpie/scheduler"
 )
 
 var waitScenarios = []scenario{
@@ -93,7 +94,7 @@ var waitScenarios = []scenario{
 
 	// A task joins a running one that is not its child, and at first keeps its slot.
 	// That one ends by itself, or needs the joiner's fork, and so a spare.
-	{"wait-grace", 1, func() {
+	{"wait-doze", 1, func() {
 		p, gate, done := newPool(2, 1), make(chan struct{}), make(chan struct{})
 		var other *forkjoin.Future[int]
 		sim.Fixed(func() { other = occupy(p, gate) })
@@ -112,15 +113,15 @@ var waitScenarios = []scenario{
 			})
 		}()
 		if needsFork {
-			tickUntil(done, brief, 1)
+			within(2*brief, done)
 		}
 		<-done
 		closePool(p)
 	}},
 
 	// A task waits for another pool's queued run, as that pool's only worker begins
-	// to wait for something that the run will do. So the task must run it or, if
-	// that pool has hooks, have a thread started for it.
+	// to wait for something that the run will do. So the task must have a stand-in
+	// started for it.
 	{"wait-other-pool", 1, func() {
 		cfg := forkjoin.Config{Workers: 1, MaxSpares: -1}
 		if sim.Choose(2) == 1 {
@@ -137,8 +138,10 @@ var waitScenarios = []scenario{
 			queued = async(context.Background(), other, func(*forkjoin.Task) { promise.Resolve(0) })
 		})
 		close(gate)
-		_, err := forkjoin.Run(context.Background(), p, queued.Join)
-		sim.Assert(err == nil, "%v", err)
+		within(scheduler.Tick, spawn(func() {
+			_, err := forkjoin.Run(context.Background(), p, queued.Join)
+			sim.Assert(err == nil, "%v", err)
+		}))
 		closePool(p)
 		closePool(other)
 	}},

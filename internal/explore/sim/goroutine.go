@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"runtime/debug"
+
+	identity "github.com/magpie/magpie/internal/goroutine"
 )
 
 // A goroutine is one of the program's.
@@ -57,6 +59,7 @@ func (g *goroutine) main() {
 		g.yield(struct{}{})
 	}()
 	g.latent, g.ready = false, nil
+	identity.Labels{}.Apply() // the coroutine has its last goroutine's
 	r.record(0)
 	g.fn()
 	returned = true

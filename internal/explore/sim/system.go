@@ -1,6 +1,11 @@
 package sim
 
-import "errors"
+import (
+	"errors"
+	"runtime"
+
+	identity "github.com/magpie/magpie/internal/goroutine"
+)
 
 // Go stands in for the go statement.
 func Go(fn func()) { start(fn) }
@@ -10,8 +15,14 @@ func start(fn func()) *goroutine {
 	return current.spawn(current.running.history.with(2), fn)
 }
 
-// ID stands in for the ids of threads and of goroutines.
+// ID stands in for the id of a thread.
 func ID() int64 { return int64(current.running.id) }
+
+// Self stands in for goroutine.Self.
+func Self() identity.ID { return identity.ID(current.running.name | 1) }
+
+// AddCleanup stands in for runtime.AddCleanup. Nothing is ever collected.
+func AddCleanup[T, S any](*T, func(S), S) (none runtime.Cleanup) { return none }
 
 // These stand in for a system with two processors, no threads and no chance.
 func GOMAXPROCS(int) int                   { return 2 }

@@ -72,6 +72,16 @@ func Advance(d time.Duration) {
 	}
 }
 
+// NextTimer returns how soon a timer is due, and whether any is running.
+func NextTimer() (d time.Duration, running bool) {
+	for _, t := range current.timers {
+		if left := max(t.due-current.now, 0); t.armed && (!running || left < d) {
+			d, running = left, true
+		}
+	}
+	return d, running
+}
+
 // Timers returns the number of timers that are running.
 func Timers() (n int) {
 	for _, t := range current.timers {
