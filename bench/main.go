@@ -47,6 +47,7 @@ var suites = []harness.Suite{
 	recursions.ForkJoin(),
 	recursions.Wide(),
 	recursions.Guarded(),
+	recursions.Verbs(),
 	forks.Suite(),
 	calls.Suite(),
 	futures.Suite(),

@@ -224,9 +224,11 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 	}
 	// A thief polls at length, locked or not, to spare its victims a wake-up at each push.
 	brief := !w.locked && !s.table.anyStocked()
+	rounds, outside := 0, false
 	done := w.spin.Until(brief, func() bool {
-		if s.src.Pending() {
+		if rounds++; s.src.Pending() {
 			job = w.runner.Poll()
+			outside = job != nil
 		} else if wait--; wait <= 0 {
 			before := w.sightings
 			if job = w.steal(true); job != nil {
@@ -245,6 +247,9 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 		}
 		return job != nil || w.retired || s.stopping.Load()
 	})
+	if outside && s.cfg.Workers > 0 {
+		w.spin.Late(rounds) // as behind the slow source of a stream
+	}
 	if !done && w.sightings != first {
 		// Jobs keep coming. To park would only make their owner pay for a wake-up.
 		w.spin.Restore()

@@ -163,10 +163,7 @@ func (p *pipe[E, R]) consume(sink func(R) error) error {
 		}
 		if plain {
 			// Get would poll first, on the processor that the producer is waiting for.
-			select {
-			case <-b.done.Done():
-			case <-p.ctx.Done():
-			}
+			control.Sleep(p.ctx, b.done)
 		}
 		if more, err := p.emit(b, pass); !more {
 			return cmp.Or(err, sinkErr)

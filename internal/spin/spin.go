@@ -102,3 +102,12 @@ func (b *Budget) Until(brief bool, done func() bool) bool {
 
 // Restore gives the budget its full length again.
 func (b *Budget) Restore() { b.failures.Store(0) }
+
+// Late follows a poll that succeeded only after the given rounds, in which a sleep would
+// have delayed nobody. If sleeping would have cost less, it shortens the budget to match.
+func (b *Budget) Late(rounds int) {
+	const shift = 3 // leaves about the processor time of a locked thread's sleep and wake-up
+	if rounds > maxRounds>>shift {
+		b.failures.Store(shift)
+	}
+}

@@ -116,12 +116,13 @@ func (w *Worker) callNested(n *Node) {
 	w.learn(&f)
 }
 
-// Wait waits for the root n, even if a task that it runs meanwhile calls
+// Wait waits for the root n of g, even if a task that it runs meanwhile calls
 // runtime.Goexit. A wait for a child, with no context, cannot fail.
-func (c Caller) Wait(n *Node) {
+func (c Caller) Wait(g *Group, n *Node) {
 	defer func() {
 		if !n.Settled() {
-			c.Wait(n)
+			c.Wait(g, n)
+			g.LogPanics(n.Err(), "", n.pc) // nobody is left to return them to
 		}
 	}()
 	wt := wait{ctx: context.Background(), caller: true}

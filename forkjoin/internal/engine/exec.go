@@ -48,7 +48,7 @@ func (w *Worker) exec(n, below *Node) {
 	t.node, w.current, w.cursor, w.top = n, n, t, t
 	t.activate()
 	if r != nil {
-		th.setLabels(&r.labels)
+		th.setLabels(r.labels)
 		if r.observed() {
 			n.Observer().Resume()
 		}

@@ -59,6 +59,7 @@ type Group struct {
 	Wide       atomic.Bool   // it has at least GOMAXPROCS workers; written by its pool
 	round      atomic.Uint32 // see sample.go
 	relabelled atomic.Pointer[relabelling]
+	inherited  atomic.Pointer[scope.Labels] // those of the last caller that had some
 	warned     atomic.Bool
 
 	end Node // settles when the last task has finished

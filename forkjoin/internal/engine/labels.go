@@ -74,19 +74,23 @@ func (g *Group) Values(ctx context.Context) *scope.Values {
 
 // TaskLabels returns the labels for the tasks that the caller is starting on g, given
 // those of their context: the same, or the caller's own if the user gave it none.
-func (g *Group) TaskLabels(ofContext *scope.Labels) scope.Labels {
+func (g *Group) TaskLabels(ofContext *scope.Labels) *scope.Labels {
 	own := goroutine.CurrentLabels()
 	if own == (goroutine.Labels{}) || own == ofContext.Set || ofContext.Set != g.values.Labels.Set {
-		return *ofContext
+		return ofContext
 	}
-	switch th := currentThread(); {
-	case th == nil || th.labels == nil || th.labels.Set != own || th.labels.Context == nil:
-		return scope.Labels{Set: own}
-	case th.worker.group == g:
-		return *th.labels
-	default:
-		return *g.labelled(th.labels.Context)
+	if th := currentThread(); th != nil && th.labels != nil && th.labels.Set == own {
+		if th.worker.group != g && th.labels.Context != nil {
+			return g.labelled(th.labels.Context)
+		}
+		return th.labels
 	}
+	last := g.inherited.Load()
+	if last == nil || last.Set != own {
+		last = &scope.Labels{Set: own}
+		g.inherited.Store(last)
+	}
+	return last
 }
 
 // Named returns labels with the task's name added, if it has one and they can be read.

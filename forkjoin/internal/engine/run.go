@@ -23,7 +23,7 @@ type Run struct {
 	size     float32 // see Sized
 	id       uint32  // if checked; random, to tell runs apart without keeping them alive
 	attached *attachment
-	labels   scope.Labels
+	labels   *scope.Labels
 
 	task   Task // the root's
 	failed atomic.Pointer[failures]

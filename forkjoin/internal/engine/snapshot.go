@@ -49,7 +49,7 @@ func (g *Group) Workers() (states []WorkerState) {
 	for sched := range g.sched.Workers() {
 		w, stats := workerOf(sched), sched.Stats()
 		s := WorkerState{Index: w.sched.Index(), Stats: stats, Waits: w.asleep.waits()}
-		if pc := w.shown.pc.Load(); pc != 0 {
+		if pc := w.shown.pc.Load(); pc != 0 && stats.Idle == 0 { // a borrower leaves its own
 			s.Site, s.Since = Site(pc), time.Duration(w.shown.since.Load())
 			s.Divided = w.shown.aliased.Load() || s.Queued > 0 && !w.sched.Wanted()
 		}

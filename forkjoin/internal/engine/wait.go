@@ -12,17 +12,23 @@ import (
 
 // Await waits until n settles or ctx ends, from any goroutine. A task waits
 // as it would in Join, and may get a *DeadlockError.
-func (n *Node) Await(ctx context.Context) error {
+func (n *Node) Await(ctx context.Context) error { return wait{ctx: ctx}.await(n) }
+
+// AwaitAsleep is Await, but a plain goroutine does not poll first. It is for one that has
+// just woken another, which is waiting for its processor.
+func (n *Node) AwaitAsleep(ctx context.Context) error { return wait{ctx: ctx, asleep: true}.await(n) }
+
+func (wt wait) await(n *Node) error {
 	if n.Settled() && n.Observer() == nil {
 		return nil
 	}
 	if t := Current(); t != nil {
-		return wait{ctx: ctx}.join(t, n)
+		return wt.join(t, n)
 	}
 	if w := currentWaiter(); w != nil {
-		return w.Await(ctx, n)
+		return w.Await(wt.ctx, n)
 	}
-	return wait{ctx: ctx}.block(n)
+	return wt.block(n)
 }
 
 // A wait is a wait for any node, by a task or a plain goroutine.
@@ -33,6 +39,7 @@ func (n *Node) Await(ctx context.Context) error {
 type wait struct {
 	ctx    context.Context
 	caller bool // of Run
+	asleep bool // see AwaitAsleep
 }
 
 // A waiter is the state of a wait that could not be met at once.
@@ -106,7 +113,7 @@ var (
 // block waits for n as a plain goroutine.
 func (wt wait) block(n *Node) error {
 	done, g := wt.ctx.Done(), n.group()
-	if phase := n.phase(); phase == ready || phase == claimed {
+	if phase := n.phase(); (phase == ready || phase == claimed) && !wt.asleep {
 		if plainPolling.Add(1) <= spin.Limit() {
 			// A pool's task that no worker is coming for would not start meanwhile.
 			budget, brief := &longSpin, g != nil && (g.unlocked || phase == ready && !g.executor && !g.attended())

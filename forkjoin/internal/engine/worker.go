@@ -86,6 +86,7 @@ func (w *Worker) Stop() { w.own.unregister() }
 // Rest is called when w runs out of jobs.
 func (w *Worker) Rest() {
 	w.forget()
+	w.show(0)
 	w.use(&w.own) // a borrower may have had w meanwhile
 	w.own.setLabels(w.group.values.Labels)
 }
@@ -94,7 +95,6 @@ func (w *Worker) Rest() {
 func (w *Worker) forget() {
 	w.base = nil  // Goexit skips the end of Serve
 	w.fresh = nil // their block may hold an error
-	w.show(0)
 	if t := w.floor.inner; t != nil && t.run != nil {
 		w.floor.inner = nil
 	}

@@ -76,7 +76,7 @@ func (p *Pool) describe(s *inspect.GroupState) {
 	p.queue.mu.Lock()
 	defer p.queue.mu.Unlock()
 	if r := p.queue.oldest(); r != nil {
-		s.Oldest = &inspect.Backlog{PC: r.run.PC(), Age: p.entry.Since(r.since)}
+		s.Oldest = &inspect.Backlog{PC: r.run.PC(), Age: p.entry.Since(r.ticket.since)}
 	}
 }
 

@@ -26,8 +26,8 @@ type queue struct {
 
 // add queues r. q.mu is held, and signal must follow.
 func (q *queue) add(r *Root) {
-	r.since, r.queued.Value = q.pool.entry.Queued(), r
-	q.roots.PushBack(&r.queued)
+	r.ticket.since, r.ticket.queued.Value = q.pool.entry.Queued(), r
+	q.roots.PushBack(&r.ticket.queued)
 	q.length.Add(1)
 }
 
@@ -41,7 +41,7 @@ func (q *queue) oldest() *Root {
 
 // remove takes r out, if it is there. q.mu is held.
 func (q *queue) remove(r *Root) {
-	if q.roots.Remove(&r.queued) {
+	if q.roots.Remove(&r.ticket.queued) {
 		q.length.Add(-1)
 	}
 }
@@ -70,7 +70,7 @@ func (q *queue) pop(w *runner) *engine.Node {
 		q.mu.Unlock()
 		return nil
 	}
-	r.runner = w
+	r.ticket.runner = w
 	r.node.Claim()
 	q.remove(r)
 	q.mu.Unlock()

@@ -18,12 +18,23 @@ type Root struct {
 
 	lane     *lane // nil until accepted, and in the default pool
 	accepted list.Link[*Root]
-	watch    scope.Watch
+	ticket   *ticket // nil unless it goes by way of the queue
+}
+
+// A ticket is what a run needs only if its caller does not run it.
+type ticket struct {
+	watch scope.Watch
 
 	// Guarded by the queue's lock, until the node is claimed.
 	queued list.Link[*Root]
 	since  time.Duration // when it was queued, by the clock of the pool's entry
 	runner *runner       // that took it from the queue, and will come back for more
+}
+
+// A detached is a run that nobody need wait for.
+type detached struct {
+	Root
+	own ticket
 }
 
 // open makes the new node n the root of a run on p.
@@ -74,8 +85,9 @@ func (r *Root) Run(ctx context.Context, p *Pool, n *engine.Node, job engine.Job,
 	}
 	if !c.TryRun(n) {
 		p.measure()
+		r.ticket = new(ticket)
 		r.submit()
-		c.Wait(n)
+		c.Wait(&p.group, n)
 	}
 	return n.Err()
 }
@@ -88,7 +100,8 @@ func Async(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uint
 	if p = choose(ctx, p); p.checker != nil {
 		return p.checker.Async(ctx, n, job, pc)
 	}
-	r := new(Root)
+	r := new(detached)
+	r.ticket = &r.own
 	err := r.start(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc), 0)
 	if err == nil {
 		r.run.Detach()
@@ -100,7 +113,7 @@ func Async(ctx context.Context, p *Pool, n *engine.Node, job engine.Job, pc uint
 // submit queues the accepted run for the pool's workers.
 func (r *Root) submit() {
 	p := r.pool
-	p.watcher.Start(&r.watch, r.run.Scope(), r)
+	p.watcher.Start(&r.ticket.watch, r.run.Scope(), r)
 	p.queue.mu.Lock()
 	if r.node.Waiting() {
 		p.queue.add(r)
@@ -145,14 +158,14 @@ func (r *Root) claim(try func() bool) bool {
 	return ok
 }
 
-func (r *Root) unwatch() { r.pool.watcher.Stop(&r.watch, r.run.Scope()) }
+func (r *Root) unwatch() { r.pool.watcher.Stop(&r.ticket.watch, r.run.Scope()) }
 
 // Finish ends the run, whose own error has any that its root returned.
 func (r *Root) Finish(error) {
 	p := r.pool
 	r.node.SetErr(r.run.End())
-	if r.runner != nil {
-		r.runner.reserve()
+	if t := r.ticket; t != nil && t.runner != nil {
+		t.runner.reserve()
 	}
 	r.node.Settle()
 	// After Settle, so that a closing pool accepts the next stage.

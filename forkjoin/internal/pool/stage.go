@@ -19,7 +19,7 @@ type StageJob interface {
 
 // A stage is a run that the pool accepts only once its input has settled.
 type stage struct {
-	Root
+	detached
 	input [1]engine.Input
 }
 
@@ -34,10 +34,11 @@ func Follow(ctx context.Context, n *engine.Node, job StageJob, pc uintptr, input
 		return nil
 	}
 	s := new(stage)
+	s.ticket = &s.own
 	s.open(ctx, p, n, job, pc, engine.ForkObserver(ctx, pc))
 	s.run.Detach()
 	n.Unready()
-	s.pool.watcher.Start(&s.watch, s.run.Scope(), s)
+	s.pool.watcher.Start(&s.own.watch, s.run.Scope(), s)
 	s.input[0].Node = input
 	n.Follow(s, s.input[:])
 	return nil

@@ -4,6 +4,7 @@ package calls
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,16 +26,16 @@ func Suite() harness.Suite {
 		Name:  "calls",
 		About: "Both, and small runs from one caller and from many, in every form",
 		Workloads: func(scale harness.Scale) []harness.Workload {
-			return append(both(scale), smallRun(scale), manyCallers(scale))
+			return slices.Concat(both(scale), trivialRuns(scale), []harness.Workload{smallRun(scale), manyCallers(scale)})
 		},
-		Targets: []harness.Target{
+		Targets: append(trivialTargets(),
 			harness.AtMost(0.15, "Both on 1 worker, worst form, in goroutines", jobs.InGoroutines("both", closures.Worst("both", 1))),
 			harness.AtMost(1, "Both, allocations with the caller's closures", harness.Hundredths(closures.Worst("both-allocs", 1))),
 			harness.AtMost(1, "Run of fib(5), worst form, time over "+startAndWait,
 				harness.Ratio(forms.All.Worst("run", 2), harness.Median("run", startAndWait, 1))),
 			harness.AtMost(0.75, "64 callers on 2 workers, worst form, time over the same work in one run on one worker",
 				harness.Ratio(forms.All.Worst("callers", 2), harness.Median("callers", inOneRun, 1))),
-		},
+		),
 	}
 }
 

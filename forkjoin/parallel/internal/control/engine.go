@@ -57,6 +57,11 @@ func (sc Scope) Measured() bool { return sc.Task != nil && (*engine.Task)(sc.Tas
 // InTask reports whether the caller is a task of some pool or executor.
 func InTask() bool { return engine.Current() != nil }
 
+// Sleep waits, with no polling, until f settles or ctx ends.
+func Sleep(ctx context.Context, f *forkjoin.Future[struct{}]) {
+	(*engine.Cell[struct{}])(f).Node().AwaitAsleep(ctx)
+}
+
 // workers returns the size of t's pool.
 func workers(t *forkjoin.Task) int { return (*engine.Task)(t).Workers() }
 
