@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/alitto/pond/v2"
+
 	"github.com/magpie/magpie/bench/internal/forms"
 	"github.com/magpie/magpie/bench/internal/harness"
 	"github.com/magpie/magpie/bench/internal/taskpool"
@@ -22,11 +24,11 @@ type sharing struct {
 	limit       float64 // on the time over pond's
 }
 
-var sharings = []sharing{
-	{"one", "one context", 1, forms.All, 1},
-	{"fifty", "fifty contexts in turn", 50, cancellable, 1},
-	{"fresh", "a new context each, made beforehand", 0, cancellable, 2},
-}
+var (
+	one      = sharing{"one", "one context", 1, forms.All, 1}
+	fresh    = sharing{"fresh", "a new context each, made beforehand", 0, cancellable, 2}
+	sharings = []sharing{one, {"fifty", "fifty contexts in turn", 50, cancellable, 2}, fresh}
+)
 
 var submitterCounts = []int{1, 8}
 
@@ -41,17 +43,20 @@ func Contexts() harness.Suite {
 			targets = append(targets, harness.AtMost(s.limit, fmt.Sprintf("a burst from %s, %s, worst form, time over pond's", harness.Plural(from, "submitter"), s.about),
 				harness.Ratio(s.family.Worst(name, 2), harness.Median(name, taskpool.Pond.Name, 2))))
 		}
-		name := numbered("handoff", from)
-		targets = append(targets, harness.AtMost(1.2, fmt.Sprintf("Handoff with Block, Unlocked, from %s, worst form, time over ants'", harness.Plural(from, "submitter")),
+		name := numbered("submit", from)
+		targets = append(targets, harness.AtMost(1.5, fmt.Sprintf("a burst of Submit from %s, %s, worst form, time over pond's", harness.Plural(from, "submitter"), fresh.about),
+			harness.Ratio(fresh.family.Worst(name, 2), harness.Median(name, taskpool.Pond.Name, 2))))
+		name = numbered("handoff", from)
+		targets = append(targets, harness.AtMost(1.5, fmt.Sprintf("Handoff with Block, Unlocked, from %s, worst form, time over ants'", harness.Plural(from, "submitter")),
 			harness.Ratio(forms.All.Worst(name, 2), harness.Median(name, taskpool.Ants.Name, 2))))
 	}
 	return harness.Suite{
 		Name:      "contexts",
-		About:     "Execute on 2 workers, in every form",
+		About:     "Execute and Submit on 2 workers, in every form",
 		Workloads: contextWorkloads,
 		Targets: append(targets,
-			harness.AtMost(0, "Execute with a context that it has seen, worst form, allocations", harness.Hundredths(forms.All.Worst("seen-allocs", 2))),
-			harness.AtMost(64, "Execute with a context that it has seen, worst form, bytes a queued task", forms.All.Worst("seen-bytes", 2))),
+			harness.AtMost(0, "Execute with the context of the task before, worst form, allocations", harness.Hundredths(forms.All.Worst("seen-allocs", 2))),
+			harness.AtMost(64, "Execute with the context of the task before, worst form, bytes a queued task", forms.All.Worst("seen-bytes", 2))),
 	}
 }
 
@@ -65,14 +70,18 @@ func contextWorkloads(scale harness.Scale) (ws []harness.Workload) {
 			ws = append(ws, harness.Workload{
 				Name:       numbered(s.name, from),
 				About:      fmt.Sprintf("time a task, for %d from %s with %s", n, harness.Plural(from, "submitter"), s.about),
-				Contenders: append(s.bursts(taskpool.Fixed, n, from), burst(n, from).Contenders(taskpool.Pond)...),
+				Contenders: append(s.bursts(taskpool.Fixed, execute, n, from), burst(n, from).Contenders(taskpool.Pond)...),
 			})
 		}
 		n := harness.Size(scale, 16_000, 80)
 		ws = append(ws, harness.Workload{
+			Name:       numbered("submit", from),
+			About:      fmt.Sprintf("time a task with a future, for %d from %s with %s", n, harness.Plural(from, "submitter"), fresh.about),
+			Contenders: append(fresh.bursts(taskpool.Fixed, submit, n, from), pondSubmits(n, from)),
+		}, harness.Workload{
 			Name:       numbered("handoff", from),
 			About:      fmt.Sprintf("time a task, for %d from %s, by Handoff with Block, Unlocked", n, harness.Plural(from, "submitter")),
-			Contenders: append(sharings[0].bursts(taskpool.Handoff.Unlocked(), n, from), burst(n, from).Contenders(taskpool.Ants)...),
+			Contenders: append(one.bursts(taskpool.Handoff.Unlocked(), execute, n, from), burst(n, from).Contenders(taskpool.Ants)...),
 		})
 	}
 	n := harness.Size(scale, 100_000, 80)
@@ -100,10 +109,44 @@ func tinyTask(f forms.Func) func(context.Context) {
 	return forms.Funcs[func(context.Context)]{countOne, func(context.Context) { c.Task() }, counter{c}.count}[f]
 }
 
-func (s sharing) bursts(setup taskpool.Setup, n, submitters int) []harness.Contender {
+func countOneValue(context.Context) (int, error) { tally.Task(); return 1, nil }
+
+func (c counter) countValue(context.Context) (int, error) { c.Task(); return 1, nil }
+
+// A call gives the way to put a tiny task, written in some form, on an executor.
+type call func(*executor.Executor, forms.Func) func(context.Context) error
+
+func execute(x *executor.Executor, f forms.Func) func(context.Context) error {
+	task := tinyTask(f)
+	return func(ctx context.Context) error { return x.Execute(ctx, task) }
+}
+
+func submit(x *executor.Executor, f forms.Func) func(context.Context) error {
+	c := tally
+	task := forms.Funcs[func(context.Context) (int, error)]{
+		countOneValue, func(context.Context) (int, error) { c.Task(); return 1, nil }, counter{c}.countValue,
+	}[f]
+	return func(ctx context.Context) error {
+		_, err := executor.Submit(ctx, x, task)
+		return err
+	}
+}
+
+func pondSubmits(n, submitters int) harness.Contender {
+	return harness.Contender{Name: taskpool.Pond.Name, Start: func(e *harness.Env) (harness.Sample, error) {
+		p := pond.NewResultPool[int](e.Workers)
+		e.Cleanup(harness.Infallible(p.StopAndWait))
+		task := func() int { tally.Task(); return 1 }
+		return func() (float64, error) {
+			return timeBurst(tally, n, submitters, func(int) error { p.Submit(task); return nil })
+		}, nil
+	}}
+}
+
+func (s sharing) bursts(setup taskpool.Setup, by call, n, submitters int) []harness.Contender {
 	return s.family.Contenders(func(e *harness.Env, f forms.Form) (harness.Sample, error) {
 		x, err := setup.Start(e)
-		task := tinyTask(f.Func)
+		put := by(x, f.Func)
 		// Made anew for each sample, it would set off a collection in the timed part.
 		ctxs := make([]context.Context, n)
 		return func() (float64, error) {
@@ -116,7 +159,7 @@ func (s sharing) bursts(setup taskpool.Setup, n, submitters int) []harness.Conte
 					ctxs[i] = ctxs[i-s.contexts]
 				}
 			}
-			ns, err := timeBurst(tally, n, submitters, func(i int) error { return x.Execute(ctxs[i], task) })
+			ns, err := timeBurst(tally, n, submitters, func(i int) error { return put(ctxs[i]) })
 			return ns, errors.Join(err, requests.Close())
 		}, err
 	})

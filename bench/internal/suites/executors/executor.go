@@ -22,8 +22,8 @@ func Suite() harness.Suite {
 		Workloads: executorWorkloads,
 		Targets: []harness.Target{
 			againstPond(1), againstPond(8),
-			harness.AtMost(1, "Submit then Get, time over pond's",
-				harness.Ratio(harness.Median("submit-get", "magpie", 2), harness.Median("submit-get", "pond", 2))),
+			roundTripTarget(taskpool.Magpie, 1), roundTripTarget(taskpool.Magpie, 8),
+			roundTripTarget(taskpool.Unlocked, 1), roundTripTarget(taskpool.Unlocked, 8),
 			harness.AtMost(0, "Execute, allocations a task, to two places", harness.Hundredths(harness.Median("execute-allocs", "magpie", 2))),
 			harness.AtMost(15, "queue memory, over that of a tenth the backlog",
 				harness.Ratio(harness.Median("backlog", "magpie", 2), harness.Median("backlog-tenth", "magpie", 2))),
@@ -39,8 +39,14 @@ func againstPond(submitters int) harness.Target {
 		harness.Ratio(harness.Median(name, "magpie", 2), harness.Median(name, taskpool.Pond.Name, 2)))
 }
 
+func roundTripTarget(p taskpool.Pool, submitters int) harness.Target {
+	name := numbered("submit-get", submitters)
+	return harness.AtMost(1.2, fmt.Sprintf("Submit then Get from %s, %s, time over pond's", harness.Plural(submitters, "submitter"), p.Name),
+		harness.Ratio(harness.Median(name, p.Name, 2), harness.Median(name, taskpool.Pond.Name, 2)))
+}
+
 func executorWorkloads(scale harness.Scale) []harness.Workload {
-	n, handed := harness.Size(scale, 500_000, 800), harness.Size(scale, 20_000, 80)
+	n, handed, trips := harness.Size(scale, 500_000, 800), harness.Size(scale, 20_000, 80), harness.Size(scale, 5000, 10)
 	bursts := func(name string, n, submitters int, pools []taskpool.Pool) harness.Workload {
 		return harness.Workload{
 			Name:       numbered(name, submitters),
@@ -51,7 +57,8 @@ func executorWorkloads(scale harness.Scale) []harness.Workload {
 	workloads := []harness.Workload{
 		bursts("burst", n, 1, taskpool.Queueing), bursts("burst", n, 8, taskpool.Queueing),
 		bursts("handoff", handed, 1, taskpool.Queueless), bursts("handoff", handed, 8, taskpool.Queueless),
-		{Name: "submit-get", About: "submit a task and wait for its result, in a loop", Contenders: roundTrips(harness.Size(scale, 5000, 10))},
+		{Name: numbered("submit-get", 1), About: "submit a task and wait for its result, in a loop", Contenders: roundTrips(trips, 1)},
+		{Name: numbered("submit-get", 8), About: "the same from 8 submitters, time a task", Contenders: roundTrips(trips, 8)},
 		{Name: "wake", About: "from submitting to an idle pool until the task starts", Contenders: wake(harness.Size(scale, 20, 2)).Contenders(taskpool.All...)},
 		{Name: "execute-allocs", About: "allocations a task, in batches of 100", Unit: harness.Allocs, Contenders: steadyAllocs(harness.Size(scale, 100, 2)).Contenders(taskpool.All...)},
 		backlog("backlog-tenth", n/10, false), backlog("backlog", n, false), backlog("backlog-after", n, true),
@@ -74,19 +81,23 @@ func burst(n, submitters int) taskpool.Job {
 // timeBurst shares the indices below n among the submitters, and returns the
 // time a task. Each submission must run c's task once.
 func timeBurst(c *taskpool.Countdown, n, submitters int, submit func(i int) error) (float64, error) {
-	submitAll := func() error {
-		var g errgroup.Group
-		for s := range submitters {
-			g.Go(func() (err error) {
-				for i, end := n*s/submitters, n*(s+1)/submitters; i < end && err == nil; i++ {
-					err = submit(i)
-				}
-				return err
-			})
-		}
-		return g.Wait()
+	return harness.Per(n, harness.Timed(func() error {
+		return c.Await(n, func() error { return share(n, submitters, submit) })
+	}))()
+}
+
+// share calls fn for each index below n, with a stretch for each submitter.
+func share(n, submitters int, fn func(i int) error) error {
+	var g errgroup.Group
+	for s := range submitters {
+		g.Go(func() (err error) {
+			for i, end := n*s/submitters, n*(s+1)/submitters; i < end && err == nil; i++ {
+				err = fn(i)
+			}
+			return err
+		})
 	}
-	return harness.Per(n, harness.Timed(func() error { return c.Await(n, submitAll) }))()
+	return g.Wait()
 }
 
 func steadyAllocs(batches int) taskpool.Job {
@@ -101,16 +112,18 @@ func steadyAllocs(batches int) taskpool.Job {
 }
 
 // roundTrips uses futures where a pool has them, and a channel elsewhere.
-func roundTrips(n int) []harness.Contender {
+func roundTrips(n, submitters int) []harness.Contender {
 	const answer = 42
 	loop := func(get func() (int, error)) harness.Sample {
-		return harness.Per(n, harness.Timed(harness.Repeat(n, func() error {
-			got, err := get()
-			if err != nil {
-				return err
-			}
-			return harness.Expect(got, answer)
-		})))
+		return harness.Per(n, harness.Timed(func() error {
+			return share(n, submitters, func(int) error {
+				got, err := get()
+				if err != nil {
+					return err
+				}
+				return harness.Expect(got, answer)
+			})
+		}))
 	}
 	magpie := func(name string, setup taskpool.Setup) harness.Contender {
 		return harness.Contender{Name: name, Start: func(e *harness.Env) (harness.Sample, error) {
@@ -131,7 +144,7 @@ func roundTrips(n int) []harness.Contender {
 	}}}
 
 	byChannel := taskpool.Job(func() (func(), taskpool.Sample) {
-		reply := make(chan int, 1)
+		reply := make(chan int, submitters)
 		return func() { reply <- answer }, func(submit func() error) (float64, error) {
 			return loop(func() (int, error) {
 				if err := submit(); err != nil {

@@ -43,6 +43,8 @@ func Cliffs() harness.Suite {
 			harness.AtMost(49, "a burst on Cached, workers", ours("cached-workers", 2)),
 			harness.AtMost(1.5, "a context that bounces between two executors, time a hop for 28 over that for 14", over("bounce", long, short)),
 			harness.AtMost(1.5, "resubmitting under WithoutCancel, time over goroutines that do so", over("without-cancel", "magpie", goroutines)),
+			harness.AtMost(1.5, "a full executor, Get with a timeout, time over a hand-off from a locked thread", over("full-executor", byTimeout, lockedHandoff)),
+			harness.AtMost(1.5, "a full executor, Completed, time over a hand-off from a locked thread", over("full-executor", byCompleted, lockedHandoff)),
 			harness.AtMost(1.5, "a trivial Run while an Unlocked task runs elsewhere, time over that alone", over("elsewhere", "magpie", undisturbed))),
 	}
 }
@@ -61,7 +63,7 @@ func cliffWorkloads(scale harness.Scale) []harness.Workload {
 	ws = append(ws,
 		cachedBurst(scale, "cached-refused", "tasks refused", func(s executor.Stats) int64 { return s.Rejected }),
 		cachedBurst(scale, "cached-workers", "the most workers", func(s executor.Stats) int64 { return s.PeakWorkers }),
-		bounce(scale), withoutCancel(scale), elsewhere(scale))
+		bounce(scale), withoutCancel(scale), fullExecutor(scale), elsewhere(scale))
 	for i := range ws {
 		if ws[i].Workers == nil {
 			ws[i].Workers = []int{2}
