@@ -25,8 +25,8 @@ type design struct {
 	name  string
 	queue executor.Queue
 
-	// taskContext derives a task's context from its request's. A task whose
-	// context has ended never starts.
+	// taskContext derives a task's context from its request's. A task with a
+	// future never starts once its context has ended.
 	taskContext func(context.Context) (context.Context, context.CancelFunc)
 }
 
