@@ -136,8 +136,7 @@ func Priority(n int) Queue { return Queue{priorityKind, n} }
 // Stealing is unbounded and has no order. A task's own submissions go on its
 // worker's deque, where that worker takes the newest and idle ones steal the
 // oldest. Now and then the oldest gets a turn even if none is idle, so no task
-// starves. With Unlocked threads they join the shared queue instead, since
-// telling which worker is submitting would cost more than the deque saves.
+// starves.
 func Stealing() Queue { return Queue{kind: stealingKind} }
 
 const unbounded = math.MaxInt

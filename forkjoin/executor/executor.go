@@ -14,13 +14,14 @@
 // context ends before it starts.
 //
 // A task that waits for a task still queued in its own executor runs it itself.
-// If the wait has the earlier deadline or goes through [forkjoin.Any], a stand-in
-// runs it once every worker is waiting.
-// A wait that could never end returns a [*forkjoin.DeadlockError].
+// If the wait could end first, as one with a timeout or through [forkjoin.Any] can, a
+// stand-in runs it once every worker is waiting. A wait for tasks that could never
+// end returns a [*forkjoin.DeadlockError].
 package executor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -97,7 +98,6 @@ type Executor struct {
 	lent      int // tasks that a submitter, a waiter or a stand-in is running, likewise
 
 	delayed  backlog          // by when they are due
-	timer    *time.Timer      // nil until the first delay
 	local    int              // tasks in workers' deques
 	inDeques list.List[*task] // those, oldest first
 	passed   int              // tasks begun since one of those was last given a turn
@@ -135,7 +135,7 @@ func New(cfg Config) (*Executor, error) {
 	e.core, e.max = cfg.Core, cmp.Or(cfg.Max, cfg.Core)
 	e.queue.lifo, e.queue.ranked = cfg.Queue.kind == lifoKind, cfg.Queue.kind == priorityKind
 	e.delayed.ranked = true
-	e.stopper, e.visitors = new(scope.Stopper), make(visitors)
+	e.visitors = make(visitors)
 	if e.capacity == 0 {
 		e.pacer = newPacer()
 	}
@@ -147,6 +147,7 @@ func New(cfg Config) (*Executor, error) {
 		return nil, err
 	}
 	e.sched = e.group.Scheduler()
+	e.stopper = scope.NewStopper(e.group.Values(context.Background()).Labels)
 	e.entry.Add(&e.group, e.describe)
 	if err := e.reserve(e.core); err != nil {
 		e.Shutdown()
@@ -239,12 +240,6 @@ func (e *Executor) unlock() {
 	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.reporting+e.mail.couriers+e.lent == 0
 	if end {
 		e.state, e.workers = terminated, 0
-		if e.futures.timer != nil {
-			e.futures.timer.Stop()
-		}
-		if e.timer != nil {
-			e.timer.Stop()
-		}
 	}
 	e.mu.Unlock()
 

@@ -2,10 +2,10 @@ package executor
 
 import (
 	"time"
-	"weak"
 
 	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
+	"github.com/magpie/magpie/scheduler"
 )
 
 // A task with a future is dropped if its context ends before it starts. To be told
@@ -14,11 +14,11 @@ import (
 // watched only once somebody waits for the task, or the task has itself waited long.
 
 const (
-	// A task is watched at the second tick that finds it queued, so it outlives its
+	// A task is watched by the second sweep that finds it queued, so it outlives its
 	// context by at most two of these.
-	tickEvery = 8 * time.Millisecond
+	sweepEvery = 8 * time.Millisecond
 
-	// watchBatch is the most tasks that a tick watches without releasing the lock.
+	// watchBatch is the most tasks that a sweep watches without releasing the lock.
 	watchBatch = 256
 
 	// expireLimit is the most contexts that expire asks, so that the cost of a
@@ -29,11 +29,10 @@ const (
 // futures lists the tasks that have one and need only a worker, oldest first. It is
 // guarded by e.mu.
 type futures struct {
-	all     list.List[*task]
-	young   *list.Link[*task] // the first that no tick has watched, or nil
-	ticks   uint8             // so far; it may wrap
-	ticking bool              // another is to come
-	timer   *time.Timer
+	all    list.List[*task]
+	young  *list.Link[*task] // the first that no sweep has watched, or nil
+	sweeps uint8             // so far; it may wrap
+	due    time.Duration     // of the next, or 0 if none is to come
 }
 
 // track adds t to e.futures, if it belongs there. e.mu is held.
@@ -42,13 +41,13 @@ func (e *Executor) track(t *task) {
 		return
 	}
 	fs := &e.futures
-	t.tick = fs.ticks
+	t.sweeps = fs.sweeps
 	if fs.all.PushBack(&t.inFutures); fs.young == nil {
 		fs.young = &t.inFutures
 	}
-	if !fs.ticking {
-		fs.ticking = true
-		e.askForTick()
+	if fs.due == 0 {
+		fs.due = e.now() + sweepEvery
+		e.group.Watch(sweepEvery)
 	}
 }
 
@@ -61,35 +60,28 @@ func (e *Executor) untrack(t *task) {
 	fs.all.Remove(&t.inFutures)
 }
 
-func (e *Executor) askForTick() {
-	if fs := &e.futures; fs.timer != nil {
-		fs.timer.Reset(tickEvery)
-	} else {
-		ref := weak.Make(e) // Go may keep a timer long after Stop
-		fs.timer = time.AfterFunc(tickEvery, func() {
-			if e := ref.Value(); e != nil {
-				e.watchOld()
-			}
-		})
+// sweep watches the tasks that were queued at the last sweep, if it is time to. It
+// returns how soon it next will be. e.mu is held before and after.
+func (e *Executor) sweep() time.Duration {
+	fs, now := &e.futures, e.now()
+	if fs.due == 0 {
+		return scheduler.Never
+	} else if fs.due > now {
+		return fs.due - now
 	}
-}
-
-// watchOld watches the tasks that were queued at the last tick.
-func (e *Executor) watchOld() {
-	fs := &e.futures
-	e.lock()
-	defer e.unlock()
-	for n := 1; fs.young != nil && fs.young.Value.tick != fs.ticks; n++ {
+	for n := 1; fs.young != nil && fs.young.Value.sweeps != fs.sweeps; n++ {
 		fs.young.Value.follow()
 		if fs.young = fs.all.Next(fs.young); n%watchBatch == 0 {
 			e.unlock()
 			e.lock()
 		}
 	}
-	fs.ticks++
-	if fs.ticking = fs.young != nil; fs.ticking {
-		e.askForTick()
+	if fs.sweeps++; fs.young == nil {
+		fs.due = 0
+		return scheduler.Never
 	}
+	fs.due = e.now() + sweepEvery
+	return sweepEvery
 }
 
 // Watch is called when somebody is about to wait for t.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/pprof"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/internal/goroutine"
@@ -226,7 +225,7 @@ func (t *task) runHere() {
 			e.settle(t.node)
 		}
 	}()
-	pprof.SetGoroutineLabels(engine.Named(t.ctx.Values().Labels, t.name))
+	engine.Named(t.ctx.TaskLabels(), t.name).Set.Apply()
 	err = t.job.run(t.ctx)
 	returned = true
 }

@@ -43,7 +43,7 @@ func (w *worker) call(et *engine.Task) error {
 		return t.Call(et)
 	}
 	w.Again(engine.PC(en.fn), nil)
-	et.SetLabels(en.ctx.Values().Labels)
+	et.SetLabels(en.ctx.TaskLabels())
 	en.fn(en.ctx)
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/scheduler"
 )
 
 // After is [Submit] after a delay. The task is accepted at once, so when it is
@@ -91,22 +92,11 @@ func (e *Executor) delay(t *task, due time.Duration) {
 	e.counts.accepted++
 	t.place, t.since = delayed, 0
 	e.delayed.push(t.entry(), int64(due))
-	if e.delayed.first() == int64(due) {
-		e.tickAfter(due - e.now())
-	}
-}
-
-// tickAfter arranges a call of tick. e.mu is held.
-func (e *Executor) tickAfter(d time.Duration) {
-	switch {
-	case d <= 0:
-		// In a synctest bubble, timers that are due when set can crash the
-		// race detector: go.dev/issue/78156.
-		go e.tick()
-	case e.timer == nil:
-		e.timer = time.AfterFunc(d, e.tick)
-	default:
-		e.timer.Reset(d)
+	if d := due - e.now(); d > 0 {
+		e.group.Watch(d)
+	} else if e.delayed.first() == int64(due) {
+		// Not by the monitor, for which the clock of a synctest bubble would have to move.
+		go func() { e.group.Watch(e.tick()) }()
 	}
 }
 
@@ -132,15 +122,14 @@ func (e *Executor) repeat(t *task, err error) {
 	e.delay(t, later(from, t.series.period))
 }
 
-// tick queues the tasks that are due.
-func (e *Executor) tick() {
-	e.lock()
-	defer e.unlock()
+// queueDue queues the tasks that are due, and returns how soon the next will be.
+// e.mu is held.
+func (e *Executor) queueDue() time.Duration {
 	for now := e.now(); e.delayed.live > 0; {
 		if due := time.Duration(e.delayed.first()); due > now {
-			e.tickAfter(due - now)
-			return
+			return due - now
 		}
 		e.assign(e.delayed.pop(false), true)
 	}
+	return scheduler.Never
 }

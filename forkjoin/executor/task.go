@@ -57,7 +57,7 @@ type task struct {
 
 	// Guarded by e.mu, except that whoever is running the task may read them.
 	place     place
-	tick      uint8          // see futures
+	sweeps    uint8          // see futures
 	ctx       *scope.Lasting // from when it is offered until it is done
 	job       job
 	since     stamp
@@ -101,7 +101,7 @@ func (t *task) entry() entry { return entry{task: t, ctx: t.ctx, since: t.since}
 
 // Call runs the task on a worker.
 func (t *task) Call(et *engine.Task) error {
-	et.SetLabels(t.ctx.Values().Labels)
+	et.SetLabels(t.ctx.TaskLabels())
 	if t.name != "" {
 		et.SetName(t.name)
 	}

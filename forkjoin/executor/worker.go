@@ -12,7 +12,17 @@ type manager Executor
 
 func (m *manager) Pending() bool        { return m.pending.Load() }
 func (m *manager) Oldest() *engine.Node { return nil }
-func (m *manager) Tick() time.Duration  { return min(m.group.Tick(), m.entry.Tick()) }
+
+func (m *manager) Tick() time.Duration {
+	return min((*Executor)(m).tick(), m.group.Tick(), m.entry.Tick())
+}
+
+// tick does what has come due, and returns how soon more will have.
+func (e *Executor) tick() time.Duration {
+	e.lock()
+	defer e.unlock()
+	return min(e.sweep(), e.queueDue())
+}
 
 func (m *manager) NewRunner(sched *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
 	w := &worker{e: (*Executor)(m), sched: sched}

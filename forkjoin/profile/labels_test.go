@@ -187,6 +187,34 @@ func TestLabelsFollowATaskThatItsCallerRuns(t *testing.T) {
 	assert.Equal(t, "user=bob", ownLabels())
 }
 
+func TestAnExecutorsTaskHasItsSubmittersLabelsIfItsContextHasNone(t *testing.T) {
+	defer pprof.SetGoroutineLabels(context.Background())
+	e, bg := newExecutor(t, "e", executor.Fixed(1)), context.Background()
+	for name, submit := range map[string]func(context.Context) string{
+		"Execute": func(ctx context.Context) string {
+			seen := make(chan string)
+			require.NoError(t, e.Execute(ctx, func(context.Context) { seen <- ownLabels() }))
+			return <-seen
+		},
+		"Submit": func(ctx context.Context) string { return get(must(executor.Submit(ctx, e, jobLabels))) },
+		"After":  func(ctx context.Context) string { return get(must(executor.After(ctx, e, 1, jobLabels))) },
+		"its child": func(ctx context.Context) string {
+			return get(must(executor.Submit(ctx, e, func(ctx context.Context) (string, error) {
+				return must(executor.Submit(ctx, e, jobLabels)).Get(ctx)
+			})))
+		},
+	} {
+		for _, who := range []string{"ann", "bob"} {
+			pprof.SetGoroutineLabels(user(who))
+			assert.Equal(t, "user="+who, submit(bg), name)
+			assert.Equal(t, "user="+who, ownLabels(), name)
+		}
+		assert.Equal(t, "pool=e user=cat", submit(user("cat")), name)
+		pprof.SetGoroutineLabels(bg)
+		assert.Equal(t, "pool=e", submit(bg), name)
+	}
+}
+
 func TestLabelsFollowTasksThroughTimers(t *testing.T) {
 	e := newExecutor(t, "e", executor.Fixed(1))
 	assert.Equal(t, "pool=e user=ann", get(must(executor.After(user("ann"), e, time.Millisecond, jobLabels))))

@@ -104,13 +104,13 @@ func (s *Scope) Value(key any) any {
 			return s.values.Pool
 		}
 	}
-	return value(key, s.values, s.std.Load(), s.base)
+	return value(key, s.values.Labels, s.std.Load(), s.base)
 }
 
 // value looks key up for a context with the given labels, base and standard
 // context, which may be nil.
-func value(key any, values *Values, std *standard, base context.Context) any {
-	if v := values.Labels.Context.Value(key); v != nil {
+func value(key any, labels *Labels, std *standard, base context.Context) any {
+	if v := labels.Value(key); v != nil {
 		return v
 	}
 	// Package context calls Done or Err before it asks for its own record.

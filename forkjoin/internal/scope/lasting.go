@@ -12,31 +12,42 @@ import (
 // on. So any number of tasks may share one, and until somebody calls Done it is
 // registered nowhere.
 type Lasting struct {
-	base    context.Context
-	values  *Values // only for its labels
-	stopper *Stopper
-	run     *Scope // the nearest that base comes from, or nil
-	follows bool   // base ends when run does
-
+	base context.Context
+	*terms
 	std atomic.Pointer[standard] // found when Done is first needed
 }
 
-// NewLasting returns a context for the tasks that are submitted with ctx.
-func NewLasting(ctx context.Context, values *Values, stopper *Stopper) *Lasting {
-	l := &Lasting{base: ctx, values: values, stopper: stopper}
+// terms is the part of a Lasting that is the same for most of an executor's. It is
+// apart because a server makes a Lasting for each task.
+type terms struct {
+	stopper *Stopper
+	labels  *Labels // that the context carries
+	task    Labels  // for the goroutines of its tasks
+	run     *Scope  // the nearest that the base comes from, or nil
+	follows bool    // the base ends when run does
+}
+
+// NewLasting returns a context with the given labels, for the tasks that are submitted
+// with ctx. Their goroutines are to have the labels in task.
+func NewLasting(ctx context.Context, stopper *Stopper, labels *Labels, task Labels) *Lasting {
+	l, t := &Lasting{base: ctx}, terms{stopper: stopper, labels: labels, task: task}
 	switch from := nearest(ctx).(type) {
 	case *Scope:
-		l.run, l.follows = from, ctx == context.Context(from) || ctx.Done() != nil
+		t.run, t.follows = from, ctx == context.Context(from) || ctx.Done() != nil
 	case *Lasting:
-		l.run = from.run
+		t.run = from.run
 		switch ctx {
 		case context.Context(from):
-			l.base, l.follows = from.without(stopper), from.follows
+			l.base, t.follows = from.without(stopper), from.follows
 		case context.WithoutCancel(from):
 			l.base = detach(from.origin())
 		default:
-			l.follows = from.follows && ctx.Done() != nil
+			t.follows = from.follows && ctx.Done() != nil
 		}
+	}
+	if l.terms = &stopper.plain; t.run != nil || labels != l.labels || task.Set != labels.Set {
+		l.terms = new(terms)
+		*l.terms = t
 	}
 	return l
 }
@@ -55,7 +66,7 @@ func (l *Lasting) without(stopper *Stopper) context.Context {
 	case same(base, l.base):
 		return l
 	}
-	return &Lasting{base: base, values: l.values, stopper: l.stopper, run: l.run, follows: l.follows}
+	return &Lasting{base: base, terms: l.terms}
 }
 
 // origin returns the context beneath l and any Lasting that it comes directly from.
@@ -90,8 +101,11 @@ func (l *Lasting) Serves(ctx context.Context, stopper *Stopper) bool {
 // with it.
 func (l *Lasting) Base() context.Context { return l.base }
 
-// Values returns what l was made with.
-func (l *Lasting) Values() *Values { return l.values }
+// Labels returns those that l carries.
+func (l *Lasting) Labels() *Labels { return l.labels }
+
+// TaskLabels returns those for the goroutines of l's tasks.
+func (l *Lasting) TaskLabels() *Labels { return &l.task }
 
 // Hold keeps the run that l comes from, if any, from ending its context. It returns
 // the context for the task, whose Release must follow. That is l, unless the run's
@@ -108,7 +122,9 @@ func (l *Lasting) holdRun() *Lasting {
 	if l.run.hold() != nil {
 		return l
 	}
-	return &Lasting{base: l.base, values: l.values, stopper: l.stopper, run: l.run}
+	t := *l.terms
+	t.follows = false
+	return &Lasting{base: l.base, terms: &t}
 }
 
 // Release undoes Hold.
@@ -144,7 +160,7 @@ func (l *Lasting) Value(key any) any {
 	if key == (scopeKey{}) {
 		return l
 	}
-	return value(key, l.values, l.std.Load(), l.base)
+	return value(key, l.labels, l.std.Load(), l.base)
 }
 
 // String keeps package fmt from reading the context's fields while they change.

@@ -46,7 +46,7 @@ func (m *model) why() error {
 type world struct {
 	base    context.Context
 	watcher scope.Watcher
-	stopper [2]scope.Stopper
+	stopper [2]*scope.Stopper
 	all     []*model
 }
 
@@ -62,7 +62,7 @@ func (w *world) open(from *model, isLasting bool) {
 		m.parent.holds++
 	}
 	if isLasting {
-		m.ctx = lasting(ctx, &w.stopper[len(w.all)%2])
+		m.ctx = lasting(ctx, w.stopper[len(w.all)%2])
 	} else {
 		m.scope = open(ctx)
 		m.ctx, m.watch = m.scope, watch(&w.watcher, m.scope)
@@ -121,7 +121,7 @@ func TestScopesAgreeWithAModel(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := rand.New(rand.NewPCG(seed, 0))
 				base, cancel := context.WithCancelCause(context.Background())
-				w := &world{base: base}
+				w := &world{base: base, stopper: [2]*scope.Stopper{newStopper(), newStopper()}}
 				w.open(nil, r.IntN(2) == 0)
 				for range 50 {
 					switch m, op := w.all[max(r.IntN(len(w.all)), r.IntN(len(w.all)))], r.IntN(24); {

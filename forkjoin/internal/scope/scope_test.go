@@ -26,9 +26,11 @@ func open(ctx context.Context) *scope.Scope {
 	return s
 }
 
+func newStopper() *scope.Stopper { return scope.NewStopper(plain.Labels) }
+
 // lasting returns the context of a task that has not finished.
 func lasting(ctx context.Context, st *scope.Stopper) *scope.Lasting {
-	return scope.NewLasting(ctx, plain, st).Hold()
+	return scope.NewLasting(ctx, st, plain.Labels, *plain.Labels).Hold()
 }
 
 // A counter counts the calls of Expire.
@@ -49,7 +51,7 @@ func TestScopeHasItsBasesValuesAndDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		base, cancel := context.WithTimeoutCause(context.WithValue(t.Context(), key{}, 1), time.Second, errBoom)
 		defer cancel()
-		s := open(lasting(open(base), new(scope.Stopper)))
+		s := open(lasting(open(base), newStopper()))
 		deadline, _ := s.Deadline()
 		assert.Equal(t, time.Second, time.Until(deadline))
 		<-s.Done()
@@ -72,7 +74,7 @@ func TestScopeHoldsOpenARunThatItsBaseWraps(t *testing.T) {
 }
 
 func TestLastingHoldsOpenARunThatItsBaseWraps(t *testing.T) {
-	run, st := open(t.Context()), new(scope.Stopper)
+	run, st := open(t.Context()), newStopper()
 	first := lasting(context.WithValue(run, key{}, 1), st)
 	second := lasting(context.WithValue(first, key{}, 2), st)
 	run.Close()
@@ -84,7 +86,7 @@ func TestLastingHoldsOpenARunThatItsBaseWraps(t *testing.T) {
 
 func TestWithoutCancelNeitherHoldsNorFollows(t *testing.T) {
 	run := open(t.Context())
-	s, l := open(context.WithoutCancel(run)), lasting(context.WithoutCancel(run), new(scope.Stopper))
+	s, l := open(context.WithoutCancel(run)), lasting(context.WithoutCancel(run), newStopper())
 	run.Close()
 	assert.Error(t, run.Err())
 	assert.NoError(t, s.Err())
@@ -93,7 +95,7 @@ func TestWithoutCancelNeitherHoldsNorFollows(t *testing.T) {
 
 func TestSuccessorsKeepNoPredecessorButTheFirst(t *testing.T) {
 	var refs []weak.Pointer[scope.Scope]
-	s, st := open(t.Context()), new(scope.Stopper)
+	s, st := open(t.Context()), newStopper()
 	for range 100 {
 		between := lasting(s, st)
 		s.Close()
@@ -112,10 +114,10 @@ func TestSuccessorsKeepNoPredecessorButTheFirst(t *testing.T) {
 func TestContextThatGoesRoundExecutorsEndsWithAnyOfThem(t *testing.T) {
 	for stopped := range 3 {
 		var refs []weak.Pointer[scope.Lasting]
-		var stoppers [3]scope.Stopper
-		l := lasting(t.Context(), &stoppers[2])
+		stoppers := [...]*scope.Stopper{newStopper(), newStopper(), newStopper()}
+		l := lasting(t.Context(), stoppers[2])
 		for i := range 100 {
-			l = lasting(l, &stoppers[i%3])
+			l = lasting(l, stoppers[i%3])
 			l.Done()
 			refs = append(refs, weak.Make(l))
 		}
@@ -134,7 +136,7 @@ func TestContextThatGoesRoundExecutorsEndsWithAnyOfThem(t *testing.T) {
 }
 
 func TestContextsThatShareAnEndKeepTheirOwnValues(t *testing.T) {
-	st := new(scope.Stopper)
+	st := newStopper()
 	first, second := lasting(context.WithValue(t.Context(), key{}, 1), st), lasting(context.WithValue(t.Context(), key{}, 2), st)
 	done := first.Done()
 	assert.Equal(t, done, second.Done())

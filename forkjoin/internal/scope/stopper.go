@@ -10,8 +10,9 @@ import (
 )
 
 // A Stopper ends the contexts of one executor's tasks, finished or not, and fails
-// the scopes that come directly from them. The zero Stopper is ready.
+// the scopes that come directly from them.
 type Stopper struct {
+	plain   terms                 // of a context that has no labels and comes from no run
 	cause   atomic.Pointer[error] // written under mu
 	retired atomic.Bool           // likewise
 
@@ -19,6 +20,13 @@ type Stopper struct {
 	scopes    list.List[*Scope]
 	junctions table[junction]
 	endless   *junction // keeps the one for the bases that never end
+}
+
+// NewStopper returns the Stopper of an executor that has the given labels.
+func NewStopper(labels *Labels) *Stopper {
+	st := new(Stopper)
+	st.plain = terms{stopper: st, labels: labels, task: *labels}
+	return st
 }
 
 // A junction is a standard context that ends with a base or at Stop, and so gives a
