@@ -53,7 +53,7 @@ func (e *Executor) assign(en entry, force bool) bool {
 	t := en.task
 	hand := e.workers < max(e.core, 1) && e.spawn() || e.idle() > 0
 	if !hand && e.queue.live >= e.capacity && !e.mayDefer(t) {
-		if !force && (t == nil || t.place != blocked) { // those lose nothing by waiting
+		if !force && en.since == 0 { // one that Block holds loses nothing by waiting
 			e.expire()
 		}
 		hand = e.idle() > 0 || e.queue.live >= e.capacity && e.workers < e.max && e.spawn()
@@ -62,8 +62,7 @@ func (e *Executor) assign(en entry, force bool) bool {
 		}
 	}
 	switch {
-	case t != nil && t.since != 0: // it has been held by Block
-		en.since = t.since
+	case en.since != 0: // it has been held by Block
 	case hand:
 		en.since = e.sample()
 	default:
@@ -122,15 +121,11 @@ func (e *Executor) spawn() bool {
 func (e *Executor) rebalance() {
 	e.feed()
 	for l := e.blocked.Front(); l != nil; l = e.blocked.Front() {
-		t := l.Value
-		err := e.admit(t.entry(), false)
+		err := e.admit(l.Value.entry, false)
 		if err == errFull {
 			return
 		}
-		if err != nil {
-			t.place = offered
-		}
-		e.unblock(t, err)
+		l.Value.open(err)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/list"
 )
 
 // Block waits for room, in turn with other blocked submitters. It gives up when
@@ -19,38 +20,28 @@ func Block(ctx context.Context, r *Rejection) error {
 		if err := e.admit(t.entry(), t.stage); err != errFull {
 			return err
 		}
-		g = &gate{Unqueued: engine.Unqueued{Of: &e.group}}
-		g.node.Own(g, 0, "")
-		g.node.Ready()
-		t.place, t.gate = blocked, g
-		if t.since == 0 {
-			t.since = e.stampBehind(0)
-		}
-		e.blocked.PushBack(&t.inList)
-		e.counts.blocked++
+		g = e.hold(t.entry())
+		r.gate = g
 		return nil
 	})
 	if g == nil {
 		return err
 	}
-	err = g.node.Await(ctx)
-	t, e := r.task, r.task.e
-	e.lock()
-	defer e.unlock()
-	if t.gate == g {
-		t.place = offered
-		e.unblock(t, err)
-	}
-	return g.node.Err()
+	return g.wait(ctx)
 }
 
-// unblock ends the wait of t's submitter with err. e.mu is held.
-func (e *Executor) unblock(t *task, err error) {
-	e.blocked.Remove(&t.inList)
-	e.counts.blocked--
-	t.gate.node.Seize(err)
-	e.settle(&t.gate.node)
-	t.gate = nil
+// block does what Block does, for an executor that has that for its policy and so
+// needs no Rejection. It releases e.mu.
+func (e *Executor) block(ctx context.Context, en entry) error {
+	g := e.hold(en)
+	e.unlock()
+	err := g.wait(ctx)
+	if err != nil {
+		e.lock()
+		e.reject(g.entry, err)
+		e.unlock()
+	}
+	return err
 }
 
 // A gate is what a blocked submitter waits for. To the wait graph it is a task
@@ -58,7 +49,51 @@ func (e *Executor) unblock(t *task, err error) {
 type gate struct {
 	engine.Unqueued
 	engine.NoJob
-	node engine.Node
+	node  engine.Node
+	e     *Executor
+	entry entry
+	link  list.Link[*gate] // in e.blocked
 }
 
 func (*gate) Describe() (noun, reason string) { return "room in the queue", "" }
+
+// hold puts en in line for room. e.mu is held.
+func (e *Executor) hold(en entry) *gate {
+	if en.since == 0 {
+		en.since = e.stampBehind(e.counts.blocked)
+	}
+	if t := en.task; t != nil {
+		t.place, t.since = blocked, en.since
+	}
+	g := &gate{Unqueued: engine.Unqueued{Of: &e.group}, e: e, entry: en}
+	g.node.Own(g, 0, "")
+	g.node.Ready()
+	g.link.Value = g
+	e.blocked.PushBack(&g.link)
+	e.counts.blocked++
+	return g
+}
+
+// wait returns nil once the entry has been accepted, or else why it will not be.
+func (g *gate) wait(ctx context.Context) error {
+	if err := g.node.Await(ctx); err != nil {
+		g.e.lock()
+		defer g.e.unlock()
+		g.open(err)
+	}
+	return g.node.Err()
+}
+
+// open ends the submitter's wait with err, unless that has been done. e.mu is held.
+func (g *gate) open(err error) {
+	e := g.e
+	if !e.blocked.Remove(&g.link) {
+		return
+	}
+	if t := g.entry.task; t != nil && err != nil {
+		t.place = offered
+	}
+	e.counts.blocked--
+	g.node.Seize(err)
+	e.settle(&g.node)
+}

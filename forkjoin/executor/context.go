@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/magpie/magpie/forkjoin/internal/scope"
+	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // contextFor returns the context for a task that is submitted with ctx. Its Release
@@ -23,7 +24,11 @@ func (e *Executor) contextFor(ctx context.Context) *scope.Lasting {
 // suits reports whether l, which may be nil, will do for a task that the caller
 // submits with ctx.
 func (e *Executor) suits(l *scope.Lasting, ctx context.Context) bool {
-	return l.Serves(ctx, e.stopper) && l.TaskLabels().Set == e.group.TaskLabels(l.Labels()).Set
+	if !l.Serves(ctx, e.stopper) {
+		return false
+	}
+	own, task := goroutine.CurrentLabels(), l.TaskLabels().Set
+	return own == (goroutine.Labels{}) && task == l.Labels().Set || task == e.group.TaskLabels(l.Labels()).Set
 }
 
 // forgetContext keeps an idle executor from holding on to a request.

@@ -63,6 +63,7 @@ type Executor struct {
 	entry    inspect.Entry
 	sched    *scheduler.Scheduler[engine.Node]
 	pacer    *pacer // nil unless the queue is Handoff
+	blocks   bool   // the policy is Block
 	onDonePC uintptr
 	stopper  *scope.Stopper // apart, so that a task's context keeps no executor alive
 	_        cpu.CacheLinePad
@@ -102,7 +103,7 @@ type Executor struct {
 	inDeques list.List[*task] // those, oldest first
 	passed   int              // tasks begun since one of those was last given a turn
 	stages   list.List[*task] // those whose input has not settled
-	blocked  list.List[*task] // submitters waiting for room
+	blocked  list.List[*gate] // submitters waiting for room
 	series   list.List[*task] // periodic tasks
 	futures  futures
 	watcher  scope.Watcher
@@ -140,7 +141,7 @@ func New(cfg Config) (*Executor, error) {
 		e.pacer = newPacer()
 	}
 	e.mail.courier = e.courier
-	e.onDonePC = engine.PC(cfg.OnDone)
+	e.blocks, e.onDonePC = engine.PC(cfg.OnFull) == engine.PC(Block), engine.PC(cfg.OnDone)
 
 	err := e.group.Open(scheduler.Config{Name: cfg.Name, Threads: cfg.Threads, Logger: cfg.Logger}, (*manager)(e), nil)
 	if err != nil {
@@ -228,13 +229,19 @@ func (e *Executor) unlock() {
 	if e.warm == 0 && e.handed.live == 0 || e.state != open {
 		e.forgetContext()
 	}
-	if !e.signal && !e.readied && e.settled == nil && e.state != shutDown {
+	if !e.signal && !e.readied && len(e.settled) == 0 && e.state != shutDown {
 		e.mu.Unlock()
 		return
 	}
-	signal, readied, settled := e.signal, e.readied, e.settled
-	e.signal, e.readied, e.settled = false, false, nil
-	if settled != nil {
+	// A worker may have taken what was handed out for another, who need not then wake.
+	signal, readied := e.signal && e.handed.live > 0, e.readied
+	var room [4]*engine.Node
+	settled := append(room[:0], e.settled...)
+	if clear(e.settled); cap(e.settled) > len(room) {
+		e.settled = nil
+	}
+	e.signal, e.readied, e.settled = false, false, e.settled[:0]
+	if len(settled) > 0 {
 		e.settling++
 	}
 	end := e.state == shutDown && e.busy+e.waiting()+e.delayed.live+e.settling+e.reporting+e.mail.couriers+e.lent == 0
@@ -249,7 +256,7 @@ func (e *Executor) unlock() {
 	if readied {
 		e.group.Readied()
 	}
-	if settled != nil {
+	if len(settled) > 0 {
 		for _, n := range settled {
 			n.Settle()
 		}

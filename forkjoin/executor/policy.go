@@ -21,6 +21,7 @@ type Policy func(ctx context.Context, r *Rejection) error
 // the policy returns.
 type Rejection struct {
 	task   *task
+	gate   *gate // the last that Block made; guarded by e.mu
 	stats  Stats
 	budget error // why no worker could start, though there are fewer than Max
 }
@@ -83,23 +84,31 @@ func (r *Rejection) apply(ctx context.Context) (err error) {
 		}
 		e.lock()
 		defer e.unlock()
-		if t.place == blocked { // by a goroutine that the policy left behind
-			t.place = offered
-			e.unblock(t, errHandled)
+		if r.gate != nil {
+			r.gate.open(errHandled) // the policy may have left a goroutine waiting there
 		}
 		switch {
 		case t.place != offered:
 		case err == nil:
 			e.discard(t)
 		default:
-			e.counts.rejected++
-			e.observe(t.since) // Block may have held it
-			e.settle(e.drop(t, err))
+			e.reject(t.entry(), err)
 		}
 	}()
 	err = e.cfg.OnFull(ctx, r)
 	returned = true
 	return err
+}
+
+// reject lets go of en, which the policy has refused with err. e.mu is held.
+func (e *Executor) reject(en entry, err error) {
+	e.counts.rejected++
+	e.observe(en.since) // Block may have held it
+	if en.task != nil {
+		e.settle(e.drop(en.task, err))
+	} else {
+		en.ctx.Release()
+	}
 }
 
 // discard accepts t only to drop it. e.mu is held.

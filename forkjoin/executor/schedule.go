@@ -47,7 +47,7 @@ func (e *Executor) periodic(ctx context.Context, first time.Duration, s *series,
 	run := func(ctx context.Context) (struct{}, error) { return struct{}{}, fn(ctx) }
 	j, err := newValueJob(ctx, e, run, engine.PC(fn), opts)
 	if err == nil {
-		j.task.series = s
+		j.task.details = &details{j.task.name, j.task.priority, s}
 		err = e.schedule(ctx, &j.task, first)
 	}
 	return j.future(err)

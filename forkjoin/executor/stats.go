@@ -76,7 +76,7 @@ func (e *Executor) describe(state *inspect.GroupState) {
 		state.Oldest = en.backlog(s.OldestQueued)
 	}
 	if l := e.blocked.Front(); l != nil {
-		state.Load.FirstBlocked = entry{task: l.Value}.backlog(e.now() - l.Value.since.time())
+		state.Load.FirstBlocked = l.Value.entry.backlog(e.now() - l.Value.entry.since.time())
 	}
 }
 

@@ -56,7 +56,9 @@ func (e *Executor) offerCall(ctx context.Context, fn func(context.Context)) erro
 		if e.pacer != nil {
 			e.pace(ctx)
 		}
-		err = e.admit(en, false)
+		if err = e.admit(en, false); err == errFull && e.blocks {
+			return e.block(ctx, en)
+		}
 	}
 	if err != nil {
 		e.countRefusal(err)
@@ -98,6 +100,9 @@ func (e *Executor) submit(ctx context.Context, t *task, w *engine.Worker) (err e
 		err = e.admitLocal(t, w)
 	} else {
 		err = e.admit(t.entry(), false)
+	}
+	if err == errFull && e.blocks {
+		return e.block(ctx, t.entry())
 	}
 	r := e.refuse(t, err)
 	if r == nil && err != nil {

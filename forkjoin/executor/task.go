@@ -18,7 +18,7 @@ const (
 	// Not accepted yet.
 	offered  place = iota // with its submitter, or the policy
 	upstream              // a stage whose input has not settled; in stages
-	blocked               // its submitter waits for room
+	blocked               // its submitter waits at a gate
 
 	// Accepted.
 	delayed
@@ -46,14 +46,12 @@ type job interface {
 // A task is everything known of a submission. It is the body of its node.
 type task struct {
 	// Fixed.
-	e        *Executor
-	name     string
-	priority int
-	pc       uintptr
-	node     *engine.Node // the future, or just a deque's entry; may be nil
-	silent   bool         // nobody can read the node
-	stage    bool
-	series   *series
+	e *Executor
+	*details
+	pc     uintptr
+	node   *engine.Node // the future, or just a deque's entry; may be nil
+	silent bool         // nobody can read the node
+	stage  bool
 
 	// Guarded by e.mu, except that whoever is running the task may read them.
 	place     place
@@ -63,11 +61,19 @@ type task struct {
 	since     stamp
 	began     time.Duration // when it started, if since is sampled
 	worker    *worker       // whose outermost task it is, while it runs
-	gate      *gate         // while blocked
 	watch     *scope.Watch  // on its context, if any
 	inFutures list.Link[*task]
-	inList    list.Link[*task] // in e.stages, e.inDeques, e.blocked or e.series
+	inList    list.Link[*task] // in e.stages, e.inDeques or e.series
 }
+
+// details is what most tasks do without, and so share.
+type details struct {
+	name     string
+	priority int
+	series   *series
+}
+
+var noDetails = new(details)
 
 // prepare fills in t, or returns why it cannot be submitted. If node is not
 // nil, it becomes the task's future.
@@ -83,6 +89,9 @@ func (t *task) prepare(ctx context.Context, e *Executor, j job, pc uintptr, node
 	}
 	t.e, t.job, t.pc, t.node, t.silent = e, j, pc, node, node == nil
 	t.inFutures.Value, t.inList.Value = t, t
+	if t.details = noDetails; len(opts) > 0 {
+		t.details = new(details)
+	}
 	for _, o := range opts {
 		if o.named {
 			t.name = o.name

@@ -132,15 +132,20 @@ func (w *worker) Poll() *engine.Node {
 // take claims the next task, if there is one. e.mu is held.
 func (w *worker) take() {
 	e := w.e
-	for w.next == nil && e.handed.live+e.queue.live > 0 {
+	w.takeWaiting()
+	if e.blocked.Front() != nil || e.queue.live > 0 && (e.idle() > 0 || e.wantsWorker()) {
+		e.rebalance()
+		w.takeWaiting() // a blocked submitter's task may have been handed to w
+	}
+}
+
+func (w *worker) takeWaiting() {
+	for e := w.e; w.next == nil && e.handed.live+e.queue.live > 0; {
 		from := &e.handed
 		if from.live == 0 {
 			from = &e.queue
 		}
 		w.begin(from.pop(false))
-	}
-	if e.blocked.Front() != nil || e.queue.live > 0 && (e.idle() > 0 || e.wantsWorker()) {
-		e.rebalance()
 	}
 }
 
@@ -152,7 +157,7 @@ func (w *worker) begin(en entry) {
 		return
 	}
 	w.began = e.observe(en.since)
-	w.busy, w.more = true, e.queue.live > 0
+	w.busy, w.more = true, e.queue.live+e.counts.blocked > 0
 	e.busy++
 	if !w.warm {
 		w.warm = true
