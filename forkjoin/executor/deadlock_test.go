@@ -70,14 +70,14 @@ func TestWaitInSingleForADelayedTaskOrStageIsADeadlock(t *testing.T) {
 	})
 }
 
-func TestRingOfFullExecutorsIsReportedOnce(t *testing.T) {
+func TestRingOfOrderedExecutorsIsReportedOnce(t *testing.T) {
 	testenv.EachProcs(t, func(t *testing.T) {
 		for _, n := range []int{2, 3, 20} {
 			synctest.Test(t, func(t *testing.T) {
 				var es []*executor.Executor
 				var want []string
 				for i := range n {
-					es = append(es, start(t, named(fmt.Sprint(i), executor.Fixed(1))))
+					es = append(es, start(t, named(fmt.Sprint(i), executor.Single())))
 					want = append(want, fmt.Sprint(i, "/outer"), fmt.Sprint(i, "/inner"))
 				}
 				g := newGate(t)
@@ -93,9 +93,9 @@ func TestRingOfFullExecutorsIsReportedOnce(t *testing.T) {
 	})
 }
 
-func TestTwoFullExecutorsAreBothNamed(t *testing.T) {
+func TestTwoFullExecutorsThatWaitForEachOtherFinish(t *testing.T) {
 	eachKind(t, 2, func(t *testing.T, cfg executor.Config) {
-		a, b := start(t, named("left", cfg)), start(t, named("right", cfg))
+		a, b := start(t, cfg), start(t, cfg)
 		g := newGate(t)
 		var fs []*future
 		for range 2 {
@@ -103,9 +103,10 @@ func TestTwoFullExecutorsAreBothNamed(t *testing.T) {
 		}
 		synctest.Wait()
 		g.Open()
-		err := onlyError(t, fs...)
-		assert.ErrorContains(t, err, `"left"`)
-		assert.ErrorContains(t, err, `"right"`)
+		for _, f := range fs {
+			assert.Equal(t, 1, get(t, f))
+		}
+		assert.Equal(t, [2]int64{2, 2}, [2]int64{a.Stats().PeakWorkers, b.Stats().PeakWorkers})
 	})
 }
 
@@ -125,6 +126,7 @@ func TestNoDeadlockWhileAWorkerMayYetFinish(t *testing.T) {
 		p, outside := forkjoin.NewPromise[int]()
 		submit(t, a, outside.Get)
 		f1, f2 := standoff(t, a, b)
+		time.Sleep(time.Hour)
 		assert.False(t, testenv.Settled(f1) || testenv.Settled(f2))
 		p.Resolve(0)
 		assert.Equal(t, 2, get(t, f1)+get(t, f2))
@@ -140,14 +142,14 @@ func TestDeadlockGrowsAnExecutorBelowMax(t *testing.T) {
 	})
 }
 
-func TestShrinkingIntoADeadlockIsReported(t *testing.T) {
+func TestShrinkingIntoAStandoffIsNoticed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b := start(t, executor.Fixed(2)), start(t, executor.Fixed(1))
 		g := occupy(t, a, 1)
 		f1, f2 := standoff(t, a, b)
 		require.NoError(t, a.Resize(1, 1))
 		g.Open()
-		assert.ErrorIs(t, onlyError(t, f1, f2), forkjoin.ErrDeadlock)
+		assert.Equal(t, 2, get(t, f1)+get(t, f2))
 	})
 }
 

@@ -136,8 +136,9 @@ func TestWaitForASlowTaskIsNoDeadlock(t *testing.T) {
 	})
 }
 
-// Tasks submit children to random executors and wait for them in random ways. With one
-// executor that has room for all, none may fail, and no more than Max may run at once.
+// Tasks submit children to random executors and wait for them, and for other tasks, in random
+// ways. If they keep to their children, on one executor that has room for all, none may fail, and
+// no more than Max may run at once.
 func TestRandomTreesOfWaitsEnd(t *testing.T) {
 	var waits []func(context.Context, *future) error
 	for _, name := range []string{"Get", "Get that can be cancelled", "All", "Any", "Any of All", "All of Any", "Completed"} {
@@ -152,18 +153,33 @@ func TestRandomTreesOfWaitsEnd(t *testing.T) {
 				es = nil
 				for range 1 + r.IntN(3) {
 					queue := []executor.Queue{executor.Unbounded(), executor.Handoff(), executor.Bounded(2), executor.LIFO(1), executor.Stealing()}[r.IntN(5)]
-					es = append(es, start(t, unlocked(executor.Config{Core: 1 + r.IntN(3), Queue: queue, OnFull: executor.Block})))
+					cfg := executor.Config{Core: 1 + r.IntN(3), Queue: queue, OnFull: executor.Block}
+					cfg.Ordered = cfg.Core == 1 && queue != executor.Stealing() && r.IntN(2) == 0
+					es = append(es, start(t, unlocked(cfg)))
 				}
 			}
 			var running atomic.Int32
+			var all testenv.Journal[*future]
 			var tree func(depth int) task
 			tree = func(depth int) task {
 				var steps []func(context.Context) (func() error, error)
 				for range r.IntN(2)*depth + min(depth, 1) {
 					e, wait, child := es[r.IntN(len(es))], waits[r.IntN(len(waits))], tree(depth-1)
+					stray := 0
+					if !roomy && r.IntN(4) == 0 {
+						stray = r.IntN(1000)
+					}
 					steps = append(steps, func(ctx context.Context) (func() error, error) {
 						f, err := executor.Submit(ctx, e, child)
-						return func() error { return wait(ctx, f) }, err
+						if err == nil {
+							all.Add(f)
+						}
+						return func() error {
+							if fs := all.All(); stray > 0 {
+								return errors.Join(wait(ctx, fs[stray%len(fs)]), wait(ctx, f))
+							}
+							return wait(ctx, f)
+						}, err
 					})
 				}
 				return func(ctx context.Context) (_ int, errs error) {

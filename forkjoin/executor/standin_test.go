@@ -150,7 +150,7 @@ func TestRecursionOfBarredWaitsFinishes(t *testing.T) {
 	})
 }
 
-func TestStandInRunsOnlyWhatIsWaitedForOldestFirst(t *testing.T) {
+func TestStandInRunsOnlyWhatIsWaitedFor(t *testing.T) {
 	for _, queue := range []executor.Queue{executor.Unbounded(), executor.LIFO(0), executor.Priority(0), executor.Stealing()} {
 		synctest.Test(t, func(t *testing.T) {
 			e := start(t, executor.Config{Core: 1, Queue: queue})
@@ -166,7 +166,7 @@ func TestStandInRunsOnlyWhatIsWaitedForOldestFirst(t *testing.T) {
 				return 0, err
 			}))
 			finish(t, e)
-			assert.Equal(t, []string{"a", "b", "c", "parent", "unrelated"}, ran.All())
+			assert.Equal(t, []string{"c", "a", "b", "parent", "unrelated"}, ran.All())
 		})
 	}
 }
