@@ -105,7 +105,7 @@ func choices(v *vertex) (to []*vertex, need waitgraph.Need) {
 	n, g := v.Value.node, v.Value.group
 	switch {
 	case g != nil:
-		if g.nAsleep == 0 || !g.sleeps(0) {
+		if !g.standsStill() {
 			return nil, waitgraph.None
 		}
 		for s := range g.asleep.All() {
@@ -115,9 +115,11 @@ func choices(v *vertex) (to []*vertex, need waitgraph.Need) {
 		}
 		return to, waitgraph.Any
 	case n.is(opaque):
-		inputs := n.inputs()
+		// Start where the waiter has got to, or a range over Completed would pay at each
+		// tick for all that it has seen.
+		inputs, first := n.inputs(), int(n.extra().nextInput.Load())
 		for i := range inputs {
-			if in := inputs[i].Node; in.Settled() && in.Err() == nil && !n.borrowsInputs() || !in.Settled() && in.plainlyLive() {
+			if in := inputs[(first+i)%len(inputs)].Node; in.Settled() && in.Err() == nil && !n.borrowsInputs() || !in.Settled() && in.plainlyLive() {
 				return nil, waitgraph.None
 			}
 		}
@@ -135,7 +137,8 @@ func choices(v *vertex) (to []*vertex, need waitgraph.Need) {
 	return nil, waitgraph.All
 }
 
-// plainlyLive reports whether n waits for nothing that the graph could know of.
+// plainlyLive reports whether n waits for nothing that the graph could know of, or for an
+// executor that is not at a standstill. The graph's lock is held.
 func (n *Node) plainlyLive() bool {
 	switch n.phase() {
 	case claimed:
@@ -144,8 +147,12 @@ func (n *Node) plainlyLive() bool {
 		return len(n.inputs()) == 0 && (n.is(opaque) || !n.is(event))
 	}
 	g := n.group()
-	return g == nil || !g.executor
+	return g == nil || !g.executor || !g.standsStill()
 }
+
+// standsStill reports whether the executor g has workers, and all sleep. The graph's
+// lock is held.
+func (g *Group) standsStill() bool { return g.nAsleep > 0 && g.sleeps(0) }
 
 // failOne fails a wait that lies on a cycle of stuck vertices, that of s if it does, and
 // reports whether there was one.
