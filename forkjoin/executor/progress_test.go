@@ -232,6 +232,11 @@ func TestWaitsInAFullExecutorAllocateInStepWithTheChildren(t *testing.T) {
 		"Any of All": func(ctx context.Context, fs []*future) error {
 			return testenv.ErrOf(forkjoin.Any(forkjoin.All(fs...)).Get(ctx))
 		},
+		"All with a timeout": func(ctx context.Context, fs []*future) error {
+			ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
+			defer cancel()
+			return testenv.ErrOf(forkjoin.All(fs...).Get(ctx))
+		},
 		"timeouts": func(ctx context.Context, fs []*future) (errs error) {
 			for _, f := range fs {
 				errs = errors.Join(errs, testenv.ErrOf(getInTime(ctx, f)))
