@@ -21,7 +21,7 @@ func failed[T any](err error) *Future[T] { return (*Future[T])(engine.Failed[T](
 // Join waits for the result on behalf of the task t.
 //
 // If the future's task has not started, Join runs it. If it is running, Join
-// helps with its descendants, or sleeps while a spare stands in. Join returns
+// helps with whatever that needs, or sleeps while a spare stands in. Join returns
 // early with t.Err() if t's run is cancelled, and at once with a
 // [*DeadlockError] if the wait would close a cycle.
 func (f *Future[T]) Join(t *Task) (v T, err error) {

@@ -65,12 +65,16 @@ func deadlock(cycle []check.Result) *engine.DeadlockError {
 		case engine.Event:
 			_, reasons[len(err.Cycle)-1] = job.Describe()
 		case *task:
-			if last != nil && job.parent == last {
+			key, _ := job.job.(engine.Keyed)
+			if last != nil && job.parent == last && key == nil {
 				reasons[len(err.Cycle)-1] = "waits for its " + roleNames[job.role] + ","
 			}
 			info := engine.TaskInfo{Pool: job.Group().Name(), Site: engine.Site(job.pc)}
 			if name := job.name.Load(); name != nil {
 				info.Name = *name
+			}
+			if info.Name == "" {
+				info.Name = engine.KeyName(key)
 			}
 			err.Cycle, last = append(err.Cycle, info), job
 		}

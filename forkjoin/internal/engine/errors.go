@@ -36,9 +36,26 @@ func newDeadlockError(cycle []TaskInfo, reasons map[int]string) *DeadlockError {
 	return err
 }
 
+// A refusal is a DeadlockError that is yet to name its members by their keys.
+type refusal struct {
+	err  *DeadlockError
+	keys []Keyed // of each member, or nil
+}
+
+// named returns the error. The refused waiter calls it, with no lock held.
+func (r *refusal) named() *DeadlockError {
+	for i, k := range r.keys {
+		if task := &r.err.Cycle[i]; task.Name == "" {
+			task.Name = KeyName(k)
+		}
+	}
+	return r.err
+}
+
 // report describes a cycle of edges that starts at a task.
-func report(edges []*edge) *DeadlockError {
+func report(edges []*edge) *refusal {
 	var cycle []TaskInfo
+	var keys []Keyed
 	reasons := make(map[int]string)
 	because := func(reason string) { reasons[len(cycle)-1] = reason }
 	for _, e := range edges {
@@ -49,12 +66,12 @@ func report(edges []*edge) *DeadlockError {
 			_, reason := n.event().Describe()
 			because(reason)
 		case n.is(reused) && n.pc == 0 && len(cycle) > 0:
-			// One of the halves that Do makes of its branches.
+			// One of the halves that Do and SplitN make of their branches.
 		default:
-			cycle = append(cycle, n.info())
+			cycle, keys = append(cycle, n.info()), append(keys, n.keyed())
 		}
 		switch to := e.To.Value.node; {
-		case e.Value.kind != forkEdge:
+		case e.Value.kind != forkEdge || to.keyed() != nil:
 		case to.is(reused):
 			because("waits for its branch,")
 		case to.is(forked):
@@ -63,5 +80,5 @@ func report(edges []*edge) *DeadlockError {
 			because("waits for its nested run,")
 		}
 	}
-	return newDeadlockError(cycle, reasons)
+	return &refusal{newDeadlockError(cycle, reasons), keys}
 }

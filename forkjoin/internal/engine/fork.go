@@ -26,6 +26,19 @@ func (t *Task) Fork(n *Node, job Job, pc uintptr) {
 	t.w.Push(n)
 }
 
+// Call is Fork for a node that t is about to join. If it can, it runs n at once, where no
+// thief is woken for it.
+func (t *Task) Call(n *Node, job Job, pc uintptr) {
+	if t.Checking() || t.run.observed() || t.w.thread.depth >= maxDepth {
+		t.Fork(n, job, pc)
+		return
+	}
+	self := t.self()
+	n.job, n.pc, n.traits, n.run = job, pc, forked, t.run
+	n.parent.Store(self)
+	t.w.exec(n, self)
+}
+
 // maxBlock is the most nodes in one allocation. A larger one would need a header
 // from Go's allocator, and was no faster in the benchmark of Task.Go.
 const maxBlock = 8

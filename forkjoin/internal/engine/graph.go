@@ -151,7 +151,7 @@ func expand(n *Node) *vertex {
 }
 
 // addWait adds the edge of wr, unless it would close a cycle.
-func (g *waitGraph) addWait(wr *waiter, n *Node) error {
+func (g *waitGraph) addWait(wr *waiter, n *Node) *refusal {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	from, to := link(wr.self), expand(n)

@@ -13,7 +13,8 @@ func PC(fn any) uintptr { return uintptr(reflect.ValueOf(fn).UnsafePointer()) }
 func Site(pc uintptr) string { return symbol.Of(pc).String() }
 
 // Aliased is implemented by the Job of a root whose run has only the library's own
-// functions for tasks. Every one of them is known by the pc that Alias returns.
+// functions for tasks. Every one of them is known by the pc that Alias returns. Branches
+// may implement it too, for their halves that have no function.
 type Aliased interface{ Alias() uintptr }
 
 // identify records what r is known by, given its new root.
@@ -35,6 +36,11 @@ func (r *Run) PC() uintptr { return r.pc }
 // site returns the function that the claimed node n is known by. One of the halves
 // that Do makes of its branches has none of its own.
 func (n *Node) site() uintptr {
+	if b, ok := n.job.(*branch); ok && n.pc == 0 {
+		if a, ok := b.branches.(Aliased); ok && !n.run.aliased {
+			return a.Alias()
+		}
+	}
 	if r := n.run; r != nil && (r.aliased || n.pc == 0) {
 		return r.pc
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -180,6 +181,9 @@ func (n *Node) beneath() *Node {
 
 func (n *Node) snapshot() NodeState {
 	s := NodeState{TaskInfo: n.info(), Kind: "task"}
+	if k := n.keyed(); k != nil && s.Name == "" && inert(reflect.ValueOf(k.Key())) {
+		s.Name = KeyName(k)
+	}
 	if e := n.event(); e != nil {
 		s.Kind, _ = e.Describe()
 	} else {

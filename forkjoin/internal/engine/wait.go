@@ -57,8 +57,8 @@ type waiter struct {
 	request list.Link[*waiter] // in the requests of wanted's group, while asleep
 	wanted  *Node              // see standin.go
 
-	overdue  atomic.Bool                   // set by the monitor: the first, cheap way to wait has had its time
-	deadlock atomic.Pointer[DeadlockError] // set under the graph's lock
+	overdue  atomic.Bool             // set by the monitor: the first, cheap way to wait has had its time
+	deadlock atomic.Pointer[refusal] // set under the graph's lock
 }
 
 // A step is a node on the way to the leaf.
@@ -96,8 +96,8 @@ func (wt wait) join(t *Task, n *Node) error {
 	}
 	wr := &waiter{wait: wt, w: t.w, self: self, bell: t.w.bell(), done: wt.ctx.Done()}
 	if n.parent.Load() != self {
-		if err := graph.addWait(wr, n); err != nil {
-			return err
+		if r := graph.addWait(wr, n); r != nil {
+			return r.named()
 		}
 		defer graph.removeWait(wr)
 	}
@@ -149,8 +149,8 @@ func (wr *waiter) run(n *Node) error {
 	defer wr.truncate(0)
 	wr.cut.Store(math.MaxInt64)
 	for !n.Settled() && !scope.Closed(wr.done) {
-		if err := wr.deadlock.Load(); err != nil {
-			return err
+		if r := wr.deadlock.Load(); r != nil {
+			return r.named()
 		}
 		wr.truncate(wr.cut.Swap(math.MaxInt64))
 		if len(wr.path) == 0 {
