@@ -14,7 +14,7 @@ func (e *Executor) contextFor(ctx context.Context) *scope.Lasting {
 	if !e.suits(l, ctx) {
 		if l = e.latest.Load(); !e.suits(l, ctx) {
 			labels := e.group.Values(ctx).Labels
-			l = scope.NewLasting(ctx, e.stopper, labels, e.group.TaskLabels(labels))
+			l = scope.NewLasting(ctx, e.stopper, labels, *e.group.TaskLabels(labels))
 			e.latest.Store(l)
 		}
 	}
