@@ -60,6 +60,14 @@ func currentThread() *thread { return threads.Find(goroutine.Self()) }
 // Current returns the calling goroutine's running task, or nil.
 func Current() *Task { return currentThread().task() }
 
+// CurrentPool returns the pool that the caller works for, as it was given to Open, or nil.
+func CurrentPool() any {
+	if th := currentThread(); th != nil {
+		return th.worker.group.values.Pool
+	}
+	return nil
+}
+
 // task returns the running task of th, the caller's thread, having published
 // its frames. It returns nil if th is nil or is running a hook.
 func (th *thread) task() *Task {

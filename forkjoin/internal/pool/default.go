@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/magpie/magpie/forkjoin/internal/engine"
 	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/scheduler"
 )
@@ -15,6 +16,10 @@ var defaultPool struct {
 
 // Default returns the caller's default pool, which it makes on first use.
 func Default() *Pool {
+	// A task of a default pool has no need to read the clock, which tells of a bubble.
+	if p, ok := engine.CurrentPool().(*Pool); ok && p.permanent {
+		return p
+	}
 	if bubble.Inside() {
 		return bubbleDefault()
 	}
