@@ -55,3 +55,15 @@ func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) 
 	}
 	return sorting.ByKey(ctx, s, key)
 }
+
+// MergeFunc merges a and b, which are sorted by cmp, into a new slice. Of equal
+// elements, those of a come first. It does not change either. If they are not sorted,
+// the result still has exactly their elements. After an error, it is nil.
+//
+// It takes linear time, and allocates little but the result.
+func MergeFunc[S ~[]E, E any](ctx context.Context, a, b S, cmp func(a, b E) int) (S, error) {
+	if cmp == nil {
+		return nil, nilFunc("MergeFunc", "cmp")
+	}
+	return sorting.Merge(ctx, a, b, cmp)
+}

@@ -1,14 +1,16 @@
 package sorting
 
 import (
+	"cmp"
+
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
 )
 
 const (
-	// dealtBlock is the number of elements that are dealt into buckets together.
-	// Dealing all of a long slice at once would miss the TLB on most writes.
-	dealtBlock = 1 << 15
+	// maxBlock is the most elements that are dealt into buckets together. Dealing
+	// all of a long slice at once would miss the TLB on most writes.
+	maxBlock = 1 << 15
 
 	// A bucket should be short enough to be sorted by one deal. With more than
 	// maxBuckets, a block's share of each would be only a few cache lines.
@@ -16,105 +18,181 @@ const (
 	maxBuckets = 1024
 )
 
-// A bucketSorter is the state of one sort of a long slice by words. It works in
-// two steps, on pieces that fit in the cache. First it copies each block of the
-// slice, ordered by bucket. Then it sorts each bucket by tags, which index those
-// copies, and gathers the bucket's elements to their places in the slice.
-type bucketSorter[E any] struct {
+// A bucketSorter is the state of one sort by key in a run. It works in two steps, on
+// pieces that fit in the cache. First it copies each block of the slice, ordered by
+// bucket. Then it gathers each bucket from those copies, and sorts it into its place.
+type bucketSorter[E any, K key] struct {
+	plan
+	kind   *keyKind[K]
 	s      []E
-	words  []uint64   // match s, and then the copies
-	copies [][]E      // by block
-	bounds [][]uint16 // by block; bucket i is from bounds[i] up to bounds[i+1]
-	starts []int      // where in s each bucket goes, and then len(s)
-	tags   *tagSorter
+	size   int // of a block
+	blocks []block[E, K]
+	starts []int // where in s each bucket goes, and then len(s)
+	splitters[K]
 }
 
-// sortByBuckets sorts s by the matching words, which it overwrites. The scope must
-// be a task's.
-func sortByBuckets[E any](sc control.Scope, s []E, words []uint64) {
-	c := new(classifier)
-	plan(c, words, min(len(s)/bucketSize, maxBuckets))
-	blocks := control.CeilDiv(len(s), dealtBlock)
-	bs := &bucketSorter[E]{s, words, make([][]E, blocks), make([][]uint16, blocks), make([]int, c.buckets+1), newTagSorter(sc)}
-	control.Share(sc, blocks, func(sc control.Scope, cur *control.Cursor) {
-		old, buckets := make([]uint64, dealtBlock), make([]uint16, dealtBlock)
-		for b := range cur.Indexes(sc.Task) {
-			bs.deal(c, b, old, buckets)
+// A block has keys that match its part of the slice until it is dealt, and then its copy.
+type block[E any, K key] struct {
+	keys   []K
+	sorted bool // the keys were in order
+	copy   []E
+	bounds []uint16 // bucket i is from bounds[i] up to bounds[i+1]
+}
+
+func newBucketSorter[E any, K key](sc control.Scope, s []E, kind *keyKind[K]) *bucketSorter[E, K] {
+	p := naturalPlan(sc, compareGrain).on(sc, len(s))
+	size := min(max(len(s)/(8*p.width), p.grain), maxBlock)
+	return &bucketSorter[E, K]{plan: p, kind: kind, s: s, size: size, blocks: make([]block[E, K], control.CeilDiv(len(s), size))}
+}
+
+// sort sorts the slice. It calls keysOf once for each block, for the keys of s[lo:hi],
+// which it may overwrite. The scope must be a task's.
+func (bs *bucketSorter[E, K]) sort(sc control.Scope, keysOf func(sc control.Scope, lo, hi int) []K) {
+	control.Share(sc, len(bs.blocks), func(sc control.Scope, c *control.Cursor) {
+		for b := range c.Indexes(sc.Task) {
+			keys := keysOf(sc, b*bs.size, b*bs.size+min(bs.size, len(bs.s)-b*bs.size))
+			bs.blocks[b] = block[E, K]{keys: keys, sorted: naturalOrder[K]{}.ascending(keys) == len(keys)}
+		}
+	})
+	if sc.Stopped() || bs.isSorted() {
+		return
+	}
+
+	classify := bs.split(sc)
+	control.Share(sc, len(bs.blocks), func(sc control.Scope, c *control.Cursor) {
+		var spare []K
+		buckets := make([]uint16, bs.size)
+		for b := range c.Indexes(sc.Task) {
+			classify(buckets, bs.blocks[b].keys)
+			spare = bs.deal(b, buckets, spare)
 		}
 	})
 	if sc.Stopped() {
 		return
 	}
-	for _, bounds := range bs.bounds {
-		for i, n := range bounds {
-			bs.starts[i] += int(n)
+	bs.starts = make([]int, len(bs.plain)+1)
+	spread(sc, len(bs.starts), max(4*bs.pass/len(bs.blocks), 32), func(_ control.Scope, lo, hi int) {
+		starts := bs.starts[lo:hi]
+		for b := range bs.blocks {
+			for i, n := range bs.blocks[b].bounds[lo:hi] {
+				starts[i] += int(n)
+			}
 		}
-	}
+	})
 
-	done := make([]bool, c.buckets)
-	control.Share(sc, c.buckets, func(sc control.Scope, cur *control.Cursor) {
-		var tags []uint64
-		for i := range cur.Indexes(sc.Task) {
-			bs.gather(sc, i, &tags)
+	done := make([]bool, len(bs.plain))
+	control.Share(sc, len(done), func(sc control.Scope, c *control.Cursor) {
+		var w bucketScratch[E, K]
+		for i := range c.Indexes(sc.Task) {
+			bs.finish(sc, i, &w)
 			done[i] = true
 		}
 	})
 	// If the scope has stopped, s holds its elements only once all are gathered.
-	var tags []uint64
 	for i := range done {
 		if !done[i] {
-			bs.gather(sc, i, &tags)
+			bs.gather(sc, i)
 		}
 	}
 }
 
-// deal copies block b, using old and buckets as scratch space.
-func (bs *bucketSorter[E]) deal(c *classifier, b int, old []uint64, buckets []uint16) {
-	lo := b * dealtBlock
-	s := bs.s[lo:min(lo+dealtBlock, len(bs.s))]
-	words, old, buckets := bs.words[lo:][:len(s)], old[:len(s)], buckets[:len(s)]
-	bounds := make([]uint16, c.buckets+2)
-	for i, w := range words {
-		bucket := c.bucket(w)
-		old[i], buckets[i] = w, bucket
+func (bs *bucketSorter[E, K]) isSorted() bool {
+	for b := range bs.blocks {
+		if this := &bs.blocks[b]; !this.sorted || b > 0 && this.keys[0] < bs.blocks[b-1].keys[bs.size-1] {
+			return false
+		}
+	}
+	return true
+}
+
+// split chooses the splitters, and returns a function that gives keys their buckets.
+func (bs *bucketSorter[E, K]) split(sc control.Scope) func(buckets []uint16, keys []K) {
+	n := len(bs.s)
+	buckets := min(max(n/bucketSize, min(4*bs.width, n/bs.grain), 1), maxBuckets)
+	sample := make([]K, min(buckets*samplesPerBucket, n))
+	step := n / len(sample)
+	spread(sc, len(sample), compareGrain, func(_ control.Scope, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			at := i*step + scatter(i, step)
+			sample[i] = bs.blocks[at/bs.size].keys[at%bs.size]
+		}
+	})
+	quicksort(sc, sample, bs.kind.order, cmp.Compare[K], naturalPlan(sc, bs.kind.grain))
+	if sc.Stopped() {
+		sample = nil
+	}
+	bs.splitters = chooseSplitters(sample, len(sample)/buckets, bs.kind.next)
+	return bs.kind.index(bs.keys)
+}
+
+// deal copies block b in the order of the given buckets. It puts the block's keys in
+// spare, if that has room, and returns the array that they were in.
+func (bs *bucketSorter[E, K]) deal(b int, buckets []uint16, spare []K) []K {
+	old := bs.blocks[b].keys
+	s, buckets := bs.s[b*bs.size:][:len(old)], buckets[:len(old)]
+	bounds := make([]uint16, len(bs.plain)+2)
+	for _, bucket := range buckets {
 		bounds[bucket+2]++
 	}
 	next := word.StartsFromCounts(bounds)
-	dealt := make([]E, len(s))
+	if len(spare) < len(old) {
+		spare = make([]K, len(old))
+	}
+	keys, dealt := spare[:len(old)], make([]E, len(old))
 	for i, bucket := range buckets {
 		at := next[bucket]
-		next[bucket]++
-		words[at], dealt[at] = old[i], s[i]
+		next[bucket] = at + 1
+		keys[at], dealt[at] = old[i], s[i]
 	}
-	bs.copies[b], bs.bounds[b] = dealt, bounds[:c.buckets+1]
+	bs.blocks[b] = block[E, K]{keys: keys, copy: dealt, bounds: bounds}
+	return old
 }
 
-// gather puts the elements of a bucket in s: in order, unless the scope stops.
-func (bs *bucketSorter[E]) gather(sc control.Scope, bucket int, scratch *[]uint64) {
+// A bucketScratch is the space that a bucket needs while it is sorted.
+type bucketScratch[E any, K key] struct {
+	elements []E
+	keys     []K
+	tags     []uint64
+}
+
+// finish puts the elements of a bucket in s: in order, unless the scope stops.
+func (bs *bucketSorter[E, K]) finish(sc control.Scope, bucket int, w *bucketScratch[E, K]) {
 	s := bs.s[bs.starts[bucket]:bs.starts[bucket+1]]
-	if len(*scratch) < len(s) {
-		*scratch = make([]uint64, max(len(s), 2*bucketSize))
-	}
-	// Copying in order first fetches the elements much faster than the tags would.
-	tags := (*scratch)[:len(s)]
-	n := 0
-	for b, bounds := range bs.bounds {
-		lo, hi := int(bounds[bucket]), int(bounds[bucket+1])
-		copy(s[n:], bs.copies[b][lo:hi])
-		for i := b*dealtBlock + lo; i < b*dealtBlock+hi; i++ {
-			tags[n] = uint64(i)
-			n++
-		}
-	}
-	if sc.Stopped() {
+	if bs.plain[bucket] || len(s) < 2 {
+		bs.gather(sc, bucket)
 		return
 	}
-	index := indexBitsFor(len(bs.s))
-	bs.tags.sort(sc, tags, index, wordKeys(bs.words))
-	inHalves(sc, s, tags, func(s []E, tags []uint64) {
-		copies := bs.copies
-		for i, tag := range tags {
-			s[i] = copies[tag&index/dealtBlock][tag%dealtBlock]
+	if len(w.tags) < len(s) {
+		n := len(s) + len(s)/2
+		*w = bucketScratch[E, K]{make([]E, n), make([]K, n), make([]uint64, n)}
+	}
+	n := 0
+	for b := range bs.blocks {
+		from := &bs.blocks[b]
+		lo, hi := from.bounds[bucket], from.bounds[bucket+1]
+		copy(w.keys[n:], from.keys[lo:hi])
+		n += copy(w.elements[n:], from.copy[lo:hi])
+	}
+	sortInto(sc, s, w.elements, w.tags[:n], bs.kind.tagKeys(w.keys[:n]))
+}
+
+// gather puts the elements of a bucket in s, in their first order. It completes even
+// in a stopped scope.
+func (bs *bucketSorter[E, K]) gather(sc control.Scope, bucket int) {
+	start, n := bs.starts[bucket], bs.starts[bucket+1]-bs.starts[bucket]
+	if n == 0 {
+		return
+	}
+	at := make([]int, len(bs.blocks))
+	for b := range bs.blocks {
+		bounds := bs.blocks[b].bounds
+		at[b] = start
+		start += int(bounds[bucket+1] - bounds[bucket])
+	}
+	spread(sc, len(at), len(at)/max(n/bs.pass, 1), func(_ control.Scope, b, end int) {
+		for ; b < end; b++ {
+			from := &bs.blocks[b]
+			copy(bs.s[at[b]:], from.copy[from.bounds[bucket]:from.bounds[bucket+1]])
 		}
 	})
 }

@@ -31,8 +31,8 @@ func (c *classifier) cell(word uint64) uint16 {
 
 func (c *classifier) bucket(word uint64) uint16 { return c.cells[c.cell(word)] }
 
-// plan prepares c to divide the words of s among the given number of buckets, or fewer.
-func plan[E number](c *classifier, s []E, buckets int) {
+// prepare readies c to divide the words of s among the given number of buckets, or fewer.
+func prepare[E number](c *classifier, s []E, buckets int) {
 	sample := make([]uint64, buckets*samplesPerBucket)
 	step := len(s) / len(sample)
 	c.least, c.most = ^uint64(0), 0

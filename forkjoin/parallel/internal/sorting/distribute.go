@@ -46,7 +46,7 @@ func (numberOrder[E]) distribute(sc control.Scope, s []E) (starts []int) {
 	d := distributors.get(sc)
 	defer distributors.put(sc, d)
 	c := &d.classifier
-	plan(c, s, min(len(s)/(maxDeal/8), fanOut))
+	prepare(c, s, min(len(s)/(maxDeal/8), fanOut))
 	rests := (*[fanOut][blockLen]E)(unsafe.Pointer(&d.words))
 
 	var blocks, held [fanOut]int

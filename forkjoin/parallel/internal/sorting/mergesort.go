@@ -1,77 +1,74 @@
 package sorting
 
-import (
-	"slices"
-	"sync"
-
-	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
-)
-
-// maxLinearMerge is the most elements merged one at a time. A longer merge is
-// divided first, for a few more comparisons, which lets it be shared, be
-// stopped, and copy whole stretches that do not interleave.
-const maxLinearMerge = 256
+import "github.com/magpie/magpie/forkjoin/parallel/internal/control"
 
 // A mergesorter is the state shared by the pieces of one stable sort.
 //
 // A merge reads s and writes the buffer, and is copied back only once it is
 // whole, so s holds exactly its elements whenever cmp is called.
 type mergesorter[E any] struct {
+	merger[E]
 	s      []E
-	cmp    funcOrder[E]
-	grain  int
 	sorted int // s[:sorted] was in order to begin with
 
-	// The buffer is as long as s, and is made by the first merge that needs it.
-	// A checked sort makes it first, since once would order the branches.
-	buf      []E
-	once     sync.Once
-	checking bool
+	// The buffer matches s. Each block of it is made by the first merge that needs
+	// it, so no worker waits while another clears it all.
+	buffer [][]E
 
-	// Made once, since each value of a generic function is an allocation.
-	copy        func(dst, src []E)
-	sortBranch  control.Branch[[2]int] // lo and hi
-	mergeBranch control.Branch[mergeArgs[E]]
+	sortBranch, copyBranch control.Branch[[2]int] // lo and hi; nil on the caller
 }
 
-type mergeArgs[E any] struct{ dst, a, b []E }
-
-func mergesort[E any](sc control.Scope, s []E, cmp func(a, b E) int, grain int) {
-	m := &mergesorter[E]{s: s, cmp: cmp, grain: grain, copy: func(dst, src []E) { copy(dst, src) }}
-	m.sorted = sortedPrefix(sc, s, m.cmp.ascending)
+func mergesort[E any](sc control.Scope, s []E, cmp func(a, b E) int, p plan) {
+	sorted := sortedPrefix(sc, s, funcOrder[E](cmp).ascending, p.pass)
+	if sorted == len(s) {
+		return
+	}
+	m := &mergesorter[E]{s: s, sorted: sorted}
+	m.init(sc, len(s), cmp, p)
+	m.buffer, m.into = make([][]E, control.CeilDiv(len(s), m.block)), m.buffered
 	if sc.Task != nil {
 		m.sortBranch = control.BranchOf(func(sc control.Scope, r [2]int) { m.sort(sc, r[0], r[1]) })
-		m.mergeBranch = control.BranchOf(func(sc control.Scope, a mergeArgs[E]) { m.merge(sc, a.dst, a.a, a.b) })
-	}
-	if m.checking = sc.Checking(); m.checking {
-		m.buf = make([]E, len(s))
+		m.copyBranch = control.BranchOf(func(sc control.Scope, r [2]int) { m.copyBack(sc, r[0], r[1]) })
 	}
 	m.sort(sc, 0, len(s))
 }
 
-// sort sorts s[lo:hi].
+// buffered returns the buffer for s[lo:hi], which is within one block.
+func (m *mergesorter[E]) buffered(lo, hi int) []E {
+	b := lo / m.block
+	start := b * m.block
+	if m.buffer[b] == nil {
+		m.buffer[b] = make([]E, min(m.block, len(m.s)-start))
+	}
+	return m.buffer[b][lo-start : hi-start]
+}
+
+// sort sorts s[lo:hi], which starts a block or is within one.
 func (m *mergesorter[E]) sort(sc control.Scope, lo, hi int) {
 	if hi <= m.sorted || sc.Stopped() {
 		return
 	}
-	if hi-lo <= shortPiece {
+	mid, shared := lo+(hi-lo)/2, hi-lo > m.block
+	if shared {
+		mid = lo + control.CeilDiv(hi-lo, m.block)/2*m.block
+	} else if hi-lo <= m.short {
 		m.cmp.insert(m.s[lo:hi], max(m.sorted-lo, 1))
 		return
 	}
-	mid := lo + (hi-lo)/2
-	if sc.Task != nil && hi-mid >= m.grain && mid > m.sorted {
+	if shared && mid > m.sorted {
 		m.sortBranch.Split(sc, [2]int{lo, mid}, [2]int{mid, hi})
 	} else {
 		m.sort(sc, lo, mid)
 		m.sort(sc, mid, hi)
 	}
 	if !sc.Stopped() {
-		m.join(sc, lo, mid, hi)
+		m.join(sc, lo, mid, hi, shared)
 	}
 }
 
-// join merges the sorted runs s[lo:mid] and s[mid:hi] in place.
-func (m *mergesorter[E]) join(sc control.Scope, lo, mid, hi int) {
+// join merges the sorted runs s[lo:mid] and s[mid:hi] in place. Unless they are
+// shared, they are within one block.
+func (m *mergesorter[E]) join(sc control.Scope, lo, mid, hi int, shared bool) {
 	s := m.s
 	if m.cmp(s[mid], s[mid-1]) >= 0 {
 		return
@@ -82,76 +79,58 @@ func (m *mergesorter[E]) join(sc control.Scope, lo, mid, hi int) {
 
 	// A short overlap or a lone element needs no buffer.
 	switch {
-	case hi-lo <= shortPiece:
+	case hi-lo <= m.short:
 		m.cmp.insert(s[lo:hi], mid-lo)
 	case hi-mid == 1:
-		x := s[mid]
-		copy(s[lo+1:], s[lo:mid])
-		s[lo] = x
+		m.push(sc, s[lo:hi], s[mid], true)
 	case mid-lo == 1:
-		x := s[lo]
-		copy(s[lo:], s[mid:hi])
-		s[hi-1] = x
+		m.push(sc, s[lo:hi], s[lo], false)
+	case shared:
+		if m.merge(sc, lo, s[lo:mid], s[mid:hi]); !sc.Stopped() {
+			m.copyBack(sc, lo, hi)
+		}
 	default:
-		if !m.checking {
-			m.once.Do(func() { m.buf = make([]E, len(s)) })
-		}
-		m.merge(sc, m.buf[lo:hi], s[lo:mid], s[mid:hi])
-		if !sc.Stopped() {
-			inHalves(sc, s[lo:hi], m.buf[lo:hi], m.copy)
+		buf := m.buffered(lo, hi)
+		if m.fill(sc, buf, s[lo:mid], s[mid:hi]); !sc.Stopped() {
+			copy(s[lo:hi], buf)
 		}
 	}
 }
 
-// merge fills dst from the sorted slices a and b, taking from a on a tie.
-func (m *mergesorter[E]) merge(sc control.Scope, dst, a, b []E) {
-	switch {
-	case len(a) == 0 || len(b) == 0 || m.cmp(b[0], a[len(a)-1]) >= 0:
-		copy(dst[copy(dst, a):], b)
-		return
-	case m.cmp(b[len(b)-1], a[0]) < 0:
-		copy(dst[copy(dst, b):], a)
-		return
-	case len(dst) <= maxLinearMerge:
-		m.interleave(dst, a, b)
-		return
-	case sc.Stopped():
-		return
-	}
-
-	// Halve the longer run, and cut the other at the same value.
-	i, j := len(a)/2, len(b)/2
-	if len(a) >= len(b) {
-		j = m.countBelow(b, a[i])
+// copyBack copies s[lo:hi] from the buffer, even if the scope stops.
+func (m *mergesorter[E]) copyBack(sc control.Scope, lo, hi int) {
+	if first, last := lo/m.block, (hi-1)/m.block; first == last {
+		copy(m.s[lo:hi], m.buffered(lo, hi))
+	} else if mid := (first + last + 1) / 2 * m.block; hi-lo < 4*m.pass {
+		m.copyBack(sc, lo, mid)
+		m.copyBack(sc, mid, hi)
 	} else {
-		i = countUpTo(a, b[j], m.cmp)
+		m.copyBranch.Split(sc, [2]int{lo, mid}, [2]int{mid, hi})
 	}
-	if sc.Task != nil && len(dst) >= 8*m.grain {
-		m.mergeBranch.Split(sc, mergeArgs[E]{dst[:i+j], a[:i], b[:j]}, mergeArgs[E]{dst[i+j:], a[i:], b[j:]})
-		return
-	}
-	m.merge(sc, dst[:i+j], a[:i], b[:j])
-	m.merge(sc, dst[i+j:], a[i:], b[j:])
 }
 
-// interleave is merge, one element at a time.
-func (m *mergesorter[E]) interleave(dst, a, b []E) {
-	i, j := 0, 0
-	for i < len(a) && j < len(b) {
-		if m.cmp(b[j], a[i]) < 0 {
-			dst[i+j] = b[j]
-			j++
-		} else {
-			dst[i+j] = a[i]
-			i++
-		}
+// push puts x at the front of s or at its back, and drops the element at the other
+// end. It completes even if the scope stops.
+func (m *mergesorter[E]) push(sc control.Scope, s []E, x E, front bool) {
+	switch {
+	case sc.Task != nil && len(s) >= 8*m.pass:
+		m.pushHalves(sc, s, x, front)
+	case front:
+		copy(s[1:], s)
+		s[0] = x
+	default:
+		copy(s, s[1:])
+		s[len(s)-1] = x
 	}
-	copy(dst[i+j:], a[i:])
-	copy(dst[len(a)+j:], b[j:])
 }
 
-// countBelow returns how many elements of the sorted slice s are less than x.
-func (m *mergesorter[E]) countBelow(s []E, x E) int {
-	n, _ := slices.BinarySearchFunc(s, x, m.cmp)
-	return n
+func (m *mergesorter[E]) pushHalves(sc control.Scope, s []E, x E, front bool) {
+	mid := len(s) / 2
+	a, b := s[mid], x
+	if front {
+		a, b = x, s[mid-1]
+	}
+	sc.Both(
+		func(sc control.Scope) { m.push(sc, s[:mid], a, front) },
+		func(sc control.Scope) { m.push(sc, s[mid:], b, front) })
 }

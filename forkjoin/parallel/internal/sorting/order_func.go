@@ -161,11 +161,6 @@ func (cmp funcOrder[E]) insert(s []E, sorted int) {
 
 func (funcOrder[E]) distribute(control.Scope, []E) []int { return nil }
 
-// The plan for a funcOrder is the same on any pool, since it decides the order
-// of equal elements.
-func (funcOrder[E]) width(control.Scope) int { return 64 }
-func (funcOrder[E]) shortestChunk() int      { return 512 }
-
 // countUpTo returns how many elements of the sorted slice s do not exceed x.
 func countUpTo[E any](s []E, x E, cmp func(a, b E) int) int {
 	lo, hi := 0, len(s)

@@ -33,8 +33,6 @@ func (naturalOrder[E]) partition(sc control.Scope, s []E, pivot E, orEqual bool)
 	return front
 }
 
-func (naturalOrder[E]) width(sc control.Scope) int { return sc.Width() }
-
 // sweep extends a partition of s[:next], in which s[:front] is the front part,
 // to all of s, and returns the new front. It has no branch to mispredict: it
 // swaps every element with the first of the back part, and then adds the result

@@ -28,8 +28,6 @@ const (
 	crowded = 24
 )
 
-func (numberOrder[E]) shortestChunk() int { return 8 * numberGrain }
-
 func (numberOrder[E]) finish(sc control.Scope, s []E, repeated bool) bool {
 	if len(s) <= shortPiece {
 		slices.Sort(s)

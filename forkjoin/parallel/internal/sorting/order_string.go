@@ -3,6 +3,7 @@ package sorting
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
@@ -34,12 +35,14 @@ type tagger struct {
 
 var taggers stash[tagger]
 
-// serialNumbers never splits, since its grain is longer than any piece.
-var serialNumbers = quicksorter[uint64]{order: numberOrder[uint64]{}, cmp: cmp.Compare[uint64], grain: maxDeal}
+// serialNumbers sorts tags, and never splits.
+var serialNumbers = quicksorter[uint64]{
+	plan:  plan{grain: math.MaxInt, pass: math.MaxInt, width: 1, chunk: math.MaxInt, leaf: math.MaxInt, short: shortPiece},
+	order: numberOrder[uint64]{},
+	cmp:   cmp.Compare[uint64],
+}
 
 func (stringOrder) distribute(control.Scope, []string) []int { return nil }
-
-func (stringOrder) shortestChunk() int { return 8 * compareGrain }
 
 func (stringOrder) finish(sc control.Scope, s []string, repeated bool) bool {
 	if repeated || len(s) > maxTagged {

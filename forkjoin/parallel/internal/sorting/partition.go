@@ -2,14 +2,14 @@ package sorting
 
 import "github.com/magpie/magpie/forkjoin/parallel/internal/control"
 
-// partition is order.partition, divided among width workers. Each partitions one
-// chunk, and then the elements on the wrong side of the whole change places.
+// partition is order.partition, divided among width workers. They partition a few
+// chunks each, and then the elements on the wrong side of the whole change places.
 func (q *quicksorter[E]) partition(sc control.Scope, s []E, pivot E, orEqual bool, width int) int {
-	if width < 2 || len(s) < 2*q.order.shortestChunk() {
+	if width < 2 || len(s) < 2*q.chunk {
 		return q.order.partition(sc, s, pivot, orEqual)
 	}
 	each := func(n int, fn func(i int)) {
-		if sc.Task != nil && len(s) >= 16*q.grain {
+		if sc.Task != nil && len(s) >= 2*q.pass {
 			control.EachBlock(sc, n, 1, func(i, _, _ int) { fn(i) })
 			return
 		}
@@ -17,7 +17,7 @@ func (q *quicksorter[E]) partition(sc control.Scope, s []E, pivot E, orEqual boo
 			fn(i)
 		}
 	}
-	size := control.CeilDiv(len(s), min(width, len(s)/q.order.shortestChunk()))
+	size := control.CeilDiv(len(s), min(4*width, len(s)/q.chunk))
 	fronts := make([]int, control.CeilDiv(len(s), size))
 	each(len(fronts), func(i int) {
 		fronts[i] = q.order.partition(sc, s[i*size:min((i+1)*size, len(s))], pivot, orEqual)
@@ -44,30 +44,14 @@ func (q *quicksorter[E]) partition(sc control.Scope, s []E, pivot E, orEqual boo
 		pairs = append(pairs, [2][]E{back[:n], front[:n]})
 		back, front = back[n:], front[n:]
 	}
-	if len(pairs) == 1 {
-		inHalves(sc, pairs[0][0], pairs[0][1], exchange)
-	} else {
-		each(len(pairs), func(i int) { exchange(pairs[i][0], pairs[i][1]) })
-	}
+	each(len(pairs), func(i int) { exchange(pairs[i][0], pairs[i][1]) })
 	return total
 }
 
+// exchange swaps each element of a with that of b, in order. They may overlap.
 func exchange[E any](a, b []E) {
+	b = b[:len(a)]
 	for i := range a {
 		a[i], b[i] = b[i], a[i]
 	}
-}
-
-// inHalves applies move to matching pieces of two slices of one length, in
-// parallel. It completes even in a stopped scope.
-func inHalves[A, B any](sc control.Scope, a []A, b []B, move func([]A, []B)) {
-	const grain = 1 << 15
-	if sc.Task == nil || len(a) < 2*grain {
-		move(a, b)
-		return
-	}
-	mid := len(a) / 2
-	sc.Both(
-		func(sc control.Scope) { inHalves(sc, a[:mid], b[:mid], move) },
-		func(sc control.Scope) { inHalves(sc, a[mid:], b[mid:], move) })
 }

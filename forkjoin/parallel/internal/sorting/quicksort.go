@@ -28,30 +28,23 @@ type order[E any] interface {
 	// where each starts, and then len(s). If partitions are better, it does
 	// nothing and returns nil.
 	distribute(sc control.Scope, s []E) (starts []int)
-
-	// width returns the number of workers that a sort should plan for.
-	width(sc control.Scope) int
-
-	// shortestChunk returns the fewest elements that one of those workers
-	// should get, when several partition one piece.
-	shortestChunk() int
 }
 
 const (
-	// shortPiece is the length up to which a piece is never partitioned.
-	shortPiece = 16
-
 	// maxLopsided is the number of uneven partitions that a piece may descend
 	// from. Only an adversary or an inconsistent comparison brings a long
 	// piece that far, and package slices then sorts it in O(n log n).
 	maxLopsided = 6
+
+	// maxPivotRange bounds the sample for a pivot, which one worker takes.
+	maxPivotRange = 1 << 16
 )
 
 // A quicksorter is the state shared by the pieces of one unstable sort.
 type quicksorter[E any] struct {
+	plan
 	order order[E]
 	cmp   func(a, b E) int // agrees with order; for use outside inner loops
-	grain int
 
 	sortBranch control.Branch[sortArgs[E]] // nil on the caller
 }
@@ -61,22 +54,20 @@ type sortArgs[E any] struct {
 	width, lopsided int
 }
 
-// quicksort sorts s. The grain decides only which pieces may run in parallel,
-// and never what is done to them, so it has no effect on the result.
-func quicksort[E any](sc control.Scope, s []E, o order[E], cmp func(a, b E) int, grain int) {
-	q := &quicksorter[E]{order: o, cmp: cmp, grain: grain}
+func quicksort[E any](sc control.Scope, s []E, o order[E], cmp func(a, b E) int, p plan) {
+	q := &quicksorter[E]{plan: p, order: o, cmp: cmp}
 	if sc.Task != nil {
 		q.sortBranch = control.BranchOf(func(sc control.Scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
 	}
-	if !q.mend(sc, s) {
-		q.sort(sc, s, o.width(sc), 0)
+	if len(s) <= q.short || !q.mend(sc, s) {
+		q.sort(sc, s, q.width, 0)
 	}
 }
 
 // sort sorts a piece. Width is the number of workers that have nothing to do
 // but help with it, and lopsided counts the uneven partitions above it.
 func (q *quicksorter[E]) sort(sc control.Scope, s []E, width, lopsided int) {
-	for len(s) > shortPiece {
+	for len(s) > q.short {
 		if sc.Stopped() {
 			return
 		}
@@ -84,11 +75,11 @@ func (q *quicksorter[E]) sort(sc control.Scope, s []E, width, lopsided int) {
 			slices.SortFunc(s, q.cmp)
 			return
 		}
-		if sortedPrefix(sc, s, q.order.ascending) == len(s) {
+		if sortedPrefix(sc, s, q.order.ascending, q.pass) == len(s) {
 			return
 		}
-		at, repeated := q.choosePivot(s, 0, len(s))
-		if q.order.finish(sc, s, repeated) {
+		at, repeated := q.choosePivot(s)
+		if len(s) <= q.leaf && q.order.finish(sc, s, repeated) {
 			return
 		}
 
@@ -104,11 +95,17 @@ func (q *quicksorter[E]) sort(sc control.Scope, s []E, width, lopsided int) {
 		if max(len(left), len(right)) > len(s)-len(s)/8 {
 			lopsided++
 		}
-		if width = (width + 1) / 2; sc.Task != nil && min(len(left), len(right)) >= q.grain {
-			q.sortBranch.Split(sc, sortArgs[E]{left, width, lopsided}, sortArgs[E]{right, width, lopsided})
+		// The sides share the workers by length.
+		leftWidth := 1
+		if width > 1 {
+			leftWidth = int((uint64(width)*uint64(len(left)) + uint64(len(s))/2) / uint64(len(s)))
+			leftWidth, width = max(leftWidth, 1), max(width-leftWidth, 1)
+		}
+		if sc.Task != nil && min(len(left), len(right)) >= q.grain {
+			q.sortBranch.Split(sc, sortArgs[E]{left, leftWidth, lopsided}, sortArgs[E]{right, width, lopsided})
 			return
 		}
-		q.sort(sc, left, width, lopsided)
+		q.sort(sc, left, leftWidth, lopsided)
 		s = right
 	}
 	q.order.finish(sc, s, false)
@@ -151,19 +148,25 @@ func (q *quicksorter[E]) mostlyAbove(s []E, pivot E) bool {
 	return balance > 0
 }
 
-// choosePivot returns the index of an element near the median of s[lo:lo+n],
-// and whether the sample suggests that its value is common. It takes the
-// median of three such estimates, each from a part of one third of the range.
-func (q *quicksorter[E]) choosePivot(s []E, lo, n int) (at int, repeated bool) {
+// choosePivot returns the index of an element near the median of s, and whether
+// the sample suggests that its value is common.
+func (q *quicksorter[E]) choosePivot(s []E) (at int, repeated bool) {
+	return q.nearMedian(s, 0, len(s), min(len(s), maxPivotRange))
+}
+
+// nearMedian is choosePivot for s[lo:lo+n], with the sample that suits a range of the
+// given length. It takes the median of three such estimates, each from a part of one
+// third of the range.
+func (q *quicksorter[E]) nearMedian(s []E, lo, n, length int) (at int, repeated bool) {
 	third := n / 3
 	var picks [3]int
 	for i := range picks {
 		start := lo + i*third
 		picks[i] = start + scatter(start+len(s), third-third/2)
-		if n >= 96 {
+		if length >= 96 {
 			var r bool
-			picks[i], r = q.choosePivot(s, picks[i], third/2)
-			repeated = repeated || r && n < 96*6
+			picks[i], r = q.nearMedian(s, picks[i], third/2, length/6)
+			repeated = repeated || r && length < 96*6
 		}
 	}
 	a, b, c := picks[0], picks[1], picks[2]

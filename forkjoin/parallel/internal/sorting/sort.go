@@ -12,28 +12,9 @@ import (
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
-// Sizes at which a sort changes its method, set with the sort and shapes suites
-// of the bench module.
-const (
-	// shortSort is the length below which package slices does the whole job,
-	// since on some inputs the methods here would lose microseconds to it.
-	// A costly comparison is worth sharing sooner, from serialGrains grains.
-	shortSort = 1000
-
-	// A grain is the shortest piece that is worth handing to another worker.
-	// Each stands for a few tens of microseconds: less, and waking the worker
-	// costs more than it gains; more, and mid-sized sorts stay serial.
-	numberGrain  = 8192
-	compareGrain = 1024
-	costlyGrain  = 16
-
-	// A slice of fewer than serialGrains grains is sorted without a run.
-	serialGrains = 4
-)
-
 // Natural is parallel.Sort.
 func Natural[E cmp.Ordered](ctx context.Context, s []E) error {
-	if len(s) < shortSort {
+	if len(s) < 2 || len(s) < shortSort && !control.Checking(ctx) {
 		return control.OnCaller(ctx, func(control.Scope) { slices.Sort(s) })
 	}
 	return sortKind(ctx, reflect.TypeFor[E]().Kind(), unsafe.Pointer(&s[0]), len(s))
@@ -81,8 +62,8 @@ func sortNumbers[E number](ctx context.Context, first *E, n int) error {
 }
 
 func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
-	sort := func(sc control.Scope) { quicksort(sc, s, o, cmp, grain) }
-	if len(s) < serialGrains*grain {
+	sort := func(sc control.Scope) { quicksort(sc, s, o, cmp, naturalPlan(sc, grain).on(sc, len(s))) }
+	if len(s) < serialGrains*grain && !control.Checking(ctx) {
 		return control.OnCaller(ctx, sort)
 	}
 	return control.Run(ctx, nil, sort)
@@ -90,26 +71,33 @@ func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E)
 
 // Unstable is parallel.SortFunc.
 func Unstable[E any](ctx context.Context, s []E, cmp func(a, b E) int) error {
-	return sortCompared(ctx, s, cmp, func(sc control.Scope, grain int) {
+	return withComparison(ctx, len(s), s, cmp, func(sc control.Scope, p plan) {
 		switch {
 		case len(s) >= shortSort:
-			quicksort(sc, s, funcOrder[E](cmp), cmp, grain)
+			// This plan is not shrunk for a checking pool, which must order equal elements
+			// as any other does. It has two chunks or more, and the grain is the finest.
+			quicksort(sc, s, funcOrder[E](cmp), cmp, p)
 		case sc.Task == nil:
 			slices.SortFunc(s, cmp)
 		default:
-			sortByRank(sc, s, cmp, grain)
+			sortByRank(sc, s, cmp, p.on(sc, len(s)))
 		}
 	})
 }
 
 // sortByRank gives the result of slices.SortFunc, but shares out the comparisons.
 // It ranks the elements with them, and then has slices.SortFunc compare ranks.
-func sortByRank[E any](sc control.Scope, s []E, cmp func(a, b E) int, grain int) {
+func sortByRank[E any](sc control.Scope, s []E, cmp func(a, b E) int, p plan) {
 	order, ranks := make([]int, len(s)), make([]int, len(s))
 	for i := range order {
 		order[i] = i
 	}
-	mergesort(sc, order, func(i, j int) int { return cmp(s[i], s[j]) }, grain)
+	// A merge sort makes the fewest comparisons, but a check is of what a long slice gets.
+	if byElement := func(i, j int) int { return cmp(s[i], s[j]) }; sc.Checking() {
+		quicksort(sc, order, funcOrder[int](byElement), byElement, p)
+	} else {
+		mergesort(sc, order, byElement, p)
+	}
 	control.EachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { ranks[order[i+1]] = control.Bit(cmp(s[order[i]], s[order[i+1]]) < 0) })
 	if sc.Stopped() {
 		return
@@ -128,38 +116,36 @@ func sortByRank[E any](sc control.Scope, s []E, cmp func(a, b E) int, grain int)
 
 // Stable is parallel.SortStableFunc.
 func Stable[E any](ctx context.Context, s []E, cmp func(a, b E) int) error {
-	return sortCompared(ctx, s, cmp, func(sc control.Scope, grain int) {
+	return withComparison(ctx, len(s), s, cmp, func(sc control.Scope, p plan) {
 		if len(s) < shortSort && sc.Task == nil {
 			slices.SortStableFunc(s, cmp)
 		} else {
-			mergesort(sc, s, cmp, grain)
+			mergesort(sc, s, cmp, p.on(sc, len(s)))
 		}
 	})
 }
 
-// sortCompared calls sort with the grain that suits cmp: in a run, unless s is
-// too short to share.
-func sortCompared[E any](ctx context.Context, s []E, cmp func(a, b E) int, sort func(sc control.Scope, grain int)) error {
-	if control.Checking(ctx) {
-		return control.Run(ctx, cmp, func(sc control.Scope) {
-			// A short or sorted slice would never make a branch.
-			control.EachBlock(sc, max(len(s)-1, 0), 1, func(i, _, _ int) { cmp(s[i+1], s[i]) })
-			sort(sc, costlyGrain)
+// withComparison calls work, which has n elements, with the plan that suits cmp: in
+// a run, unless they are too few to share. It may time cmp on the sample, which has
+// at least half of them.
+func withComparison[E any](ctx context.Context, n int, sample []E, cmp func(a, b E) int, work func(control.Scope, plan)) error {
+	grain := costlyGrain
+	if !control.Checking(ctx) {
+		done := false
+		err := control.OnCaller(ctx, func(sc control.Scope) {
+			if n < serialGrains*costlyGrain || !isCostly(sample, cmp) {
+				grain = compareGrain
+			}
+			if done = n < serialGrains*grain; done {
+				work(sc, comparedPlan(n, grain))
+			}
 		})
-	}
-	grain, sorted := compareGrain, false
-	err := control.OnCaller(ctx, func(sc control.Scope) {
-		if len(s) >= serialGrains*costlyGrain && isCostly(s, cmp) {
-			grain = costlyGrain
+		if done || err != nil {
+			return err
 		}
-		if sorted = len(s) < serialGrains*grain; sorted {
-			sort(sc, grain)
-		}
-	})
-	if sorted || err != nil {
-		return err
 	}
-	return control.Run(ctx, cmp, func(sc control.Scope) { sort(sc, grain) })
+	p := comparedPlan(n, grain)
+	return control.Run(ctx, cmp, func(sc control.Scope) { work(sc, p) })
 }
 
 // isCostly reports whether cmp is so slow that even a short piece is worth

@@ -11,57 +11,100 @@ import (
 	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
 )
 
-// fewWords is the most elements that SortBy leaves to insertion sort, if their
-// keys are numbers.
-const fewWords = 48
+// A keyKind is what a sort by key must know of words or of strings.
+type keyKind[K key] struct {
+	order   order[K]
+	grain   int // of a sort of such keys
+	long    int // the fewest elements that are worth a run, if their keys are quick
+	few     int // the most that are left to insertion sort
+	next    func(K) K
+	index   func(sorted []K) (count func(counts []uint16, keys []K))
+	tagKeys func([]K) tagKeys
+}
+
+var wordKind = keyKind[uint64]{
+	order: numberOrder[uint64]{}, grain: numberGrain, long: serialGrains * numberGrain / 2, few: 48,
+	next:    func(w uint64) uint64 { return max(w+1, w) },
+	index:   func(sorted []uint64) func([]uint16, []uint64) { return newWordIndex(sorted).count },
+	tagKeys: func(keys []uint64) tagKeys { return wordKeys(keys) },
+}
+
+var stringKind = keyKind[string]{
+	order: stringOrder{}, grain: compareGrain, long: serialGrains * compareGrain, few: fewTies,
+	next:    func(s string) string { return s + "\x00" },
+	index:   func(sorted []string) func([]uint16, []string) { return newStringIndex(sorted).count },
+	tagKeys: func(keys []string) tagKeys { return stringKeys(keys) },
+}
 
 // ByKey is parallel.SortBy.
 func ByKey[E any, K cmp.Ordered](ctx context.Context, s []E, key func(E) K) error {
 	kind := reflect.TypeFor[K]().Kind()
 	if kind == reflect.String {
-		keys := make([]K, len(s))
-		extract := func(lo, hi int) {
-			for i, e := range s[lo:hi] {
-				keys[lo+i] = key(e)
+		return sortByKeys(ctx, s, key, &stringKind, func(dst []string, s []E) {
+			for i, e := range s {
+				k := key(e)
+				dst[i] = *(*string)(unsafe.Pointer(&k))
 			}
-		}
-		return extractThen(ctx, key, len(s), compareGrain, extract, func(sc control.Scope) {
-			sortByStrings(sc, s, *(*[]string)(unsafe.Pointer(&keys)))
 		})
 	}
-	words := make([]uint64, len(s))
-	extract := func(lo, hi int) {
-		dst := words[lo:hi]
-		for i, e := range s[lo:hi] {
+	return sortByKeys(ctx, s, key, &wordKind, func(dst []uint64, s []E) {
+		dst = dst[:len(s)]
+		for i, e := range s {
 			k := key(e)
 			dst[i] = word.Of(&k)
 		}
 		orderBits(dst, kind, unsafe.Sizeof(*new(K)))
-	}
-	return extractThen(ctx, key, len(s), numberGrain/2, extract, func(sc control.Scope) { sortByWords(sc, s, words) })
+	})
 }
 
-// extractThen passes extract every index below n, which calls the user's
-// function key, and then calls sort, which suits the given grain.
-func extractThen(ctx context.Context, key any, n, grain int, extract func(lo, hi int), sort func(control.Scope)) error {
-	done, batch := 0, control.KeyBatch
-	if n < serialGrains*grain {
-		err := control.OnCaller(ctx, func(sc control.Scope) {
-			if done = control.WhileQuick(sc, n, extract); done == n && !sc.Stopped() {
-				sort(sc)
-			}
+// sortByKeys sorts s by the keys that extract gives, which calls the user's function.
+func sortByKeys[E any, K key](ctx context.Context, s []E, user any, kind *keyKind[K], extract func(dst []K, s []E)) error {
+	if len(s) >= kind.long {
+		return control.Run(ctx, user, func(sc control.Scope) {
+			// A block is shared too, in case its keys are slow.
+			grain := max(len(s)/(control.PiecesPerWorker*sc.Width()), control.KeyBatch)
+			newBucketSorter(sc, s, kind).sort(sc, func(sc control.Scope, lo, hi int) []K {
+				s, keys := s[lo:hi], make([]K, hi-lo)
+				spread(sc, len(s), grain, func(sc control.Scope, lo, hi int) {
+					for ; lo < hi && !sc.Stopped(); lo += control.KeyBatch {
+						extract(keys[lo:], s[lo:min(lo+control.KeyBatch, hi)])
+					}
+				})
+				return keys
+			})
 		})
-		if done == n || err != nil {
-			return err
-		}
-		batch = 1
 	}
-	return control.Run(ctx, key, func(sc control.Scope) {
-		control.EachBlock(sc, n-done, batch, func(_, lo, hi int) { extract(done+lo, done+hi) })
-		if !sc.Stopped() {
-			sort(sc)
+
+	keys, done := make([]K, len(s)), 0
+	err := control.OnCaller(ctx, func(sc control.Scope) {
+		done = control.WhileQuick(sc, len(s), func(lo, hi int) { extract(keys[lo:], s[lo:hi]) })
+		if done == len(s) && !sc.Stopped() {
+			sortShort(sc, s, keys, kind)
 		}
 	})
+	if done == len(s) || err != nil {
+		return err
+	}
+	first := done
+	return control.Run(ctx, user, func(sc control.Scope) {
+		control.EachBlock(sc, len(s)-first, 1, func(i, _, _ int) { extract(keys[first+i:], s[first+i:][:1]) })
+		newBucketSorter(sc, s, kind).sort(sc, func(_ control.Scope, lo, hi int) []K { return keys[lo:hi] })
+	})
+}
+
+// sortShort sorts s by the matching keys, as one bucket.
+func sortShort[E any, K key](sc control.Scope, s []E, keys []K, kind *keyKind[K]) {
+	if len(s) <= kind.few {
+		for next := 1; next < len(s); next++ {
+			k, e, i := keys[next], s[next], next
+			for ; i > 0 && k < keys[i-1]; i-- {
+				keys[i], s[i] = keys[i-1], s[i-1]
+			}
+			keys[i], s[i] = k, e
+		}
+	} else if (naturalOrder[K]{}).ascending(keys) < len(s) {
+		sortInto(sc, s, slices.Clone(s), make([]uint64, len(s)), kind.tagKeys(keys))
+	}
 }
 
 // orderBits turns the bits of numbers of the given kind and size into words that
@@ -86,49 +129,4 @@ func orderBits(words []uint64, kind reflect.Kind, size uintptr) {
 			}
 		}
 	}
-}
-
-// sortByStrings sorts s by the matching keys.
-func sortByStrings[E any](sc control.Scope, s []E, keys []string) {
-	if len(s) > 1 && sortedPrefix(sc, keys, naturalOrder[string]{}.ascending) < len(s) {
-		sortByTags(sc, s, stringKeys(keys))
-	}
-}
-
-// sortByWords sorts s by the matching words, which it may overwrite.
-func sortByWords[E any](sc control.Scope, s []E, words []uint64) {
-	switch {
-	case len(s) <= fewWords:
-		for next := 1; next < len(s); next++ {
-			word, e, i := words[next], s[next], next
-			for ; i > 0 && word < words[i-1]; i-- {
-				words[i], s[i] = words[i-1], s[i-1]
-			}
-			words[i], s[i] = word, e
-		}
-	case sortedPrefix(sc, words, naturalOrder[uint64]{}.ascending) == len(s):
-	case len(s) <= 2*dealtBlock:
-		sortByTags(sc, s, wordKeys(words))
-	default:
-		sortByBuckets(sc, s, words)
-	}
-}
-
-// sortByTags sorts s by the matching keys.
-func sortByTags[E any](sc control.Scope, s []E, keys tagKeys) {
-	tags := make([]uint64, len(s))
-	for i := range tags {
-		tags[i] = uint64(i)
-	}
-	index := indexBitsFor(len(s))
-	newTagSorter(sc).sort(sc, tags, index, keys)
-	if sc.Stopped() {
-		return
-	}
-	old := slices.Clone(s)
-	inHalves(sc, s, tags, func(s []E, tags []uint64) {
-		for i, tag := range tags {
-			s[i] = old[tag&index]
-		}
-	})
 }

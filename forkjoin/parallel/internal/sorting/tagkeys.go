@@ -13,7 +13,7 @@ type wordKeys []uint64
 
 func (keys wordKeys) compare(i, j uint64) int { return cmp.Compare(keys[i], keys[j]) }
 
-func (keys wordKeys) tag(_ control.Scope, tags []uint64, index uint64, _ int) (int, bool) {
+func (keys wordKeys) tag(tags []uint64, index uint64, _ int) (int, bool) {
 	least, most := ^uint64(0), uint64(0)
 	for _, tag := range tags {
 		w := keys[tag&index]
@@ -36,12 +36,12 @@ const maxDigits = 14
 
 func (keys stringKeys) compare(i, j uint64) int { return strings.Compare(keys[i], keys[j]) }
 
-func (keys stringKeys) tag(sc control.Scope, tags []uint64, index uint64, skip int) (int, bool) {
+func (keys stringKeys) tag(tags []uint64, index uint64, skip int) (int, bool) {
 	// Keys tie on more bytes than they have only if they are equal.
 	if len(keys[tags[0]&index]) < skip {
 		return 0, true
 	}
-	a := keys.survey(sc, tags, index, skip)
+	a := keys.survey(tags, index, skip)
 	var digits [256]uint16 // 0 stands for the end of a string
 	base := uint64(1)
 	for b, used := range a.used {
@@ -60,17 +60,15 @@ func (keys stringKeys) tag(sc control.Scope, tags []uint64, index uint64, skip i
 		weights[maxDigits-n] = w * (index + 1)
 	}
 	from := skip + len(a.prefix)
-	inHalves(sc, tags, tags, func(tags, _ []uint64) {
-		weights := weights[maxDigits-n:]
-		for i, tag := range tags {
-			tag &= index
-			x := keys[tag][from:]
-			for j, w := range weights[:min(len(x), len(weights))] {
-				tag += w * uint64(digits[x[j]])
-			}
-			tags[i] = tag
+	places := weights[maxDigits-n:]
+	for i, tag := range tags {
+		tag &= index
+		x := keys[tag][from:]
+		for j, w := range places[:min(len(x), len(places))] {
+			tag += w * uint64(digits[x[j]])
 		}
-	})
+		tags[i] = tag
+	}
 	return from + n, false
 }
 
@@ -82,18 +80,7 @@ type alphabet struct {
 }
 
 // survey returns the alphabet of the tags' keys, less their first skip bytes.
-func (keys stringKeys) survey(sc control.Scope, tags []uint64, index uint64, skip int) alphabet {
-	if sc.Task != nil && len(tags) > 2*maxDeal {
-		var a, b alphabet
-		sc.Both(
-			func(sc control.Scope) { a = keys.survey(sc, tags[:len(tags)/2], index, skip) },
-			func(sc control.Scope) { b = keys.survey(sc, tags[len(tags)/2:], index, skip) })
-		a.add(b.prefix)
-		for i, used := range b.used {
-			a.used[i] = a.used[i] || used
-		}
-		return a
-	}
+func (keys stringKeys) survey(tags []uint64, index uint64, skip int) alphabet {
 	a := alphabet{prefix: keys[tags[0]&index][skip:]}
 	for _, tag := range tags {
 		a.add(keys[tag&index][skip:])

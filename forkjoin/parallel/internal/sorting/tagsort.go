@@ -3,7 +3,6 @@ package sorting
 import (
 	"cmp"
 	"math/bits"
-	"sort"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
@@ -17,14 +16,9 @@ type tagKeys interface {
 	// tag puts, above the bits of index in each tag, the first bits at which
 	// the tags' keys differ. They are known to share skip bytes. It returns how
 	// many bytes the keys that now tie will share, and whether they are equal.
-	tag(sc control.Scope, tags []uint64, index uint64, skip int) (shared int, equal bool)
+	tag(tags []uint64, index uint64, skip int) (shared int, equal bool)
 
 	compare(i, j uint64) int
-}
-
-// A tagSorter is the state shared by the pieces of sorts by tags.
-type tagSorter struct {
-	tiesBranch control.Branch[tagged] // nil on the caller
 }
 
 // A tagged is some neighbouring tags of one sort.
@@ -45,25 +39,22 @@ const (
 	fewTies = 8
 )
 
-func newTagSorter(sc control.Scope) *tagSorter {
-	ts := new(tagSorter)
-	if sc.Task != nil {
-		ts.tiesBranch = control.BranchOf(ts.breakTies)
+// sortInto fills dst from src, in the stable order of the keys that match src. It
+// overwrites tags, which is as long as dst. If the scope stops, the order is unspecified.
+func sortInto[E any](sc control.Scope, dst, src []E, tags []uint64, keys tagKeys) {
+	for i := range tags {
+		tags[i] = uint64(i)
 	}
-	return ts
-}
-
-// indexBitsFor returns the bits of a tag that can hold any index below n.
-func indexBitsFor(n int) uint64 { return 1<<bits.Len(uint(n)) - 1 }
-
-// sort puts tags, which are ascending indexes, in the stable order of their keys.
-// Even if the scope stops, each index is still in the given bits of one tag.
-func (ts *tagSorter) sort(sc control.Scope, tags []uint64, index uint64, keys tagKeys) {
-	ts.round(sc, tagged{tags: tags, keys: keys, index: index})
+	index := uint64(1)<<bits.Len(uint(len(tags))) - 1
+	tagged{tags: tags, keys: keys, index: index}.round(sc)
+	dst = dst[:len(tags)]
+	for i, tag := range tags {
+		dst[i] = src[tag&index]
+	}
 }
 
 // round sorts tags whose keys have tied so far, and which are in order of index.
-func (ts *tagSorter) round(sc control.Scope, g tagged) {
+func (g tagged) round(sc control.Scope) {
 	if len(g.tags) <= fewTies {
 		for next := 1; next < len(g.tags); next++ {
 			for t := g.tags[:next+1]; len(t) > 1 && g.compare(t[len(t)-1], t[len(t)-2]) < 0; t = t[:len(t)-1] {
@@ -74,13 +65,13 @@ func (ts *tagSorter) round(sc control.Scope, g tagged) {
 	}
 	if g.stuck > maxStuck {
 		compare := g.compare
-		quicksort(sc, g.tags, funcOrder[uint64](compare), compare, compareGrain)
+		quicksort(sc, g.tags, funcOrder[uint64](compare), compare, comparedPlan(len(g.tags), compareGrain))
 		return
 	}
 	var equal bool
-	g.skip, equal = g.keys.tag(sc, g.tags, g.index, g.skip)
+	g.skip, equal = g.keys.tag(g.tags, g.index, g.skip)
 	switch {
-	case sortedPrefix(sc, g.tags, naturalOrder[uint64]{}.ascending) == len(g.tags):
+	case naturalOrder[uint64]{}.ascending(g.tags) == len(g.tags):
 	case len(g.tags) <= crowded:
 		settle(g.tags, g.tags)
 	case len(g.tags) <= maxDeal:
@@ -89,10 +80,10 @@ func (ts *tagSorter) round(sc control.Scope, g tagged) {
 		deal(d, g.tags, len(g.tags))
 		dealers.put(sc, d)
 	default:
-		quicksort(sc, g.tags, numberOrder[uint64]{}, cmp.Compare[uint64], numberGrain)
+		quicksort(sc, g.tags, numberOrder[uint64]{}, cmp.Compare[uint64], serialNumbers.plan)
 	}
 	if !equal {
-		ts.breakTies(sc, g)
+		g.breakTies(sc)
 	}
 }
 
@@ -105,24 +96,10 @@ func (g tagged) compare(a, b uint64) int {
 }
 
 // breakTies gives each run of ties in the sorted tags another round.
-func (ts *tagSorter) breakTies(sc control.Scope, g tagged) {
+func (g tagged) breakTies(sc control.Scope) {
 	tags := g.tags
 	if sc.Stopped() {
 		return
-	}
-	if sc.Task != nil && len(tags) > 2*maxDeal {
-		// Cut at the nearer end of the middle run, unless it is all there is.
-		middle := tags[len(tags)/2]
-		cut := sort.Search(len(tags), func(i int) bool { return tags[i] >= middle&^g.index })
-		if end := sort.Search(len(tags), func(i int) bool { return tags[i] > middle|g.index }); len(tags)-end > cut {
-			cut = end
-		}
-		if cut > 0 {
-			left, right := g, g
-			left.tags, right.tags = tags[:cut], tags[cut:]
-			ts.tiesBranch.Split(sc, left, right)
-			return
-		}
 	}
 	for hi := 1; hi < len(tags); hi++ {
 		if tags[hi]^tags[hi-1] > g.index {
@@ -135,6 +112,6 @@ func (ts *tagSorter) breakTies(sc control.Scope, g tagged) {
 		run := g
 		run.tags = tags[lo:hi]
 		run.stuck += control.Bit(hi-lo >= len(tags)-len(tags)/8)
-		ts.round(sc, run)
+		run.round(sc)
 	}
 }
