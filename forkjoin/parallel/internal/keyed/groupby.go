@@ -10,7 +10,7 @@ import (
 // Group is parallel.GroupBy.
 func Group[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys []K, groups [][]E, err error) {
 	switch {
-	case len(s) < longKeyed:
+	case len(s) < long && (len(s) == 0 || !control.Checking(ctx)):
 		keys, groups, err = groupShort(ctx, s, key)
 	default:
 		err = control.Run(ctx, key, func(sc control.Scope) { keys, groups = groupLong(sc, s, key) })
@@ -21,15 +21,12 @@ func Group[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys
 	return keys, groups, nil
 }
 
-// numberKeys sets ids[i] to the number in table of the key of s[i]. The length
-// of s is at most keyBatch.
-func numberKeys[E any, K comparable](ids []uint32, s []E, key func(E) K, h *hasher[K], table *keyTable[K]) {
-	var keys [control.KeyBatch]K
+// keysOf returns the keys of a batch, in buf.
+func keysOf[E any, K comparable](buf *[control.KeyBatch]K, s []E, key func(E) K) []K {
 	for i, e := range s {
-		keys[i] = key(e)
+		buf[i] = key(e)
 	}
-	h.hash(ids, keys[:len(s)])
-	table.number(ids, keys[:len(s)], ids)
+	return buf[:len(s)]
 }
 
 func groupShort[E any, K comparable](ctx context.Context, s []E, key func(E) K) ([]K, [][]E, error) {
@@ -38,7 +35,12 @@ func groupShort[E any, K comparable](ctx context.Context, s []E, key func(E) K) 
 	ids := make([]uint32, len(s))
 	done := 0
 	err := control.OnCaller(ctx, func(sc control.Scope) {
-		done = control.WhileQuick(sc, len(s), func(lo, hi int) { numberKeys(ids[lo:hi], s[lo:hi], key, &h, &table) })
+		done = control.WhileQuick(sc, len(s), func(lo, hi int) {
+			var buf [control.KeyBatch]K
+			keys, ids := keysOf(&buf, s[lo:hi], key), ids[lo:hi]
+			h.hash(ids, keys)
+			table.number(ids, keys, ids)
+		})
 	})
 	if err == nil && done < len(s) {
 		// The run gets copies, so that a quick call keeps these on the stack.
@@ -78,67 +80,104 @@ func groupNumbered[E any](s []E, ids []uint32, n int) [][]E {
 	return groups
 }
 
-// An extent is the place, in the array that the groups share, of one block's
-// elements with one key. That of a key's first entry grows to the whole group.
+// An extent is the place, in the array that the groups share, of one entry's
+// elements. That of a key's first entry grows to the whole group.
 type extent struct{ at, size int }
 
-func groupLong[E any, K comparable](sc control.Scope, s []E, key func(E) K) ([]K, [][]E) {
-	t := newTally[K, extent](len(s))
-	numbers := make([]uint16, len(s)) // of each element's key in its block
-	t.readBlocks(sc, func(w *keyScratch[K, extent], lo, hi int) {
-		var ids [control.KeyBatch]uint32
-		numberKeys(ids[:hi-lo], s[lo:hi], key, &t.hasher, &w.table)
-		counts := w.extend()
-		for i, id := range ids[:hi-lo] {
-			numbers[lo+i] = uint16(id)
-			counts[id].size++
-		}
-	})
+// A grouper is the state of one tally that gathers elements. Its blocks affect no result.
+type grouper[E any, K comparable] struct {
+	s               []E
+	size, shardBits int
+	parts           []part[K, extent] // by block
+	numbers         [][]uint16        // by block: the entry of each element, as the block numbered it
+	starts          []int             // the groups lie shard after shard, and shard i starts here
+}
 
-	// The groups lie shard after shard, and shard i starts at starts[i].
-	starts := make([]int, 1<<t.shardBits+1)
-	eachWithScratch(sc, 1<<t.shardBits, func(w *keyScratch[K, extent], shard int) { starts[shard+1] = placeShard(t.parts, w, shard) })
-	before := t.countFirsts(sc)
+func groupLong[E any, K comparable](sc control.Scope, s []E, key func(E) K) (keys []K, groups [][]E) {
+	g := &grouper[E, K]{s: s, size: blockSize(len(s), max(4*sc.Width(), 32)), shardBits: shardBitsFor(sc, len(s))}
+	if len(s) < long { // on a checking pool
+		g.size = 1
+	}
+
+	// Making an array clears it, which takes long enough to do beside other work.
+	var out []E
+	sc.Both(func(sc control.Scope) { g.tally(sc, key) }, func(control.Scope) { out = make([]E, len(s)) })
 	if sc.Stopped() {
 		return nil, nil
 	}
-	for i := 1; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
-
-	// Making an array clears it, which takes long enough to share.
-	var out []E
-	var keys []K
-	var groups [][]E
-	sc.Both(
-		func(control.Scope) { out = make([]E, len(s)) },
-		func(control.Scope) { keys, groups = make([]K, before[len(t.parts)]), make([][]E, before[len(t.parts)]) })
-
-	control.EachBlock(sc, len(s), t.blockSize, func(b, lo, hi int) {
-		p := &t.parts[b]
-		for shard, start := range starts[:len(starts)-1] {
-			for i, end := p.shard(shard); i < end; i++ {
-				p.values[i].at += start
-			}
-		}
-		copyFirsts(p, keys[before[b]:before[b+1]], groups[before[b]:], func(g extent) []E {
-			return out[g.at : g.at+g.size : g.at+g.size]
+	before := keysBefore(g.parts)
+	n := before[len(g.parts)]
+	sc.Both(func(control.Scope) { groups = make([][]E, n) }, func(sc control.Scope) {
+		sc.Both(func(sc control.Scope) { g.scatter(sc, out) }, func(control.Scope) { keys = make([]K, n) })
+	})
+	control.EachBlock(sc, len(g.parts), 1, func(b, _, _ int) {
+		copyFirsts(&g.parts[b], keys[before[b]:], groups[before[b]:], func(x extent) []E {
+			return out[x.at : x.at+x.size : x.at+x.size]
 		})
-		for i, id := range numbers[lo:hi] {
-			next := &p.values[p.entries[id]].at
-			out[*next] = s[lo+i]
-			*next++
-		}
 	})
 	return keys, groups
 }
 
+// tally is steps 1 and 2.
+func (g *grouper[E, K]) tally(sc control.Scope, key func(E) K) {
+	h, blocks := newHasher[K](), control.CeilDiv(len(g.s), g.size)
+	g.parts, g.numbers = make([]part[K, extent], blocks), make([][]uint16, blocks)
+	eachWithScratch(sc, blocks, new(spares[K, extent]), func(w *scratch[K, extent], b int) {
+		s := g.s[b*g.size:]
+		numbers := make([]uint16, min(g.size, len(s)))
+		g.numbers[b] = numbers
+		w.readBlock(sc, &g.parts[b], g.shardBits, len(numbers), control.KeyBatch, func(lo, hi int) {
+			var buf [control.KeyBatch]K
+			var ids [control.KeyBatch]uint32
+			w.number(ids[:], keysOf(&buf, s[lo:hi], key), &h)
+			counts, numbers := w.extend(), numbers[lo:hi]
+			for i, id := range ids[:hi-lo] {
+				numbers[i] = uint16(id)
+				counts[id].size++
+			}
+		})
+	})
+	g.starts = make([]int, 1<<g.shardBits+1)
+	eachWithScratch(sc, 1<<g.shardBits, new(spares[K, extent]), func(w *scratch[K, extent], shard int) {
+		g.starts[shard+1] = placeShard(g.parts, w, shard)
+	})
+	control.EachBlock(sc, blocks, 1, func(b, _, _ int) { g.parts[b].countFirsts() })
+	for i := 1; i < len(g.starts); i++ {
+		g.starts[i] += g.starts[i-1]
+	}
+}
+
+// scatter puts the elements in out, and makes the extents count from its start.
+func (g *grouper[E, K]) scatter(sc control.Scope, out []E) {
+	control.Share(sc, len(g.parts), func(sc control.Scope, c *control.Cursor) {
+		var next []int
+		for b := range c.Indexes(sc.Task) {
+			p := &g.parts[b]
+			for shard, start := range g.starts[:len(g.starts)-1] {
+				for i, end := p.shard(shard); i < end; i++ {
+					p.values[i].at += start
+				}
+			}
+			next = slices.Grow(next[:0], len(p.entries))[:len(p.entries)]
+			for id, at := range p.entries {
+				next[id] = p.values[at].at
+			}
+			s := g.s[b*g.size:]
+			for i, id := range g.numbers[b] {
+				out[next[id]] = s[i]
+				next[id]++
+			}
+		}
+	})
+}
+
 // placeShard lays out the extents of a shard from 0, and returns their end.
-func placeShard[K comparable](parts []part[K, extent], w *keyScratch[K, extent], shard int) (end int) {
+func placeShard[K comparable](parts []part[K, extent], w *scratch[K, extent], shard int) (end int) {
 	for b := range parts {
 		p := &parts[b]
 		lo, hi := p.shard(shard)
-		ids := p.number(&w.table, lo, hi)
+		ids := p.hashes[lo:hi] // from here on
+		w.table.number(ids, p.keys[lo:hi], ids)
 		groups := w.extend()
 		for i, id := range ids {
 			groups[id].size += p.values[lo+i].size

@@ -1,44 +1,11 @@
 package keyed
 
 import (
-	"hash/maphash"
 	"math/bits"
-	"math/rand/v2"
-	"reflect"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
 )
-
-// A hasher hashes keys under a random seed, so that no input is always slow.
-type hasher[K comparable] struct {
-	seed    maphash.Seed
-	salt    uint64
-	integer bool // K is an integer type, which needs no call to the runtime
-}
-
-func newHasher[K comparable]() hasher[K] {
-	if kind := reflect.TypeFor[K]().Kind(); reflect.Int <= kind && kind <= reflect.Uintptr {
-		return hasher[K]{salt: rand.Uint64(), integer: true}
-	}
-	return hasher[K]{seed: maphash.MakeSeed()}
-}
-
-// hash sets hashes[i] to the hash of keys[i]. Like a map, it panics on a key
-// that cannot be hashed, and gives each NaN a random hash.
-func (h *hasher[K]) hash(hashes []uint32, keys []K) {
-	hashes = hashes[:len(keys)]
-	if !h.integer {
-		for i, k := range keys {
-			hashes[i] = uint32(maphash.Comparable(h.seed, k))
-		}
-		return
-	}
-	for i := range keys {
-		hi, lo := bits.Mul64(word.Of(&keys[i])^h.salt, word.Golden)
-		hashes[i] = uint32((hi ^ lo) * word.Golden >> 32)
-	}
-}
 
 // A keyTable numbers keys from 0, in the order that it first sees them. It is
 // an open hash table with linear probing. The zero value is empty.
@@ -106,11 +73,20 @@ func home(hash uint32, n int) int {
 // grow makes room for more keys, of which the given number are waiting.
 func (t *keyTable[K]) grow(waiting int) {
 	const firstRoom = 16
-	small := control.Bit(cap(t.keys) < smallTable)
-	n := firstRoom
-	if len(t.keys) > 0 {
-		n = 1 << bits.Len(uint(len(t.keys)+min(waiting, smallTable)-1))
+	if len(t.keys) == 0 {
+		t.reserve(firstRoom)
+	} else {
+		t.reserve(len(t.keys) + min(waiting, smallTable))
 	}
+}
+
+// reserve makes room for n keys in all.
+func (t *keyTable[K]) reserve(n int) {
+	if n <= cap(t.keys) {
+		return
+	}
+	n = 1 << bits.Len(uint(n-1))
+	small := control.Bit(n <= 2*smallTable && cap(t.keys) < smallTable)
 	t.keys = append(make([]K, 0, n), t.keys...)
 	words := make([]uint32, n+n*slotsPerKey<<small)
 	t.hashes, t.slots = append(words[:0:n], t.hashes...), words[n:]
@@ -128,3 +104,27 @@ func (t *keyTable[K]) reset() {
 	t.keys, t.hashes = t.keys[:0], t.hashes[:0]
 	clear(t.slots)
 }
+
+// has reports whether number would find the key. The table is not empty.
+func (t *keyTable[K]) has(key K, hash uint32) bool {
+	for at := home(hash, len(t.slots)); t.slots[at] != 0; at = (at + 1) & (len(t.slots) - 1) {
+		if id := t.slots[at] - 1; t.hashes[id] == hash && t.keys[id] == key {
+			return true
+		}
+	}
+	return false
+}
+
+// append is number, but gives every key a new number, by which it will not be found.
+// The table must have room for all that it will get until it is reset.
+func (t *keyTable[K]) append(ids []uint32, keys []K, hashes []uint32) {
+	n := uint32(len(t.keys))
+	t.keys, t.hashes = append(t.keys, keys...), append(t.hashes, hashes[:len(keys)]...)
+	for i := range keys {
+		ids[i] = n + uint32(i)
+	}
+}
+
+// forget makes the keys so far keep their numbers, but not be found. It needs room as
+// append does.
+func (t *keyTable[K]) forget() { clear(t.slots) }

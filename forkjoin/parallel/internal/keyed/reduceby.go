@@ -7,13 +7,30 @@ import (
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 )
 
+// A key's values are combined from left to right in each block, and then the blocks'
+// totals from left to right. The blocks depend only on the length of the input.
+const (
+	// reducedBlocks is the number of blocks in a long input, if their size allows.
+	// It bounds the parallelism.
+	reducedBlocks = 128
+
+	// A short input has blocks too, which cost it little. Without them, a checking pool
+	// could not combine values of one key at once and still give the same result.
+	shortBlocks = 3
+)
+
 // Reduce is parallel.ReduceBy.
 func Reduce[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) (keys []K, values []V, err error) {
-	switch {
-	case len(s) < longKeyed:
-		keys, values, err = reduceByShort(ctx, s, pair, combine)
-	default:
-		err = control.Run(ctx, pair, func(sc control.Scope) { keys, values = reduceByLong(sc, s, pair, combine) })
+	if len(s) < long {
+		keys, values, err = reduceShort(ctx, s, pair, combine)
+	} else {
+		var r reducer[E, K, V]
+		err = control.Run(ctx, pair, func(sc control.Scope) {
+			r = reducer[E, K, V]{pair: pair, combine: combine, hasher: newHasher[K](), shardBits: shardBitsFor(sc, len(s)), batch: control.KeyBatch}
+			r.reduce(sc, slices.Collect(slices.Chunk(s, blockSize(len(s), reducedBlocks))))
+			r.collect(sc)
+		})
+		keys, values = r.keys, r.values
 	}
 	if err != nil {
 		return nil, nil, err
@@ -21,17 +38,80 @@ func Reduce[E any, K comparable, V any](ctx context.Context, s []E, pair func(E)
 	return keys, values, nil
 }
 
-// foldPairs adds the keys of s to w.table, and combines their values into
-// w.values. The length of s is at most keyBatch.
-func foldPairs[E any, K comparable, V any](w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
+// A reducer is the state of one tally that combines values. It takes steps 1 and 2 for
+// a wave of blocks at a time, and between waves keeps only the first entries. So its
+// memory follows the keys and the workers, and not the input. The waves have no effect
+// on what is combined with what.
+type reducer[E any, K comparable, V any] struct {
+	pair      func(E) (K, V)
+	combine   func(V, V) V
+	hasher    hasher[K]
+	shardBits int
+	batch     int // the elements between looks at the scope
+
+	kept []part[K, V] // the first entries of past waves, each with its key's total so far
+	wave []part[K, V]
+
+	blockSpares, shardSpares spares[K, V]
+
+	keys   []K
+	values []V
+}
+
+// Each wave costs a meeting of the workers, and a visit to all that is kept.
+const (
+	// A wave has room for waveBlocks full blocks for each worker, and reads up to
+	// sparseWave times as many if their parts have been small.
+	waveBlocks = 2
+	sparseWave = 8
+
+	// It also has room for waveGrowth times the entries that are kept.
+	waveGrowth = 6
+)
+
+// reduce leaves in r.kept the total of each key. No block is longer than maxBlock.
+func (r *reducer[E, K, V]) reduce(sc control.Scope, blocks [][]E) {
+	size := 1
+	for _, b := range blocks {
+		size = max(size, len(b))
+	}
+	least := waveBlocks * sc.Width() * (maxBlock / size)
+	for n := least; len(blocks) > 0 && !sc.Stopped(); {
+		if len(blocks) < n+n/2 {
+			n = len(blocks)
+		}
+		r.wave = append(r.wave, make([]part[K, V], max(n-len(r.wave), 0))...)
+		wave := r.wave[:n]
+		eachWithScratch(sc, n, &r.blockSpares, func(w *scratch[K, V], b int) {
+			s := blocks[b]
+			w.readBlock(sc, &wave[b], r.shardBits, len(s), r.batch, func(lo, hi int) { r.fold(w, s[lo:hi]) })
+		})
+		eachWithScratch(sc, 1<<r.shardBits, &r.shardSpares, func(w *scratch[K, V], shard int) { r.merge(sc, w, wave, shard) })
+
+		entries := 1
+		for b := range wave {
+			entries += len(wave[b].keys)
+		}
+		blocks = blocks[n:]
+		r.keep(sc, wave, len(blocks) == 0)
+		visits := 0
+		for b := range r.kept {
+			visits += len(r.kept[b].keys) + 1<<r.shardBits/8
+		}
+		n = max(least*min(size/control.CeilDiv(entries, n), sparseWave), min(visits/size*waveGrowth, len(blocks)))
+	}
+}
+
+// fold is step 1, for a batch.
+func (r *reducer[E, K, V]) fold(w *scratch[K, V], s []E) {
 	var keys [control.KeyBatch]K
 	var values [control.KeyBatch]V
 	var ids [control.KeyBatch]uint32
+	pair, combine := r.pair, r.combine
 	for i, e := range s {
 		keys[i], values[i] = pair(e)
 	}
-	h.hash(ids[:], keys[:len(s)])
-	w.table.number(ids[:], keys[:len(s)], ids[:])
+	w.number(ids[:], keys[:len(s)], &r.hasher)
 	seen := uint32(len(w.values))
 	totals := w.extend()
 	for i, id := range ids[:len(s)] {
@@ -44,69 +124,67 @@ func foldPairs[E any, K comparable, V any](w *keyScratch[K, V], h *hasher[K], s 
 	}
 }
 
-// reduceByShort combines each key's values from left to right.
-func reduceByShort[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V, error) {
-	h := newHasher[K]()
-	var w keyScratch[K, V]
-	done := 0
-	err := control.OnCaller(ctx, func(sc control.Scope) {
-		done = control.WhileQuick(sc, len(s), func(lo, hi int) { foldPairs(&w, &h, s[lo:hi], pair, combine) })
-	})
-	if err == nil && done < len(s) {
-		// The run gets copies, so that a quick call keeps these on the stack.
-		shared, h, rest := w, h, s[done:]
-		err = control.Run(ctx, pair, func(sc control.Scope) { foldSlowPairs(sc, &shared, &h, rest, pair, combine) })
-		w = shared
+// merge is step 2, for one shard of a wave. It adds each entry to its key's first.
+func (r *reducer[E, K, V]) merge(sc control.Scope, w *scratch[K, V], wave []part[K, V], shard int) {
+	for b := range r.kept {
+		r.mergePart(w, &r.kept[b], shard)
 	}
-	return slices.Clip(w.table.keys), slices.Clip(w.values), err
+	for b := 0; b < len(wave) && !sc.Stopped(); b++ {
+		r.mergePart(w, &wave[b], shard)
+	}
 }
 
-// foldSlowPairs is foldPairs for any length. It shares out the elements, and
-// then the keys.
-func foldSlowPairs[E any, K comparable, V any](sc control.Scope, w *keyScratch[K, V], h *hasher[K], s []E, pair func(E) (K, V), combine func(V, V) V) {
-	keys, values, ids := make([]K, len(s)), make([]V, len(s)), make([]uint32, len(s))
-	control.EachBlock(sc, len(s), 1, func(i, _, _ int) { keys[i], values[i] = pair(s[i]) })
-	if sc.Stopped() {
+func (r *reducer[E, K, V]) mergePart(w *scratch[K, V], p *part[K, V], shard int) {
+	lo, hi := p.shard(shard)
+	if lo == hi {
 		return
 	}
-	h.hash(ids, keys)
-	w.table.number(ids, keys, ids)
-	seen := len(w.values)
-	totals := w.extend()
-	groups := groupNumbered(values, ids, len(totals))
-	control.EachBlock(sc, len(groups), 1, func(id, _, _ int) {
-		rest := groups[id]
-		if id >= seen {
-			totals[id], rest = rest[0], rest[1:]
+	w.ids = slices.Grow(w.ids[:0], hi-lo)[:hi-lo]
+	w.table.number(w.ids, p.keys[lo:hi], p.hashes[lo:hi])
+	firsts, values, first, combine := w.firsts, p.values[lo:hi], p.first[lo:hi], r.combine
+	for i, id := range w.ids {
+		if int(id) == len(firsts) {
+			firsts, first[i] = append(firsts, &values[i]), true
+		} else {
+			total := firsts[id]
+			*total = combine(*total, values[i])
 		}
-		for ; len(rest) > 0 && !sc.Stopped(); rest = rest[1:] {
-			totals[id] = combine(totals[id], rest[0])
-		}
-	})
+	}
+	w.firsts = firsts
 }
 
-// reduceByLong combines each key's values from left to right in each block, and
-// then the blocks' totals from left to right.
-func reduceByLong[E any, K comparable, V any](sc control.Scope, s []E, pair func(E) (K, V), combine func(V, V) V) ([]K, []V) {
-	t := newTally[K, V](len(s))
-	t.readBlocks(sc, func(w *keyScratch[K, V], lo, hi int) { foldPairs(w, &t.hasher, s[lo:hi], pair, combine) })
-	eachWithScratch(sc, 1<<t.shardBits, func(w *keyScratch[K, V], shard int) {
-		for b := 0; b < len(t.parts) && !sc.Stopped(); b++ {
-			p := &t.parts[b]
-			lo, hi := p.shard(shard)
-			for i, id := range p.number(&w.table, lo, hi) {
-				if v := &p.values[lo+i]; int(id) == len(w.firsts) {
-					w.firsts, p.first[lo+i] = append(w.firsts, v), true
-				} else {
-					*w.firsts[id] = combine(*w.firsts[id], *v)
-				}
+// keep adds the first entries of a wave to r.kept. A part that is mostly such entries
+// goes with them, and any other is left for the next wave. The last wave goes as it is.
+func (r *reducer[E, K, V]) keep(sc control.Scope, wave []part[K, V], last bool) {
+	kept := make([]part[K, V], len(wave))
+	control.Share(sc, len(wave), func(sc control.Scope, c *control.Cursor) {
+		var moved []uint16
+		for b := range c.Indexes(sc.Task) {
+			p := &wave[b]
+			switch p.countFirsts(); {
+			case p.firsts == 0:
+			case last || p.firsts == len(p.keys):
+				kept[b], *p = *p, part[K, V]{}
+			case p.firsts > cap(p.keys)/2:
+				p.keepFirsts(p, &moved)
+				kept[b], *p = *p, part[K, V]{}
+			default:
+				p.keepFirsts(&kept[b], &moved)
 			}
 		}
 	})
-	before := t.countFirsts(sc)
-	keys, values := make([]K, before[len(t.parts)]), make([]V, before[len(t.parts)])
-	control.EachBlock(sc, len(t.parts), 1, func(b, _, _ int) {
-		copyFirsts(&t.parts[b], keys[before[b]:before[b+1]], values[before[b]:], func(v V) V { return v })
+	r.kept = append(r.kept, slices.DeleteFunc(kept, func(p part[K, V]) bool { return p.firsts == 0 })...)
+}
+
+// collect is step 3.
+func (r *reducer[E, K, V]) collect(sc control.Scope) {
+	if sc.Stopped() {
+		return
+	}
+	before := keysBefore(r.kept)
+	n := before[len(r.kept)]
+	sc.Both(func(control.Scope) { r.keys = make([]K, n) }, func(control.Scope) { r.values = make([]V, n) })
+	control.EachBlock(sc, len(r.kept), 1, func(b, _, _ int) {
+		copyFirsts(&r.kept[b], r.keys[before[b]:], r.values[before[b]:], func(v V) V { return v })
 	})
-	return keys, values
 }
