@@ -218,6 +218,15 @@ var algorithms = map[string]func(ctx context.Context, f func()){
 	"SortStableFunc": func(ctx context.Context, f func()) {
 		parallel.SortStableFunc(ctx, testenv.UpTo(4), func(a, b int) int { f(); return cmp.Compare(a, b) })
 	},
+	"NthFunc": func(ctx context.Context, f func()) {
+		parallel.NthFunc(ctx, testenv.UpTo(4), 1, func(a, b int) int { f(); return cmp.Compare(a, b) })
+	},
+	"TopFunc": func(ctx context.Context, f func()) {
+		parallel.TopFunc(ctx, testenv.UpTo(4), 1, func(a, b int) int { f(); return cmp.Compare(a, b) })
+	},
+	"MergeFunc": func(ctx context.Context, f func()) {
+		parallel.MergeFunc(ctx, []int{0, 2}, []int{1, 3}, func(a, b int) int { f(); return cmp.Compare(a, b) })
+	},
 	"SortBy": func(ctx context.Context, f func()) {
 		parallel.SortBy(ctx, testenv.UpTo(2), func(x int) int { f(); return x })
 	},
@@ -229,6 +238,9 @@ var algorithms = map[string]func(ctx context.Context, f func()){
 	},
 	"ReduceBy_combine": func(ctx context.Context, f func()) {
 		parallel.ReduceBy(ctx, testenv.UpTo(4), func(x int) (int, int) { return x / 2, x }, func(a, b int) int { f(); return a + b })
+	},
+	"ReduceBy_one_key": func(ctx context.Context, f func()) {
+		parallel.ReduceBy(ctx, testenv.UpTo(4), func(x int) (int, int) { return 0, x }, func(a, b int) int { f(); return a + b })
 	},
 	"Walk": func(ctx context.Context, f func()) {
 		parallel.Walk(ctx, []int{0}, func(x int, add func(int)) error {

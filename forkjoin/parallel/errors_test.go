@@ -86,7 +86,12 @@ func everyCall(t *testing.T, ctx context.Context, s []int, hook func()) map[stri
 		},
 		"SortFunc":       func() error { return parallel.SortFunc(ctx, slices.Clone(s), compare) },
 		"SortStableFunc": func() error { return parallel.SortStableFunc(ctx, slices.Clone(s), compare) },
-		"MapSeq":         func() error { return testenv.ErrOf(collect(parallel.MapSeq(ctx, slices.Values(s), same))) },
+		"TopFunc":        func() error { return noSlice(parallel.TopFunc(ctx, s, 3, compare)) },
+		"MergeFunc": func() error {
+			return noSlice(parallel.MergeFunc(ctx, testenv.UpTo(len(s)), testenv.UpTo(len(s)), compare))
+		},
+		"NthFunc": func() error { return parallel.NthFunc(ctx, append(slices.Clone(s), 0), len(s)/2, compare) },
+		"MapSeq":  func() error { return testenv.ErrOf(collect(parallel.MapSeq(ctx, slices.Values(s), same))) },
 	}
 }
 

@@ -35,9 +35,10 @@ func GroupBy[E any, K comparable](ctx context.Context, s []E, key func(E) K) (ke
 // and return an argument. The order of merging depends only on the input, so even
 // floating-point sums are the same, bit for bit, on any number of workers.
 //
-// It takes O(n) expected time. Beside the result, it allocates little if keys are
-// few, rising to a key, a value and 7 bytes for each element if all differ. Each
-// worker also has a hash table, for a small part of the keys at a time.
+// It takes O(n) expected time. Beside the result, its memory follows the number of
+// keys and of workers, however long s is. It is at most about a key, a value and 7
+// bytes for each element, as when all keys differ. Each worker also has a hash table,
+// for a small part of the keys at a time.
 func ReduceBy[E any, K comparable, V any](ctx context.Context, s []E, pair func(E) (K, V), combine func(V, V) V) (keys []K, values []V, err error) {
 	switch {
 	case pair == nil:

@@ -298,3 +298,23 @@ func TestAPanicInCombineIsAnError(t *testing.T) {
 		assert.True(t, keys == nil && values == nil)
 	}
 }
+
+func TestReduceByAllocatesForItsKeysAndNotForItsInput(t *testing.T) {
+	const keys = 10_000
+	type value [8]uint64
+	ctx := poolContext(t, forkjoin.Config{Workers: 1})
+	allocated := func(n int) uint64 {
+		var before, after runtime.MemStats
+		i, in := 0, make([]struct{}, n)
+		runtime.ReadMemStats(&before)
+		got, _, err := parallel.ReduceBy(ctx, in,
+			func(struct{}) (int, value) { i++; return i % keys, value{1} },
+			func(a, b value) value { return value{a[0] + b[0]} })
+		runtime.ReadMemStats(&after)
+		require.NoError(t, err)
+		require.Len(t, got, keys)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	// A part for every block would take 100 MB.
+	assert.Less(t, allocated(1_300_000), uint64(25e6))
+}

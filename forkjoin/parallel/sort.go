@@ -11,7 +11,8 @@ import (
 //
 // It takes O(n log n) time at worst, and O(n) if s is nearly in order or
 // nearly in reverse. It works in place, but for scratch space of up to 600 KiB
-// a worker, which is reused, and a sixteenth of s if s is nearly in order.
+// a worker, which is reused. If s is nearly in order, it also takes up to a
+// twelfth of s, and a few bytes for each misplaced element.
 // After an error, s holds its elements in an unspecified order.
 func Sort[S ~[]E, E cmp.Ordered](ctx context.Context, s S) error {
 	return sorting.Natural(ctx, s)
@@ -22,7 +23,7 @@ func Sort[S ~[]E, E cmp.Ordered](ctx context.Context, s S) error {
 // unspecified order, which is the same every time, on any number of workers.
 //
 // It makes O(n log n) comparisons at worst, and O(n) if s is nearly in order
-// or nearly in reverse. It works in place, but for a sixteenth of s if s is
+// or nearly in reverse. It works in place, but for what [Sort] takes if s is
 // nearly in order, and a copy if s is short and cmp slow. Even if cmp is
 // inconsistent or panics, or ctx ends, s still holds exactly its elements.
 func SortFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) int) error {
@@ -49,6 +50,7 @@ func SortStableFunc[S ~[]E, E any](ctx context.Context, s S, cmp func(a, b E) in
 //
 // It takes O(n log n) time at worst. It allocates a copy of s, and for each
 // element up to 16 bytes if the keys are numbers, or 24 if they are strings.
+// Each worker also has room for a small part of the elements at a time.
 func SortBy[S ~[]E, E any, K cmp.Ordered](ctx context.Context, s S, key func(E) K) error {
 	if key == nil {
 		return nilFunc("SortBy", "key")

@@ -55,7 +55,15 @@ var shapes = map[string]shape{
 	"sawtooth":        func(_ *rand.Rand, i, _ int) uint64 { return uint64(i % 100) },
 	"rotated":         func(_ *rand.Rand, i, n int) uint64 { return uint64((i + 1) % n) },
 	"skewed":          func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() >> r.IntN(64) },
-	"clustered":       func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() & 0xe000_0030_0000_0fff },
+	"appended to": func(r *rand.Rand, i, n int) uint64 {
+		if i >= n-n/50 {
+			return r.Uint64N(uint64(n))
+		}
+		return uint64(i)
+	},
+	"half zeros": func(r *rand.Rand, _, _ int) uint64 { return r.Uint64N(2) * r.Uint64() },
+	"sentinel":   func(r *rand.Rand, _, n int) uint64 { return r.Uint64N(uint64(n)) | uint64(r.IntN(50)/49)*math.MaxInt64 },
+	"clustered":  func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() & 0xe000_0030_0000_0fff },
 }
 
 func generate[E any](sh shape, n int, convert func(v uint64, i int) E) []E {
@@ -391,17 +399,20 @@ func TestSortsStopSoonAfterCancellation(t *testing.T) {
 
 func nLogN(n int) int64 { return int64(n * bits.Len(uint(n))) }
 
+// Each of these answers a comparison by its number alone.
+var inconsistent = []func(call uint64) int{
+	func(uint64) int { return -1 },
+	func(uint64) int { return 1 },
+	func(call uint64) int { return int(call*call*0x9e3779b97f4a7c15>>32%3) - 1 },
+	func(call uint64) int { return int(min(call%97, 1))*2 - 1 },
+}
+
 func TestSortsSurviveAnInconsistentComparison(t *testing.T) {
 	const n = 17_000
 	in := generate(random, n, newRecord)
 	onPools(t, func(t *testing.T, ctx context.Context) {
 		for name, sort := range funcSorts {
-			for _, answer := range []func(call uint64) int{
-				func(uint64) int { return -1 },
-				func(uint64) int { return 1 },
-				func(call uint64) int { return int(call*call*0x9e3779b97f4a7c15>>32%3) - 1 },
-				func(call uint64) int { return int(min(call%97, 1))*2 - 1 },
-			} {
+			for _, answer := range inconsistent {
 				s := slices.Clone(in)
 				var calls atomic.Int64
 				require.NoError(t, sort(ctx, s, func(_, _ record) int { return answer(uint64(calls.Add(1))) }))
@@ -414,34 +425,53 @@ func TestSortsSurviveAnInconsistentComparison(t *testing.T) {
 
 // The adversary is McIlroy's (1999): it fixes an element's key only when it
 // must, and then makes the likely pivot as small as it can.
+type adversary struct {
+	keys             []int // by id
+	decided, suspect int
+	calls            int64
+}
+
+const undecided = math.MaxInt
+
+func newAdversary(n int) *adversary {
+	keys := slices.Repeat([]int{undecided}, n)
+	// Jumbled stretches, or the adversary would settle for sorted input.
+	decided := 0
+	for lo := 0; lo+500 <= n; lo += 500 {
+		for i, key := range seeded(lo).Perm(40) {
+			keys[lo+i] = decided + key
+		}
+		decided += 40
+	}
+	return &adversary{keys: keys, decided: decided}
+}
+
+func (adv *adversary) compare(a, b record) int {
+	adv.calls++
+	keys := adv.keys
+	if keys[a.id] == undecided && keys[b.id] == undecided {
+		if a.id != adv.suspect {
+			adv.suspect = b.id
+		}
+		keys[adv.suspect] = adv.decided
+		adv.decided++
+	}
+	if keys[a.id] == undecided {
+		adv.suspect = a.id
+	} else if keys[b.id] == undecided {
+		adv.suspect = b.id
+	}
+	return cmp.Compare(keys[a.id], keys[b.id])
+}
+
 func TestSortsResistAnAdversary(t *testing.T) {
-	const n, undecided = 20_000, math.MaxInt
+	const n = 20_000
 	ctx := poolContext(t, forkjoin.Config{Workers: 1})
 	for name, sort := range funcSorts {
-		keys := slices.Repeat([]int{undecided}, n)
-		// A jumbled start, or the adversary would settle for sorted input.
-		decided := copy(keys, seeded(n).Perm(200))
-		var suspect int
-		var calls int64
-		s := generate(random, n, newRecord)
-		require.NoError(t, sort(ctx, s, func(a, b record) int {
-			calls++
-			if keys[a.id] == undecided && keys[b.id] == undecided {
-				if a.id != suspect {
-					suspect = b.id
-				}
-				keys[suspect] = decided
-				decided++
-			}
-			if keys[a.id] == undecided {
-				suspect = a.id
-			} else if keys[b.id] == undecided {
-				suspect = b.id
-			}
-			return cmp.Compare(keys[a.id], keys[b.id])
-		}))
-		assert.True(t, slices.IsSortedFunc(s, func(a, b record) int { return cmp.Compare(keys[a.id], keys[b.id]) }), name)
-		assert.Less(t, calls, 5*nLogN(n), name)
+		adv, s := newAdversary(n), generate(random, n, newRecord)
+		require.NoError(t, sort(ctx, s, adv.compare))
+		assert.True(t, slices.IsSortedFunc(s, func(a, b record) int { return cmp.Compare(adv.keys[a.id], adv.keys[b.id]) }), name)
+		assert.Less(t, adv.calls, 5*nLogN(n), name)
 	}
 }
 

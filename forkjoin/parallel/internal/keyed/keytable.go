@@ -65,8 +65,9 @@ func (t *keyTable[K]) numberWhileRoom(ids []uint32, keys []K, hashes []uint32) i
 }
 
 // home returns the first of n slots to try for a hash. It mixes the hash again,
-// since all the keys of a shard share their top bits.
-func home(hash uint32, n int) int {
+// since all the keys of a shard share their top bits. It is generic for the reason
+// that control.Bit is.
+func home[H ~uint32](hash H, n int) int {
 	return int(uint64(hash*(word.Golden>>32)) * uint64(n) >> 32)
 }
 

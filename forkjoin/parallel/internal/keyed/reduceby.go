@@ -88,7 +88,7 @@ func (r *reducer[E, K, V]) reduce(sc control.Scope, blocks [][]E) {
 		})
 		eachWithScratch(sc, 1<<r.shardBits, &r.shardSpares, func(w *scratch[K, V], shard int) { r.merge(sc, w, wave, shard) })
 
-		entries := 1
+		entries := 0
 		for b := range wave {
 			entries += len(wave[b].keys)
 		}
@@ -98,7 +98,8 @@ func (r *reducer[E, K, V]) reduce(sc control.Scope, blocks [][]E) {
 		for b := range r.kept {
 			visits += len(r.kept[b].keys) + 1<<r.shardBits/8
 		}
-		n = max(least*min(size/control.CeilDiv(entries, n), sparseWave), min(visits/size*waveGrowth, len(blocks)))
+		sparse := min(size/max(entries/n, 1), sparseWave)
+		n = max(least*sparse, min(visits/size*waveGrowth, len(blocks)))
 	}
 }
 

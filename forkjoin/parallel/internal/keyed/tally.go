@@ -146,10 +146,18 @@ func keysBefore[K comparable, V any](parts []part[K, V]) []int {
 
 // copyFirsts is step 3. It fills keys and results from the part's first entries.
 func copyFirsts[K comparable, V, R any](p *part[K, V], keys []K, results []R, result func(V) R) {
-	for id, n := 0, 0; n < p.firsts; id++ {
-		if at := p.entries[id]; p.first[at] {
-			keys[n], results[n] = p.keys[at], result(p.values[at])
-			n++
+	// Listing a batch first takes no branch, and lets the cache misses overlap.
+	var batch [256]uint16
+	first := p.first
+	for entries := range slices.Chunk(p.entries, len(batch)) {
+		n := 0
+		for _, at := range entries {
+			batch[uint8(n)] = at
+			n += control.Bit(first[at])
 		}
+		for i, at := range batch[:n] {
+			keys[i], results[i] = p.keys[at], result(p.values[at])
+		}
+		keys, results = keys[n:], results[n:]
 	}
 }

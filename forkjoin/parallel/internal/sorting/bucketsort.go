@@ -29,6 +29,7 @@ type bucketSorter[E any, K key] struct {
 	blocks []block[E, K]
 	starts []int // where in s each bucket goes, and then len(s)
 	splitters[K]
+	prefixes []int // by bucket, for strings: the length that all its keys share
 }
 
 // A block has keys that match its part of the slice until it is dealt, and then its copy.
@@ -36,6 +37,7 @@ type block[E any, K key] struct {
 	keys   []K
 	sorted bool // the keys were in order
 	copy   []E
+	heads  []uint64 // for strings, unless every bucket is plain
 	bounds []uint16 // bucket i is from bounds[i] up to bounds[i+1]
 }
 
@@ -122,6 +124,12 @@ func (bs *bucketSorter[E, K]) split(sc control.Scope) func(buckets []uint16, key
 		sample = nil
 	}
 	bs.splitters = chooseSplitters(sample, len(sample)/buckets, bs.kind.next)
+	if bs.kind.prefix != nil {
+		bs.prefixes = make([]int, len(bs.plain))
+		for i := 1; i < len(bs.keys); i++ {
+			bs.prefixes[i] = bs.kind.prefix(bs.keys[i-1], bs.keys[i])
+		}
+	}
 	return bs.kind.index(bs.keys)
 }
 
@@ -144,15 +152,24 @@ func (bs *bucketSorter[E, K]) deal(b int, buckets []uint16, spare []K) []K {
 		next[bucket] = at + 1
 		keys[at], dealt[at] = old[i], s[i]
 	}
-	bs.blocks[b] = block[E, K]{keys: keys, copy: dealt, bounds: bounds}
+	var heads []uint64
+	for i, prefix := range bs.prefixes {
+		if lo, hi := bounds[i], bounds[i+1]; lo < hi && !bs.plain[i] {
+			if heads == nil {
+				heads = make([]uint64, len(keys))
+			}
+			bs.kind.heads(heads[lo:], keys[lo:hi], prefix)
+		}
+	}
+	bs.blocks[b] = block[E, K]{keys: keys, copy: dealt, heads: heads, bounds: bounds}
 	return old
 }
 
 // A bucketScratch is the space that a bucket needs while it is sorted.
 type bucketScratch[E any, K key] struct {
-	elements []E
-	keys     []K
-	tags     []uint64
+	elements    []E
+	keys        []K
+	heads, tags []uint64
 }
 
 // finish puts the elements of a bucket in s: in order, unless the scope stops.
@@ -164,16 +181,23 @@ func (bs *bucketSorter[E, K]) finish(sc control.Scope, bucket int, w *bucketScra
 	}
 	if len(w.tags) < len(s) {
 		n := len(s) + len(s)/2
-		*w = bucketScratch[E, K]{make([]E, n), make([]K, n), make([]uint64, n)}
+		*w = bucketScratch[E, K]{make([]E, n), make([]K, n), make([]uint64, n*control.Bit(bs.prefixes != nil)), make([]uint64, n)}
 	}
 	n := 0
 	for b := range bs.blocks {
 		from := &bs.blocks[b]
 		lo, hi := from.bounds[bucket], from.bounds[bucket+1]
 		copy(w.keys[n:], from.keys[lo:hi])
+		if from.heads != nil {
+			copy(w.heads[n:], from.heads[lo:hi])
+		}
 		n += copy(w.elements[n:], from.copy[lo:hi])
 	}
-	sortInto(sc, s, w.elements, w.tags[:n], bs.kind.tagKeys(w.keys[:n]))
+	keys := bs.kind.tagKeys(w.keys)
+	if bs.prefixes != nil {
+		keys = bs.kind.headed(w.heads, w.keys, bs.prefixes[bucket])
+	}
+	sortInto(sc, s, w.elements, w.tags[:n], keys)
 }
 
 // gather puts the elements of a bucket in s, in their first order. It completes even

@@ -20,6 +20,11 @@ type keyKind[K key] struct {
 	next    func(K) K
 	index   func(sorted []K) (count func(counts []uint16, keys []K))
 	tagKeys func([]K) tagKeys
+
+	// These are nil for words. For strings, see headedKeys.
+	prefix func(a, b K) int
+	heads  func(dst []uint64, keys []K, prefix int)
+	headed func(heads []uint64, keys []K, prefix int) tagKeys
 }
 
 var wordKind = keyKind[uint64]{
@@ -34,6 +39,13 @@ var stringKind = keyKind[string]{
 	next:    func(s string) string { return s + "\x00" },
 	index:   func(sorted []string) func([]uint16, []string) { return newStringIndex(sorted).count },
 	tagKeys: func(keys []string) tagKeys { return stringKeys(keys) },
+	prefix:  func(a, b string) int { return len(sharedPrefix(a, b)) },
+	heads: func(dst []uint64, keys []string, prefix int) {
+		for i, k := range keys {
+			dst[i] = headOf(k[prefix:])
+		}
+	},
+	headed: func(heads []uint64, keys []string, prefix int) tagKeys { return headedKeys{heads, keys, prefix} },
 }
 
 // ByKey is parallel.SortBy.

@@ -109,10 +109,6 @@ type stringIndex struct {
 	tied    []uint16 // the first of the strings with the same word as each
 }
 
-// headBytes is the number of bytes of a string in its word. The last byte of the word
-// is 1 more than the number that it has, or 2 more if there are others.
-const headBytes = 7
-
 func newStringIndex(sorted []string) *stringIndex {
 	x := &stringIndex{strings: sorted, tied: make([]uint16, len(sorted))}
 	if len(sorted) > 0 {
@@ -136,8 +132,7 @@ func (x *stringIndex) heads(words []uint64, keys []string) {
 			words[i] = -uint64(control.Bit(k > x.prefix))
 			continue
 		}
-		k = k[len(x.prefix):]
-		words[i] = leadingBytes(k)&^0xff | uint64(min(len(k), headBytes+1)+1)
+		words[i] = headOf(k[len(x.prefix):])
 	}
 }
 
@@ -148,7 +143,7 @@ func (x *stringIndex) count(counts []uint16, keys []string) {
 		x.heads(words, keys)
 		x.wordIndex.count(counts, words)
 		for i, w := range words {
-			if n := counts[i]; uint8(w) == headBytes+2 && n > 0 && x.words[n-1] == w {
+			if n := counts[i]; isCut(w) && n > 0 && x.words[n-1] == w {
 				first := x.tied[n-1]
 				counts[i] = first + uint16(countUpTo(x.strings[first:n], keys[i], strings.Compare))
 			}

@@ -3,6 +3,7 @@ package sorting
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
@@ -70,6 +71,41 @@ func (keys stringKeys) tag(tags []uint64, index uint64, skip int) (int, bool) {
 		tags[i] = tag
 	}
 	return from + n, false
+}
+
+// A head is a word that has the first headBytes bytes of a string, and then 1 more than
+// their number, or 2 more if the string goes on. A lesser string has no greater head.
+const headBytes = 7
+
+func headOf(x string) uint64 { return leadingBytes(x)&^0xff | uint64(min(len(x), headBytes+1)+1) }
+
+func isCut(head uint64) bool { return uint8(head) == headBytes+2 }
+
+// headedKeys are strings that share a prefix, with the heads of what follows it. The
+// bytes of a string are a cache miss away, and are read only if its head ties.
+type headedKeys struct {
+	heads   wordKeys
+	strings stringKeys
+	prefix  int
+}
+
+func (keys headedKeys) compare(i, j uint64) int {
+	if c := keys.heads.compare(i, j); c != 0 || !isCut(keys.heads[i]) {
+		return c
+	}
+	return keys.strings.compare(i, j)
+}
+
+func (keys headedKeys) tag(tags []uint64, index uint64, skip int) (int, bool) {
+	head := keys.heads[tags[0]&index]
+	if slices.ContainsFunc(tags, func(tag uint64) bool { return keys.heads[tag&index] != head }) {
+		keys.heads.tag(tags, index, 0)
+		return 0, false
+	}
+	if !isCut(head) {
+		return 0, true
+	}
+	return keys.strings.tag(tags, index, max(skip, keys.prefix+headBytes))
 }
 
 // An alphabet describes some strings: the prefix that they share, and a set that
