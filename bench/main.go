@@ -38,6 +38,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/recursions"
 	"github.com/magpie/magpie/bench/internal/suites/release"
 	"github.com/magpie/magpie/bench/internal/suites/sorts"
+	"github.com/magpie/magpie/bench/internal/suites/spans"
 	"github.com/magpie/magpie/bench/internal/suites/streams"
 	"github.com/magpie/magpie/bench/internal/taskpool"
 )
@@ -60,6 +61,7 @@ var suites = []harness.Suite{
 	sorts.Shapes(),
 	keyed.Suite(),
 	streams.Suite(),
+	spans.Suite(),
 	programs.Suite(),
 	executors.Suite(),
 	executors.Contexts(),

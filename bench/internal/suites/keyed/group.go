@@ -1,6 +1,7 @@
 package keyed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -112,4 +113,26 @@ func (c collation[V]) memory(in input) harness.Workload {
 	return in.memory(c.name+" memory", func(ctx context.Context) harness.Sample {
 		return c.sample(in, extra, c.withMagpie(ctx), jobs.Agreeing[uint64]())
 	})
+}
+
+// wideTotals is the memory of a ReduceBy with many more elements than keys.
+func wideTotals(in input) harness.Workload {
+	type total [8]uint64
+	w := in.memory("ReduceBy memory, wide values", func(ctx context.Context) harness.Sample {
+		return func() (bytes float64, err error) {
+			records, totals := in.records(), []total(nil)
+			bytes = bytesOf(func() {
+				_, totals, err = parallel.ReduceBy(ctx, records,
+					func(r record) (uint64, total) { return r.key, total{1} },
+					func(a, b total) total { a[0] += b[0]; return a })
+			})
+			count := 0
+			for _, t := range totals {
+				count += int(t[0])
+			}
+			return bytes, cmp.Or(err, harness.Expect(count, len(records)))
+		}
+	})
+	w.About = "bytes allocated for each byte of input; 30,000 keys with values of 64 bytes"
+	return w
 }

@@ -1,4 +1,4 @@
-// Package keyed measures SortBy, GroupBy and ReduceBy against serial Go.
+// Package keyed measures SortBy, GroupBy, ReduceBy, the selections and MergeFunc against serial Go.
 package keyed
 
 import (
@@ -106,11 +106,15 @@ func rows(scale harness.Scale) []row {
 	n := harness.Size(scale, 5_000_000, 10_000)
 	few, many, skew, all := newInput(fewKeys, n, 1), newInput(manyKeys, n, 1), newInput(skewed, n, 1), newInput(distinct, n, 1)
 	rs := []row{
-		{byInteger(all).workload("SortBy integer"), 0.12, 0},
+		{byInteger(all).workload("SortBy integer"), 0.07, 0},
 		{byFloat(all).workload("SortBy float"), 0.12, 0},
 		{byString(newInput(distinct, n/10, 1)).workload("SortBy string"), 0.3, 0},
-		{byComparison(all).workload("SortFunc"), 0.5, 0},
-		{reducing.workload(manyKeys.name, many), 0.3, 0},
+		{byComparison(all).workload("SortFunc"), 0.38, 0},
+		{byMethod(newInput(distinct, n/5, 1)).workload("SortBy three strings"), 1.25, 0},
+		{nth(all), 0.1, 0},
+		{top(all), 0.03, 0},
+		{merge(all), 1, 0},
+		{reducing.workload(manyKeys.name, many), 0.11, 0},
 		{reducing.workload(fewKeys.name, few), 0.6, 0},
 		{reducing.workload(skewed.name, skew), 0.6, 0},
 		{grouping.workload(manyKeys.name, many), 0.25, 0},
@@ -119,6 +123,7 @@ func rows(scale harness.Scale) []row {
 		{byInteger(all).memory("SortBy memory"), 3, 0},
 		{reducing.memory(all), 3, 0},
 		{grouping.memory(all), 3, 0},
+		{wideTotals(newInput(uniform("", 30_000), 2*n, 1)), 0.25, 0},
 	}
 	for _, length := range shortLengths {
 		for _, sp := range []spread{tenKeys, distinct} {
@@ -149,7 +154,7 @@ func (r row) target() harness.Target {
 func Suite() harness.Suite {
 	s := harness.Suite{
 		Name:  "keyed",
-		About: "sorting, grouping and reducing by key, against package slices and a map",
+		About: "sorting, grouping and reducing by key, selecting and merging, against package slices and a map",
 		Workloads: func(scale harness.Scale) (ws []harness.Workload) {
 			for _, r := range rows(scale) {
 				r.Workers = []int{2}

@@ -67,6 +67,13 @@ func byString(in input) sorting[named] {
 		}}
 }
 
+// byMethod has so few keys that package slices takes linear time.
+func byMethod(in input) sorting[named] {
+	so := byString(in)
+	so.convert = func(r record) named { return named{[]string{"GET", "POST", "PUT"}[r.key%3], r.value} }
+	return so
+}
+
 // sampler returns a function that makes a sample of any sort.
 func (so sorting[E]) sampler(measure meter) func(sort func([]E) error) harness.Sample {
 	input := sync.OnceValue(func() []E {
