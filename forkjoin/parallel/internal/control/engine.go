@@ -135,7 +135,7 @@ func (c *Call) Run(ctx context.Context, user any, size int, body Body) error {
 }
 
 // ownPC is of a function of this package, which is all that a profile asks of it.
-var ownPC = engine.PC(Bit)
+var ownPC = engine.PC(CeilDiv)
 
 // A callJob is a Call as the root of its run.
 type callJob Call

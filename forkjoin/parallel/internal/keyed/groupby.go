@@ -13,7 +13,7 @@ func Group[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys
 	case len(s) < long && (len(s) == 0 || !control.Checking(ctx)):
 		keys, groups, err = groupShort(ctx, s, key)
 	default:
-		err = control.Run(ctx, key, func(sc control.Scope) { keys, groups = groupLong(sc, s, key) })
+		err = control.RunSized(ctx, key, len(s), func(sc control.Scope) { keys, groups = groupLong(sc, s, key) })
 	}
 	if err != nil {
 		return nil, nil, err
@@ -46,7 +46,7 @@ func groupShort[E any, K comparable](ctx context.Context, s []E, key func(E) K) 
 		// The run gets copies, so that a quick call keeps these on the stack.
 		shared, h, rest, ids := table, h, s[done:], ids[done:]
 		keys := make([]K, len(rest))
-		err = control.Run(ctx, key, func(sc control.Scope) {
+		err = control.RunSized(ctx, key, len(s), func(sc control.Scope) {
 			control.EachBlock(sc, len(rest), 1, func(i, _, _ int) { keys[i] = key(rest[i]) })
 			if !sc.Stopped() {
 				h.hash(ids, keys)

@@ -25,7 +25,7 @@ func Reduce[E any, K comparable, V any](ctx context.Context, s []E, pair func(E)
 		keys, values, err = reduceShort(ctx, s, pair, combine)
 	} else {
 		var r reducer[E, K, V]
-		err = control.Run(ctx, pair, func(sc control.Scope) {
+		err = control.RunSized(ctx, pair, len(s), func(sc control.Scope) {
 			r = reducer[E, K, V]{pair: pair, combine: combine, hasher: newHasher[K](), shardBits: shardBitsFor(sc, len(s)), batch: control.KeyBatch}
 			r.reduce(sc, slices.Collect(slices.Chunk(s, blockSize(len(s), reducedBlocks))))
 			r.collect(sc)

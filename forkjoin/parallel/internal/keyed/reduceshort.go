@@ -38,7 +38,7 @@ func reduceShort[E any, K comparable, V any](ctx context.Context, s []E, pair fu
 	if err == nil && !finished {
 		// The run gets copies, so that a quick call keeps these on the stack.
 		shared, done := f, done
-		err = control.Run(ctx, pair, func(sc control.Scope) { foldSlowly(sc, &shared, s, done, size, pair) })
+		err = control.RunSized(ctx, pair, len(s), func(sc control.Scope) { foldSlowly(sc, &shared, s, done, size, pair) })
 		f = shared
 	}
 	return slices.Clip(f.table.keys), slices.Clip(f.values), err

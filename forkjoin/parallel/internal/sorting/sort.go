@@ -66,7 +66,7 @@ func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E)
 	if len(s) < serialGrains*grain && !control.Checking(ctx) {
 		return control.OnCaller(ctx, sort)
 	}
-	return control.Run(ctx, nil, sort)
+	return control.RunSized(ctx, nil, len(s), sort)
 }
 
 // Unstable is parallel.SortFunc.
@@ -145,7 +145,7 @@ func withComparison[E any](ctx context.Context, n int, sample []E, cmp func(a, b
 		}
 	}
 	p := comparedPlan(n, grain)
-	return control.Run(ctx, cmp, func(sc control.Scope) { work(sc, p) })
+	return control.RunSized(ctx, cmp, n, func(sc control.Scope) { work(sc, p) })
 }
 
 // isCostly reports whether cmp is so slow that even a short piece is worth

@@ -72,7 +72,7 @@ func ByKey[E any, K cmp.Ordered](ctx context.Context, s []E, key func(E) K) erro
 // sortByKeys sorts s by the keys that extract gives, which calls the user's function.
 func sortByKeys[E any, K key](ctx context.Context, s []E, user any, kind *keyKind[K], extract func(dst []K, s []E)) error {
 	if len(s) >= kind.long {
-		return control.Run(ctx, user, func(sc control.Scope) {
+		return control.RunSized(ctx, user, len(s), func(sc control.Scope) {
 			// A block is shared too, in case its keys are slow.
 			grain := max(len(s)/(control.PiecesPerWorker*sc.Width()), control.KeyBatch)
 			newBucketSorter(sc, s, kind).sort(sc, func(sc control.Scope, lo, hi int) []K {
@@ -98,7 +98,7 @@ func sortByKeys[E any, K key](ctx context.Context, s []E, user any, kind *keyKin
 		return err
 	}
 	first := done
-	return control.Run(ctx, user, func(sc control.Scope) {
+	return control.RunSized(ctx, user, len(s), func(sc control.Scope) {
 		control.EachBlock(sc, len(s)-first, 1, func(i, _, _ int) { extract(keys[first+i:], s[first+i:][:1]) })
 		newBucketSorter(sc, s, kind).sort(sc, func(_ control.Scope, lo, hi int) []K { return keys[lo:hi] })
 	})
