@@ -69,6 +69,38 @@ func TestPopTakesNewestAndStealOldest(t *testing.T) {
 	assert.Equal(t, []int{3, 2, 1}, drain(d.Pop))
 }
 
+func TestBackwardYieldsTheNewestFirstAndTakesNothing(t *testing.T) {
+	ids := func(d *Deque[int]) (ids []int) {
+		for item := range d.Backward() {
+			ids = append(ids, *item)
+		}
+		return ids
+	}
+	assert.Empty(t, ids(new(Deque[int])))
+
+	d := startingAt(4, 3) // the items wrap round the ring
+	fill(d, 0, 4)
+	d.Steal()
+	assert.Equal(t, []int{3, 2, 1}, ids(d))
+	for item := range d.Backward() {
+		assert.Equal(t, 3, *item)
+		break
+	}
+	assert.Equal(t, []int{1, 2, 3}, drain(d.Steal))
+	assert.Empty(t, ids(d))
+}
+
+func TestBackwardPassesOverWhatIsTakenMeanwhile(t *testing.T) {
+	d := New[int]()
+	fill(d, 0, 4)
+	var ids []int
+	for item := range d.Backward() {
+		ids = append(ids, *item)
+		d.Steal()
+	}
+	assert.Equal(t, []int{3, 2}, ids)
+}
+
 func TestPushOfNilPanicsAndChangesNothing(t *testing.T) {
 	d := New[int]()
 	fill(d, 0, 2)

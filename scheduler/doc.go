@@ -8,7 +8,9 @@
 //
 // Give [New] a [Source], which is a queue of outside work, and call
 // [Scheduler.Signal] after adding to it. The Source makes a [Runner] for each
-// [Worker]. A running job may [Worker.Push] more.
+// [Worker]. A running job may [Worker.Push] more. The scheduler does not say when a
+// job has finished, so count them yourself, and then call [Scheduler.Stop]. The
+// example does all this, and what follows is optional.
 //
 // A worker runs the jobs in its own deque, newest first. When there are none it
 // asks its Runner for outside work, then steals from a few random victims, polls for

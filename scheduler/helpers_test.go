@@ -32,17 +32,19 @@ type crew struct {
 	*scheduler.Scheduler[job]
 	queue testenv.Journal[*job]
 
-	keepAlive                            atomic.Int64 // what Idle returns
-	onIdle                               atomic.Pointer[func()]
-	starts, stops, expiries, shorthanded atomic.Int32
-	tenured                              atomic.Bool // Expire does not retire
+	keepAlive                      atomic.Int64 // what Idle returns
+	startup                        atomic.Int64 // how long Start takes
+	onIdle                         atomic.Pointer[func()]
+	onTick                         atomic.Pointer[func() time.Duration]
+	starts, stops, expiries, ticks atomic.Int32
+	tenured                        atomic.Bool // Expire does not retire
 }
 
 // start returns a crew that is stopped when the test ends.
 func start(t *testing.T, cfg config) *crew {
 	t.Helper()
 	c := new(crew)
-	c.keepAlive.Store(-1)
+	c.keepAlive.Store(int64(scheduler.Never))
 	var err error
 	c.Scheduler, err = scheduler.New(cfg, c)
 	require.NoError(t, err)
@@ -104,24 +106,44 @@ func (c *crew) census() stats {
 	return s
 }
 
-// enter returns the worker that Enter lends, or nil.
-func (c *crew) enter(create bool) *worker {
-	if r := c.Enter(create); r != nil {
-		return r.(*runner).w
+// borrow returns a borrowed worker that has a slot, or nil.
+func (c *crew) borrow(hint uint, force bool) *worker {
+	w := c.Borrow(hint, force)
+	if w != nil && !w.Occupy(force) {
+		w.Leave()
+		return nil
 	}
-	return nil
+	return w
 }
 
-func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{c, w} }
+// goroutines returns how many workers have one, once the bubble is quiet.
+func (c *crew) goroutines() int {
+	synctest.Wait()
+	return int(c.starts.Load() - c.stops.Load())
+}
+
+func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{c: c, w: w} }
 func (c *crew) Pending() bool                             { return c.queue.Len() > 0 }
-func (c *crew) Shorthanded()                              { c.shorthanded.Add(1) }
+
+func (c *crew) Tick() time.Duration {
+	c.ticks.Add(1)
+	if fn := c.onTick.Load(); fn != nil {
+		return (*fn)()
+	}
+	return scheduler.Never
+}
 
 type runner struct {
+	scheduler.RunnerDefaults
 	c *crew
 	w *worker
 }
 
-func (r *runner) Start()     { r.c.starts.Add(1) }
+func (r *runner) Start() {
+	r.c.starts.Add(1)
+	time.Sleep(time.Duration(r.c.startup.Load()))
+}
+
 func (r *runner) Stop()      { r.c.stops.Add(1) }
 func (r *runner) Poll() *job { return r.c.queue.Take() }
 func (r *runner) Run(j *job) { (*j)(r.w) }

@@ -102,23 +102,47 @@ func (s *Scheduler[J]) mayAddSpare() bool {
 }
 
 // Go calls job on a new goroutine of the hired worker w, between Start and Stop of its
-// Runner. w ends with that.
+// Runner. w then runs any jobs that are left in its deque, and ends.
 func (w *Worker[J]) Go(job func()) { go w.live(life{only: job}) }
 
-// Occupy gives a slot to a borrowed or hired worker that has none, if one is free or
-// force is set, and reports whether it did. A forced slot is one too many, until some
-// worker finishes its job and parks. A worker that goes without one is given one by
-// force when it first blocks or shows thieves a job.
+// Occupy makes sure that a borrowed or hired worker has a slot, if one is free or force
+// is set, and reports whether it has. A forced slot is one too many, until some worker
+// finishes its job and parks. A worker that goes without one is given one by force when
+// it first blocks or shows thieves a job.
 func (w *Worker[J]) Occupy(force bool) bool {
+	if w.mode.Load()&slotted != 0 {
+		return true
+	}
 	if !w.s.takeSlot(force) {
 		return false
 	}
-	w.mode.Store(slotted)
+	if w.mode.Or(slotted)&slotted != 0 {
+		w.s.free.Add(1) // w was quiet, and the monitor has just given it one
+		w.s.lastLook()
+	}
 	return true
 }
 
-// Leave returns a worker that was borrowed, or hired and not used.
+// drain runs the jobs in the deque of a worker that has no loop, even if one of them
+// calls runtime.Goexit. They would be lost with the worker.
+func (w *Worker[J]) drain() {
+	if w.Len() == 0 {
+		return
+	}
+	defer w.drain()
+	for job := w.Pop(); job != nil; job = w.Pop() {
+		w.runner.Run(job)
+	}
+}
+
+// Leave returns a worker that was borrowed, or hired and not used. It first runs any
+// jobs that are left in its deque.
 func (w *Worker[J]) Leave() {
+	if w.Len() > 0 {
+		defer w.Leave()
+		w.drain()
+		return
+	}
 	s := w.s
 	w.offers.shrink()
 	slot := w.mode.Swap(0)&slotted != 0

@@ -144,6 +144,7 @@ func (w *Worker[J]) live(l life) {
 
 	if l.only != nil {
 		finished = true
+		defer w.drain()
 		l.only()
 		return
 	}

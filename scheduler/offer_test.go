@@ -31,7 +31,7 @@ func TestThievesTakeTheOldestOfferAndItsOwnerTheNewest(t *testing.T) {
 			owner.Offer(&jobs[i])
 		}
 		assert.EqualValues(t, depth, c.Stats().Queued)
-		assert.Nil(t, thief.Steal(func(j *job) bool { return j != &jobs[0] }), "it may not pass the oldest by")
+		assert.Nil(t, thief.Steal(func(*job) bool { return false }))
 		assert.Same(t, &jobs[0], thief.Steal(nil))
 		assert.Same(t, &jobs[1], thief.Steal(nil))
 		owner.Shortfall()
@@ -42,6 +42,16 @@ func TestThievesTakeTheOldestOfferAndItsOwnerTheNewest(t *testing.T) {
 		owner.Block() // a deep stack is given back here
 		owner.Unblock()
 	}
+}
+
+func TestAChoosyThiefPassesOverOlderOffers(t *testing.T) {
+	_, workers := lendAll(t, 2)
+	owner, thief, jobs := workers[0], workers[1], make([]job, 3)
+	for i := range jobs {
+		owner.Offer(&jobs[i])
+	}
+	assert.Same(t, &jobs[1], thief.Steal(func(j *job) bool { return j != &jobs[0] }))
+	assert.Equal(t, []bool{true, false, true}, []bool{owner.Retract(), owner.Retract(), owner.Retract()})
 }
 
 func TestAnOfferWakesAParkedWorker(t *testing.T) {

@@ -37,7 +37,8 @@ type Source[J any] interface {
 	Tick() time.Duration
 }
 
-// A Runner runs one worker's jobs. Its methods are called on that worker.
+// A Runner runs one worker's jobs. Its methods are called on that worker. One that
+// embeds [RunnerDefaults] needs only Poll and Run.
 type Runner[J any] interface {
 	// Start and Stop bracket the life of each of the worker's goroutines. If a job
 	// ends one with runtime.Goexit, another takes its place.
@@ -60,6 +61,15 @@ type Runner[J any] interface {
 	Park()
 }
 
+// RunnerDefaults has the methods of a [Runner] other than Poll and Run. They do nothing.
+type RunnerDefaults struct{}
+
+func (RunnerDefaults) Start()              {}
+func (RunnerDefaults) Stop()               {}
+func (RunnerDefaults) Idle() time.Duration { return Never }
+func (RunnerDefaults) Expire()             {}
+func (RunnerDefaults) Park()               {}
+
 // Config describes a scheduler.
 type Config struct {
 	Name string // for threads and log records
@@ -71,8 +81,9 @@ type Config struct {
 	// MaxSpares limits the spares, and the stand-ins that are hired as spares.
 	MaxSpares int
 
-	// KeepAlive is how long a parked worker or spare keeps its goroutine. Workers
-	// with pinned threads or hooks keep theirs from New until Stop.
+	// KeepAlive is how long a parked worker or spare keeps its goroutine. If it is 0,
+	// they end as soon as they are idle. Workers with pinned threads or hooks keep
+	// theirs from New until Stop.
 	KeepAlive time.Duration
 
 	Threads Threads
@@ -215,6 +226,8 @@ func (s *Scheduler[J]) Resize(n int) {
 }
 
 // Stop makes each worker stop when it next runs out of jobs. It does not wait.
+// No worker, spare or stand-in is added afterwards, so let jobs that wait for one
+// another finish first.
 func (s *Scheduler[J]) Stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

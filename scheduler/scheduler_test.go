@@ -19,6 +19,7 @@ func TestNewRefusesBadSettings(t *testing.T) {
 	for cause, cfg := range map[string]config{
 		"negative Workers (-1)": {Workers: -1},
 		"MaxSpares (-2)":        {Workers: 1, MaxSpares: -2},
+		"KeepAlive (-1s)":       {Workers: 1, KeepAlive: -time.Second},
 		"thread budget of 4096": {Workers: 5000},
 		"limit of 1048576":      {Workers: math.MaxInt32, Threads: scheduler.Threads{Unlocked: true}},
 		"clear Pin or Unlocked": {Workers: 1, Threads: scheduler.Threads{Pin: true, Unlocked: true}},
@@ -30,8 +31,8 @@ func TestNewRefusesBadSettings(t *testing.T) {
 	assert.ErrorContains(t, err, "nil Source")
 }
 
-func TestNewReturnsWithEveryWorkerParked(t *testing.T) {
-	c := start(t, config{Workers: 3})
+func TestNewReturnsWithEveryHookedWorkerParked(t *testing.T) {
+	c := start(t, config{Workers: 3, Threads: hooked})
 	assert.Equal(t, stats{Idle: 3}, c.Stats())
 	assert.EqualValues(t, 3, c.starts.Load())
 }
@@ -71,7 +72,7 @@ func TestStolenJobsRunOldestFirst(t *testing.T) {
 
 func TestStealTakesOnlyWhatIsAccepted(t *testing.T) {
 	bubble(t, config{Workers: 2}, func(t *testing.T, c *crew) {
-		thief, victim := c.enter(false), c.enter(false)
+		thief, victim := c.borrow(0, false), c.borrow(0, false)
 		defer thief.Leave()
 		defer victim.Leave()
 		offered := push(victim, nothing)
@@ -89,7 +90,7 @@ func TestEveryWorkerOfALargeSchedulerCanBeRobbed(t *testing.T) {
 		var workers []*worker
 		var indices, stolen journal[int]
 		for range n {
-			w := c.enter(false)
+			w := c.borrow(0, false)
 			defer w.Leave()
 			workers = append(workers, w)
 			indices.Add(w.Index())
@@ -97,8 +98,11 @@ func TestEveryWorkerOfALargeSchedulerCanBeRobbed(t *testing.T) {
 		for i, w := range workers[1:] {
 			push(w, stolen.job(i))
 		}
-		for j := workers[0].Steal(nil); j != nil; j = workers[0].Steal(nil) {
-			(*j)(workers[0])
+		// A visit to a few victims may find nothing, so the thief keeps trying.
+		for tries := 0; stolen.Len() < n-1 && tries < 1000*n; tries++ {
+			if j := workers[0].Steal(nil); j != nil {
+				(*j)(workers[0])
+			}
 		}
 		assert.ElementsMatch(t, testenv.UpTo(n), indices.All())
 		assert.ElementsMatch(t, testenv.UpTo(n-1), stolen.All())
@@ -107,13 +111,13 @@ func TestEveryWorkerOfALargeSchedulerCanBeRobbed(t *testing.T) {
 
 func TestWantedFollowsTheDeque(t *testing.T) {
 	bubble(t, config{Workers: 2}, func(t *testing.T, c *crew) {
-		thief, w := c.enter(false), c.enter(false)
+		thief, w := c.borrow(0, false), c.borrow(0, false)
 		defer thief.Leave()
 		defer w.Leave()
 		for name, take := range map[string]func(){
 			"Pop":   func() { w.Pop() },
 			"Steal": func() { thief.Steal(nil) },
-			"Nudge": c.Nudge,
+			"Rob":   func() { w.Rob(nil) },
 		} {
 			for w.Shortfall() > 0 {
 				push(w, nothing)
@@ -203,10 +207,13 @@ func TestWorkersDescribesEachWorker(t *testing.T) {
 		c.block(t)
 		c.occupy(t, 2)
 		var each []stats
-		for r, s := range c.Workers() {
-			assert.Equal(t, len(each), r.(*runner).w.Index())
-			each = append(each, s)
+		for w := range c.Workers() {
+			assert.Equal(t, len(each), w.Index())
+			assert.Same(t, w, c.Worker(w.Index()))
+			each = append(each, w.Stats())
 		}
+		assert.Nil(t, c.Worker(3))
+		assert.Nil(t, c.Worker(-1))
 		assert.ElementsMatch(t, []stats{{Blocked: 1}, {Active: 1}, {Active: 1, Spares: 1}}, each)
 	})
 }
@@ -221,4 +228,17 @@ func TestStopRunsAJobThatCameAfterTheLastLook(t *testing.T) {
 		c.submit(func(*worker) { c.onIdle.Store(&late) })
 		assert.True(t, g.opened())
 	})
+}
+
+func TestAnyoneMayLookAtAWorkersJobs(t *testing.T) {
+	c, workers := lendAll(t, 3)
+	w := workers[1]
+	first, second := push(w, nothing), push(w, nothing)
+	assert.Equal(t, []*worker{w}, slices.Collect(c.Victims()))
+	newest := slices.Collect(w.Newest())
+	require.Len(t, newest, 2)
+	assert.Same(t, second, newest[0])
+	assert.Same(t, first, w.Rob(nil))
+	assert.Same(t, second, w.Rob(nil))
+	assert.Empty(t, slices.Collect(c.Victims()))
 }

@@ -73,7 +73,7 @@ func (w *Worker[J]) mayPoll() bool {
 const maxProbes = 8
 
 // Steal visits a few other workers, from a random start, and is [Worker.Rob] of the
-// first that has a job that accept allows. It returns nil if none has.
+// first that has a job that accept allows. It returns nil if none of those has.
 func (w *Worker[J]) Steal(accept func(*J) bool) *J {
 	return w.visit(accept, func(*Worker[J]) bool { return true })
 }

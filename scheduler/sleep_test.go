@@ -23,7 +23,7 @@ func TestAJobBetweenTheLastLookAndSleepRuns(t *testing.T) {
 }
 
 func TestOneJobWakesOneWorker(t *testing.T) {
-	bubble(t, config{Workers: 64}, func(t *testing.T, c *crew) {
+	bubble(t, config{Workers: 64, KeepAlive: time.Second}, func(t *testing.T, c *crew) {
 		for range 20 {
 			c.do(nothing)
 			synctest.Wait()
@@ -43,8 +43,8 @@ func TestABurstWakesEveryWorker(t *testing.T) {
 	})
 }
 
-func TestASpareStandsInAndRetires(t *testing.T) {
-	bubble(t, config{Workers: 1, MaxSpares: 1}, func(t *testing.T, c *crew) {
+func TestASpareFillsASlotAndRetires(t *testing.T) {
+	bubble(t, config{Workers: 1, MaxSpares: 1, KeepAlive: time.Second}, func(t *testing.T, c *crew) {
 		blocked := c.block(t)
 		assert.Equal(t, stats{Blocked: 1}, c.census(), "no spare starts until there is a job")
 		c.do(nothing)
@@ -80,7 +80,7 @@ func TestBlockNests(t *testing.T) {
 }
 
 func TestUnblockWaitsForNoSlotAndTheExcessParks(t *testing.T) {
-	bubble(t, config{Workers: 1, MaxSpares: 1}, func(t *testing.T, c *crew) {
+	bubble(t, config{Workers: 1, MaxSpares: 1, KeepAlive: time.Second}, func(t *testing.T, c *crew) {
 		blocked := c.block(t)
 		c.occupy(t, 1)
 		c.submit(nothing)
@@ -90,15 +90,13 @@ func TestUnblockWaitsForNoSlotAndTheExcessParks(t *testing.T) {
 	})
 }
 
-func TestShorthandedWhenNoSpareIsLeft(t *testing.T) {
+func TestMaxSparesLimitsTheSpares(t *testing.T) {
 	bubble(t, config{Workers: 1, MaxSpares: 1}, func(t *testing.T, c *crew) {
 		first := c.block(t)
 		c.block(t)
-		assert.Zero(t, c.shorthanded.Load())
 		g := newGate(t)
 		c.submit(g.opener)
 		assert.False(t, g.opened())
-		assert.NotZero(t, c.shorthanded.Load())
 		first.Open()
 		assert.True(t, g.opened())
 	})

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheBudgetLimitsWorkersAndSpares(t *testing.T) {
+func TestTheBudgetLimitsWorkersAndSparesThatHaveHooks(t *testing.T) {
 	limitThreads(t, 3)
 	assert.Equal(t, 3, scheduler.SetThreadBudget(-1))
 	synctest.Test(t, func(t *testing.T) {
-		c := start(t, config{Workers: 2, MaxSpares: 9})
+		c := start(t, config{Workers: 2, MaxSpares: 9, Threads: hooked})
 		_, err := scheduler.New(config{Workers: 2}, new(crew))
 		assert.ErrorContains(t, err, "thread budget of 3, of which 2 are in use")
 		start(t, config{Workers: 9, Threads: scheduler.Threads{Unlocked: true}})
@@ -97,8 +97,10 @@ func TestFailingHooksAreLogged(t *testing.T) {
 func TestASpareStartsOnceTheBudgetHasRoomAgain(t *testing.T) {
 	limitThreads(t, 2)
 	synctest.Test(t, func(t *testing.T) {
-		c, rival := start(t, config{Workers: 1, MaxSpares: 1}), start(t, config{Workers: 1})
+		c, rival := start(t, config{Workers: 1, MaxSpares: 1, Threads: hooked}), start(t, config{Workers: 1})
 		c.block(t)
+		retry := func() time.Duration { return time.Second }
+		c.onTick.Store(&retry)
 		g := newGate(t)
 		c.submit(g.opener)
 		time.Sleep(time.Minute)
@@ -121,5 +123,47 @@ func TestASlowStopHookHoldsNoSlot(t *testing.T) {
 		g := newGate(t)
 		c.submit(g.opener)
 		assert.True(t, g.opened())
+	})
+}
+
+func TestOnlyWorkersAreLockedAndDrawOnTheBudget(t *testing.T) {
+	limitThreads(t, 1)
+	synctest.Test(t, func(t *testing.T) {
+		c := start(t, config{Workers: 1, MaxSpares: 1})
+		c.do(func(w *worker) { assert.True(t, w.Locked()) })
+		synctest.Wait()
+		c.block(t)
+		c.do(func(spare *worker) { assert.False(t, spare.Locked()) })
+		hired, err := c.Hire(false)
+		require.NoError(t, err)
+		for _, w := range []*worker{hired, c.Borrow(0, true)} {
+			assert.False(t, w.Locked())
+			w.Leave()
+		}
+	})
+}
+
+func TestADroppedSchedulersThreadsGoBackToTheBudget(t *testing.T) {
+	limitThreads(t, 3)
+	func() {
+		c := new(crew)
+		var err error
+		c.Scheduler, err = scheduler.New(config{Workers: 3, KeepAlive: time.Millisecond}, c)
+		require.NoError(t, err)
+		c.do(nothing)
+		assert.Zero(t, testenv.FreeThreads())
+		runtime.KeepAlive(c)
+	}()
+	testenv.Eventually(t, "the threads are free", func() bool {
+		runtime.GC()
+		return testenv.FreeThreads() == 3
+	})
+}
+
+func TestRetireLeavesAWorkerThatWasNotSpawned(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		c.do((*worker).Retire)
+		c.do(nothing)
+		assert.Equal(t, stats{Idle: 1}, c.census())
 	})
 }

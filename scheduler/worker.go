@@ -226,8 +226,12 @@ func (w *Worker[J]) Blocked() bool { return w.blocked.Load() > 0 }
 
 // Retire makes a worker started by Spawn stop before it takes another job.
 // Its deque must be empty. Its thread goes back to the budget at once, so that
-// a Spawn that follows cannot fail for want of it.
+// a Spawn that follows cannot fail for want of it. It does nothing to any
+// other worker.
 func (w *Worker[J]) Retire() {
+	if w.kind != spawned {
+		return
+	}
 	w.s.mu.Lock()
 	defer w.s.mu.Unlock()
 	w.retired = true
