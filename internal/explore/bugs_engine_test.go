@@ -50,6 +50,13 @@ var engineBugs = []bug{
 		new:      "if n.state.Load() != ready { return false }; n.state.Store(claimed); return true",
 		scenario: "frame-fork", symptom: "",
 	},
+	{
+		name:     "owner-claims-without-cas",
+		function: engine + ".claim",
+		old:      "return n.state.CompareAndSwap(ready, w.nextPlace())",
+		new:      "if n.state.Load() != ready { return false }; n.state.Store(w.nextPlace()); return true",
+		scenario: "frame-fork", symptom: "",
+	},
 
 	{
 		name:     "short-offer-forgets-to-retract",

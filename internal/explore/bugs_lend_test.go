@@ -64,4 +64,32 @@ var lendBugs = []bug{
 		new:      "",
 		scenario: "dormant-shrink", symptom: "",
 	},
+	{
+		name:     "borrower-only-looks-at-its-seat",
+		function: "scheduler.Borrow",
+		old:      "!w.take()",
+		new:      "func() bool { defer w.parked.Store(false); return !w.parked.Load() }()",
+		scenario: "lend-thief", symptom: "two goroutines",
+	},
+	{
+		name:     "thief-is-woken-though-lent",
+		function: "scheduler.recruit",
+		old:      "w.take()",
+		new:      "w.take() || true",
+		scenario: "lend-thief", symptom: "two goroutines",
+	},
+	{
+		name:     "leave-forgets-an-eviction",
+		function: "scheduler.Leave",
+		old:      "s.alert()",
+		new:      "",
+		scenario: "lend-evict", symptom: "kept its goroutine",
+	},
+	{
+		name:     "evict-takes-before-it-marks",
+		function: "scheduler.evict",
+		old:      "w.expired.Store(true); !w.take() {",
+		new:      "!w.take() { w.expired.Store(true)",
+		scenario: "lend-evict", symptom: "kept its goroutine",
+	},
 }

@@ -9,4 +9,4 @@ const (
 	scope    = "forkjoin/internal/scope"
 )
 
-var bugs = slices.Concat(dequeBugs, sleepBugs, lendBugs, engineBugs, poolBugs, loopBugs, executorBugs)
+var bugs = slices.Concat(dequeBugs, sleepBugs, lendBugs, monitorBugs, standInBugs, engineBugs, poolBugs, loopBugs, executorBugs)

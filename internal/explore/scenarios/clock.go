@@ -16,7 +16,7 @@ const brief = scheduler.Tick / 2
 func within(limit time.Duration, done <-chan struct{}) {
 	for sim.Quiesce(); !closed(done); sim.Quiesce() {
 		d, running := sim.NextTimer()
-		sim.Assert(running, "no tick is to come")
+		sim.Assert(running, "it is late, and no tick is to come")
 		limit -= d
 		sim.Assert(limit >= 0, "it is late")
 		sim.Advance(d)

@@ -23,6 +23,8 @@ type crew struct {
 	sched   *scheduler.Scheduler[job]
 	workers int
 	ran     tally
+	living  int  // goroutines of workers
+	hires   bool // a tick gives stand-ins to the queued jobs
 
 	mu     sync.Mutex
 	queue  []*job
@@ -136,19 +138,28 @@ func assertBudgetFree() {
 
 func (c *crew) NewRunner(w *worker) scheduler.Runner[job] { return &runner{crew: c, w: w} }
 func (c *crew) Pending() bool                             { return c.length.Load() > 0 }
-func (c *crew) Tick() time.Duration                       { return scheduler.Never }
+
+func (c *crew) Tick() time.Duration {
+	for c.hires && c.Pending() && !c.sched.Searching() {
+		w, _ := c.sched.Hire(false)
+		if j := w.Runner().Poll(); j != nil {
+			w.Go(func() { w.Runner().Run(j) })
+		} else {
+			w.Leave()
+		}
+	}
+	return scheduler.Never
+}
 
 type runner struct {
+	scheduler.RunnerDefaults
 	*crew
 	w    *worker
 	busy bool
 }
 
-func (r *runner) Start()              {}
-func (r *runner) Stop()               {}
-func (r *runner) Idle() time.Duration { return scheduler.Never }
-func (r *runner) Park()               {}
-func (r *runner) Expire()             {}
+func (r *runner) Start() { r.living++ }
+func (r *runner) Stop()  { r.living-- }
 
 func (r *runner) Poll() (j *job) {
 	if !r.Pending() {

@@ -139,6 +139,7 @@ var frameScenarios = []scenario{
 					ran.leaf(t, id)
 					return nil
 				})
+				sim.Yield()
 			}, 0, 1)
 			ran.once("run")
 			return nil

@@ -25,6 +25,30 @@ var lendScenarios = []scenario{
 		c.check()
 	}},
 
+	// A caller wants the worker in its seat as a job wakes that worker to steal.
+	{"lend-thief", 2, func() {
+		c := newCrew(2, 0)
+		owner := c.hire()
+		sim.Fixed(func() { c.borrow(1, false, nil) })
+		go c.borrow(1, true, func(*worker) { sim.Yield() })
+		j := c.newJob(func(*worker) { sim.Yield() })
+		owner.Push(j)
+		<-j.done
+		c.dismiss(owner)
+	}},
+
+	// A worker is borrowed and given back as its time runs out. Its goroutine must
+	// still end.
+	{"lend-evict", 2, func() {
+		c := newCrew(1, 0)
+		sim.Advance(keepAlive)
+		c.borrow(0, false, func(*worker) { sim.Yield() })
+		sim.Quiesce()
+		sim.Fixed(func() { pass(scheduler.Tick) })
+		sim.Assert(c.living == 0, "an idle worker has kept its goroutine")
+		c.check()
+	}},
+
 	// Stop comes as a temporary worker is made, lent again, or given back.
 	{"lend-stop", 2, func() {
 		c := newCrew(1, 0)

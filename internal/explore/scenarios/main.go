@@ -28,8 +28,8 @@ func main() {
 	deeper := flag.Int("deeper", 0, "preemptions to add to the bound")
 	flag.Parse()
 
-	all := slices.Concat(dequeScenarios, sleepScenarios, lendScenarios, offerScenarios, frameScenarios,
-		waitScenarios, poolScenarios, scopeScenarios, loopScenarios, executorScenarios)
+	all := slices.Concat(dequeScenarios, sleepScenarios, lendScenarios, offerScenarios, monitorScenarios, frameScenarios,
+		waitScenarios, helpScenarios, standInScenarios, poolScenarios, scopeScenarios, loopScenarios, executorScenarios)
 	if flag.NArg() == 0 {
 		for _, s := range all {
 			fmt.Println(s.name)

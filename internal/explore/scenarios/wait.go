@@ -92,30 +92,32 @@ var waitScenarios = []scenario{
 		closePool(p)
 	}},
 
-	// A task joins a running one that is not its child, and at first keeps its slot.
-	// That one ends by itself, or needs the joiner's fork, and so a spare.
+	// A fork joins its running sibling, and at first keeps its slot. The sibling ends by
+	// itself, or needs the joiner's fork, and so a spare.
 	{"wait-doze", 1, func() {
-		p, gate, done := newPool(2, 1), make(chan struct{}), make(chan struct{})
-		var other *forkjoin.Future[int]
-		sim.Fixed(func() { other = occupy(p, gate) })
+		p, start, gate := newPool(2, 1), make(chan struct{}), make(chan struct{})
 		needsFork := sim.Choose(2) == 1
-		go func() {
-			defer close(done)
-			p.Do(context.Background(), func(t *forkjoin.Task) error {
-				if needsFork {
-					t.Go(func(*forkjoin.Task) error { close(gate); return nil })
-				} else {
-					go func() { close(gate) }()
-				}
-				_, err := other.Join(t)
-				sim.Assert(err == nil, "%v", err)
-				return nil
+		var run *forkjoin.Future[int]
+		sim.Fixed(func() {
+			run = async(context.Background(), p, func(t *forkjoin.Task) {
+				sibling := forkjoin.Fork(t, func(*forkjoin.Task) (int, error) { <-gate; return 0, nil })
+				<-start
+				t.Go(func(t *forkjoin.Task) error {
+					if needsFork {
+						t.Go(func(*forkjoin.Task) error { close(gate); return nil })
+					} else {
+						go func() { close(gate) }()
+					}
+					_, err := sibling.Join(t)
+					return err
+				})
 			})
-		}()
+		})
+		close(start)
 		if needsFork {
-			within(2*brief, done)
+			within(2*brief, run.Done())
 		}
-		<-done
+		sim.Assert(get(run, nil) == nil, "the run failed")
 		closePool(p)
 	}},
 

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/explore/sim"
+	"github.com/magpie/magpie/scheduler"
+)
+
+var standInScenarios = []scenario{
+	// The only worker comes back for a queued run as the monitor gives that a stand-in.
+	{"standin-run", 1, func() {
+		p, gate, ran := newPool(1, 1), make(chan struct{}), make(tally, 1)
+		sim.Fixed(func() {
+			occupy(p, gate)
+			sim.Quiesce()
+			async(context.Background(), p, func(t *forkjoin.Task) { ran.leaf(t, 0) })
+		})
+		beginRescue()
+		close(gate)
+		closePool(p)
+		ran.once("run")
+	}},
+
+	// The same for a fork, which its parent comes back to join.
+	{"standin-fork", 1, func() {
+		p, gate, ran := newPool(1, 1), make(chan struct{}), make(tally, 1)
+		sim.Fixed(func() {
+			async(context.Background(), p, func(t *forkjoin.Task) {
+				f := ran.fork(t, 0)
+				<-gate
+				v, err := f.Join(t)
+				sim.Assert(v == 100, "Join returned %d and %v", v, err)
+			})
+		})
+		beginRescue()
+		close(gate)
+		closePool(p)
+		ran.once("run")
+	}},
+
+	// A waiter whose context could end first starts a stand-in for its fork, as a thief comes.
+	{"standin-waiter", 1, func() {
+		ran := make(tally, 1)
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		err := runOnPool(2, 1, func(t *forkjoin.Task) error {
+			v, err := ran.fork(t, 0).Get(ctx)
+			sim.Assert(v == 100, "Get returned %d and %v", v, err)
+			return nil
+		})
+		sim.Assert(err == nil, "%v", err)
+		ran.once("run")
+	}},
+
+	// A task and its two forks meet on a channel, on an elastic pool of two.
+	{"standin-meet", 1, func() {
+		p, here, gate := newPool(0, 0), make(chan struct{}, 2), make(chan struct{})
+		within(3*scheduler.Tick, spawn(func() {
+			err := p.Do(context.Background(), func(t *forkjoin.Task) error {
+				for range 2 {
+					t.Go(func(*forkjoin.Task) error {
+						here <- struct{}{}
+						<-gate
+						return nil
+					})
+				}
+				<-here
+				<-here
+				close(gate)
+				return nil
+			})
+			sim.Assert(err == nil, "%v", err)
+		}))
+		closePool(p)
+	}},
+
+	// A goroutine leaves the run that it waits for to the last idle worker, which takes
+	// another and blocks. The next tick must serve it.
+	{"request-plain", 1, func() {
+		p, gate := newPool(2, 1), make(chan struct{})
+		sim.Fixed(func() { occupy(p, gate) })
+		occupy(p, gate)
+		wanted := async(context.Background(), p, func(*forkjoin.Task) { close(gate) })
+		within(scheduler.Tick, spawn(func() { get(wanted, nil) }))
+		closePool(p)
+	}},
+
+	// A task does so with its fork, on a pool that may add nothing. So it must run that after all.
+	{"request-task", 1, func() {
+		p, gate := newPool(2, -1), make(chan struct{})
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		within(scheduler.Tick, spawn(func() {
+			err := p.Do(context.Background(), func(t *forkjoin.Task) error {
+				occupy(p, gate)
+				_, err := forkjoin.Fork(t, func(*forkjoin.Task) (int, error) { close(gate); return 0, nil }).Get(ctx)
+				return err
+			})
+			sim.Assert(err == nil, "%v", err)
+		}))
+		closePool(p)
+	}},
+
+	// A call site that has been cheap turns out to need a thief.
+	{"quiet-call", 1, func() {
+		p, dear, started := newPool(2, 1), false, make(chan struct{})
+		call := func() {
+			err := p.Do(context.Background(), func(t *forkjoin.Task) error {
+				if dear {
+					forkjoin.Both(t,
+						func(*forkjoin.Task) int { <-started; return 0 },
+						func(*forkjoin.Task) int { close(started); return 0 })
+				}
+				return nil
+			})
+			sim.Assert(err == nil, "%v", err)
+		}
+		sim.Fixed(func() { call(); call() })
+		dear = true
+		sim.Advance(scheduler.Tick)
+		within(2*scheduler.Tick, spawn(call))
+		closePool(p)
+	}},
+}
+
+// beginRescue lets the monitor see that a job is stuck, and begins the tick that is to
+// give it a stand-in.
+func beginRescue() {
+	sim.Fixed(func() { pass(scheduler.Tick + brief) })
+	sim.Advance(10 * time.Second)
+}
+
+func (ran tally) fork(t *forkjoin.Task, id int) *forkjoin.Future[int] {
+	return forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) { return ran.leaf(t, id), nil })
+}
