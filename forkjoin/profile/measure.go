@@ -32,10 +32,10 @@ func Measure(ctx context.Context, p *forkjoin.Pool, fn func(*forkjoin.Task) erro
 	rec, strand := span.Start(pc)
 	start := time.Now()
 	err := new(pool.Root).Run(ctx, (*pool.Pool)(p), &root.node, root, pc, strand)
-	if !root.called {
+	if root.workers == 0 {
 		return nil, err
 	}
-	r := &Report{start: start, elapsed: time.Since(start), bias: rec.Bias(), paths: rec.Totals()}
+	r := &Report{Elapsed: time.Since(start), workers: root.workers, start: start, bias: rec.Bias(), paths: rec.Totals()}
 	for _, path := range r.paths {
 		r.Work += path.Work
 		r.Span += path.Span
@@ -48,13 +48,13 @@ func Measure(ctx context.Context, p *forkjoin.Pool, fn func(*forkjoin.Task) erro
 
 // A root is the first task of a measured run.
 type root struct {
-	node   engine.Node
-	fn     func(*forkjoin.Task) error
-	called bool
+	node    engine.Node
+	fn      func(*forkjoin.Task) error
+	workers int // of its pool, or 0 until it is called
 }
 
 func (r *root) Call(t *engine.Task) error {
-	r.called = true
+	r.workers = t.Workers()
 	return r.fn((*forkjoin.Task)(t))
 }
 

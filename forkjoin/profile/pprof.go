@@ -45,7 +45,7 @@ func (r *Report) profile() *pprof.Profile {
 		PeriodType:        &pprof.ValueType{Type: "work", Unit: "nanoseconds"},
 		Period:            1,
 		Mapping:           []*pprof.Mapping{mapping},
-		DurationNanos:     int64(r.elapsed),
+		DurationNanos:     int64(r.Elapsed),
 	}
 	if !r.start.IsZero() {
 		p.TimeNanos = r.start.UnixNano()

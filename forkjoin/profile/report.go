@@ -20,12 +20,16 @@ type Report struct {
 	// of scheduling or of measuring.
 	Work, Span time.Duration
 
+	// Elapsed is the run's wall time, with the cost of scheduling and of measuring.
+	// Work / Elapsed is the speed-up that the run got.
+	Elapsed time.Duration
+
 	// Forks counts one for each split, fork, detached run and stage. Steals
 	// counts the branches and forks that were taken from another worker's deque.
 	Forks, Steals int64
 
 	start   time.Time
-	elapsed time.Duration
+	workers int
 	bias    time.Duration
 	tasks   int64
 	paths   []span.Total
@@ -59,9 +63,14 @@ const (
 // topFunctions is how many functions a report lists.
 const topFunctions = 5
 
-// String returns the totals, bounds on the speed-up at several numbers of cores,
-// the functions that hold most of the span, and a warning if the tasks were too
-// fine to time.
+// A run has fallen short if it got under this share of the speed-up that any schedule
+// gives if it is free, and never idles a worker needlessly.
+const shortShare = 0.75
+
+// String returns the totals, the speed-up that the run got beside the most that its
+// workers allowed, bounds on the speed-up at several numbers of cores, and the functions
+// that hold most of the span. It warns if the run fell far short, or if the tasks were
+// too fine to time.
 func (r *Report) String() string {
 	if r == nil {
 		return "<nil>"
@@ -69,6 +78,17 @@ func (r *Report) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "work %v, span %v, parallelism %.1f\n", rounded(r.Work), rounded(r.Span), r.Parallelism())
 	fmt.Fprintf(&b, "forks %d, steals %d\n", r.Forks, r.Steals)
+	short := false
+	if r.Elapsed > 0 {
+		got := float64(r.Work) / float64(r.Elapsed)
+		fmt.Fprintf(&b, "elapsed %v, speed-up %.1f", rounded(r.Elapsed), got)
+		if r.workers > 0 {
+			least, most := r.speedup(float64(r.workers))
+			fmt.Fprintf(&b, " of the %.1f that %s allowed", most, workers(r.workers))
+			short = r.Work > 0 && got < shortShare*least
+		}
+		b.WriteByte('\n')
+	}
 
 	b.WriteString("\n  cores  speed-up")
 	for _, cores := range []float64{2, 8, 32, 128} {
@@ -86,6 +106,10 @@ func (r *Report) String() string {
 		}
 	}
 
+	if short {
+		b.WriteString("\n\nwarning: the run got far less speed-up than its shape allows; the time went to" +
+			"\nscheduling and measuring, to waits that are not followed, or to other work on the pool")
+	}
 	if r.tasks > 1 {
 		if mean := r.Work / time.Duration(r.tasks); mean < max(finestTask, finestBiases*r.bias) {
 			fmt.Fprintf(&b, "\n\nwarning: tasks of %v on average are too fine to time, so these figures are rough;"+
@@ -93,6 +117,13 @@ func (r *Report) String() string {
 		}
 	}
 	return b.String()
+}
+
+func workers(n int) string {
+	if n == 1 {
+		return "1 worker"
+	}
+	return strconv.Itoa(n) + " workers"
 }
 
 // top returns the functions and names with the most span, over all their paths.
