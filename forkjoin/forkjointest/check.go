@@ -15,11 +15,12 @@ import (
 const seeds = 20
 
 // Check runs test as 20 subtests, named seed=0 and so on, each with a checking
-// pool in ctx. Pass ctx to the code under test, and a nil pool to [forkjoin.Run].
-// A subtest that fails prints the command that replays it.
+// pool in ctx. A call whose context carries no pool, such as context.Background(),
+// uses that pool too, if test's goroutine or a checked task makes it. A subtest that
+// fails prints the command that replays it.
 //
-// A checking pool runs branches, forks and iterations on separate goroutines,
-// however short the input, and one at a time:
+// A checking pool runs the branches, forks and iterations that could run at once on
+// separate goroutines, however short the input, and one at a time:
 //
 //   - The seed decides their order, as long as they wait only for tasks.
 //   - The race detector sees only the order that the program has. The pool adds
@@ -29,6 +30,10 @@ const seeds = 20
 //   - Any use of another function's *Task, or of one whose function has returned,
 //     panics. Context, Err and Fail stay safe, and ShouldSplit panics only under
 //     the race detector.
+//   - Under some seeds Worker returns GOMAXPROCS, as it may under load.
+//   - Under the last two, whatever a worker might steal is locked to a thread. If it
+//     calls an iter.Pull iterator that was made elsewhere, Go ends the process, as it
+//     would after a steal. The stack then shows the call.
 //
 // A program that is right on an ordinary pool passes, also if its forks talk over
 // channels. A split costs tens of microseconds, so keep the inputs small. To use
@@ -41,9 +46,10 @@ func Check(t *testing.T, test func(t *testing.T, ctx context.Context)) {
 	if bubble.Inside() {
 		t.Fatal("forkjointest.Check: a synctest bubble allows no subtests; call synctest.Test inside Check instead")
 	}
+	var series checkpool.Series
 	for seed := range seeds {
 		t.Run("seed="+strconv.Itoa(seed), func(t *testing.T) {
-			ctx, closePool := checkpool.With(testContext{t.Context()}, t.Name(), uint64(seed))
+			ctx, closePool := series.With(testContext{t.Context()}, t.Name(), uint64(seed))
 			returned := false
 			t.Cleanup(func() {
 				closePool()

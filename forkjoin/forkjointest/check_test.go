@@ -3,14 +3,18 @@ package forkjointest_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/forkjointest"
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/forkjoin/parallel"
 	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
@@ -66,6 +70,73 @@ func TestSeedDecidesTheOrder(t *testing.T) {
 	assert.Equal(t, first, orders("again"))
 	slices.Sort(first)
 	assert.Len(t, slices.Compact(first), 20)
+}
+
+func TestSeedDecidesTheOrderInABusyProcess(t *testing.T) {
+	program := func(ctx context.Context) (order []int) {
+		var mu sync.Mutex
+		parallel.For(ctx, 4, func(i int) error {
+			for start := time.Now(); i == 1 && time.Since(start) < 8*time.Millisecond; {
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			order = append(order, i)
+			return nil
+		})
+		return order
+	}
+	orders := func(name string) (all [][]int) {
+		t.Run(name, func(t *testing.T) {
+			forkjointest.Check(t, func(t *testing.T, ctx context.Context) { all = append(all, program(ctx)) })
+		})
+		return all
+	}
+	alone := orders("alone")
+	var stop atomic.Bool
+	var neighbour sync.WaitGroup
+	defer neighbour.Wait()
+	defer stop.Store(true)
+	neighbour.Go(func() {
+		for !stop.Load() {
+			runtime.Gosched()
+		}
+	})
+	assert.Equal(t, alone, orders("busy"))
+}
+
+// poolOf returns what stands for the pool that a run with ctx is given.
+func poolOf(ctx context.Context) (p any) {
+	run(ctx, func(t *task) { p = t.Context().Value(scope.PoolKey{}) })
+	return p
+}
+
+func TestCallWithNoPoolUsesThatOfItsOwnTest(t *testing.T) {
+	none := context.Background()
+	usual := poolOf(none)
+	for _, name := range []string{"a", "b"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			forkjointest.Check(t, func(t *testing.T, ctx context.Context) {
+				own := ctx.Value(scope.PoolKey{})
+				assert.Same(t, own, poolOf(none))
+				assert.NoError(t, parallel.For(none, 2, func(int) error { assert.Same(t, own, poolOf(none)); return nil }))
+				f := forkjoin.Async(none, nil, func(*task) (any, error) { return poolOf(none), nil })
+				got, err := forkjoin.Then(none, f, func(ctx context.Context, p any) ([]any, error) {
+					return []any{p, ctx.Value(scope.PoolKey{})}, nil
+				}).Get(none)
+				require.NoError(t, err)
+				assert.Same(t, own, got[0])
+				assert.Same(t, own, got[1])
+
+				assert.Same(t, usual, poolOf(forkjoin.WithPool(none, nil)))
+				assert.NoError(t, forkjoin.Default().Do(none, func(*task) error { assert.Same(t, usual, poolOf(none)); return nil }))
+				other := make(chan any)
+				go func() { other <- poolOf(none) }()
+				assert.Same(t, usual, <-other)
+			})
+			assert.Same(t, usual, poolOf(none))
+		})
+	}
 }
 
 // mixedProgram returns the order in which many kinds of work ran.

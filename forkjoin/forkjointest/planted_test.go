@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -133,6 +135,19 @@ var races = map[string]program{
 		x := 0
 		parallel.For(parallel.WithLimit(ctx, 2), 4, func(int) error { x++; return nil }) // race
 	},
+	"loop_with_no_context": func(*testing.T, context.Context) {
+		x := 0
+		parallel.For(context.Background(), 2, func(int) error { x++; return nil }) // race
+	},
+	"run_with_no_context_in_a_fork": inRun(func(_ *testing.T, root *task) {
+		fork(root, func(*task) {
+			x := 0
+			run(context.TODO(), func(t *task) { forkjoin.SplitDo(t, func(*task, int) { x++ }, 0, 1) }) // race
+		})
+	}),
+	"siblings_each_call_with_no_context": inRun(func(_ *testing.T, root *task) {
+		between(root, new(int), func(*task) { parallel.For(context.Background(), 2, func(int) error { return nil }) })
+	}),
 	"beside_a_Local": inRun(func(_ *testing.T, root *task) {
 		x, local := 0, forkjoin.NewLocal[int](nil)
 		forkjoin.SplitDo(root, func(t *task, _ int) { *local.Get(t)++; x++ }, 0, 1) // race
@@ -335,5 +350,40 @@ var mistakes = map[string]struct {
 		})
 		p.Resolve(fork(root, func(t *task) { t.Fail(testenv.ErrOf(a.Join(t))) }))
 	})},
+	"scratch_for_each_processor": {"index out of range", inRun(func(_ *testing.T, root *task) {
+		scratch := make([]int, runtime.GOMAXPROCS(0))
+		forkjoin.SplitDo(root, func(t *task, _ int) { scratch[t.Worker()]++ }, 0, 1)
+	})},
 	"test_panics": {"planted", func(*testing.T, context.Context) { panic("planted") }},
+}
+
+// crashes end the process, at the line that is marked.
+var crashes = map[string]program{
+	"fork_pulls": inRun(func(_ *testing.T, root *task) {
+		s := pull()
+		defer s.stop()
+		fork(root, func(*task) { s.next() }).Join(root) // crash
+	}),
+	"loop_pulls_under_a_lock": func(*testing.T, context.Context) {
+		var mu sync.Mutex
+		s := pull()
+		defer s.stop()
+		parallel.For(context.Background(), 2, func(int) error {
+			mu.Lock()
+			defer mu.Unlock()
+			s.next() // crash
+			return nil
+		})
+	},
+}
+
+// A puller is a struct because magpievet does not follow an iterator into one.
+type puller struct {
+	next func() (int, bool)
+	stop func()
+}
+
+func pull() (p puller) {
+	p.next, p.stop = iter.Pull(slices.Values(testenv.UpTo(10)))
+	return p
 }

@@ -26,6 +26,8 @@ func TestPlanted(t *testing.T) {
 		t.Skip("other tests run this one, in a child process")
 	case races[name] != nil:
 		forkjointest.Check(t, races[name])
+	case crashes[name] != nil:
+		forkjointest.Check(t, crashes[name])
 	default:
 		forkjointest.Check(t, mistakes[name].program)
 	}
@@ -77,6 +79,23 @@ func TestPlantedRaceIsReportedWithItsTwoLines(t *testing.T) {
 				assert.Contains(t, lines[n-1], "// race", out)
 			}
 			assert.Regexp(t, replay, out)
+		})
+	}
+}
+
+func TestIteratorThatCrossesTasksEndsTheProcessAndNamesTheCause(t *testing.T) {
+	source, err := os.ReadFile("planted_test.go")
+	require.NoError(t, err)
+	for name := range crashes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, out, found := strings.Cut(failure(t, name, "^TestPlanted$"), "fatal error: coro:")
+			require.True(t, found)
+			assert.Contains(t, out, "IterPullMustNotCrossTasks")
+			at := regexp.MustCompile(`planted_test.go:(\d+)`).FindStringSubmatch(out)
+			require.NotNil(t, at, out)
+			n, _ := strconv.Atoi(at[1])
+			assert.Contains(t, strings.Split(string(source), "\n")[n-1], "// crash", out)
 		})
 	}
 }

@@ -306,6 +306,25 @@ var rights = map[string]program{
 		forkjoin.Async(ctx, nil, lap)
 		assert.NoError(t, <-done)
 	},
+	"iterator_stays_on_its_goroutine": func(t *testing.T, ctx context.Context) {
+		use := func(ctx context.Context) {
+			s, pulled := pull(), 0
+			defer s.stop()
+			count := func(*task) int { pulled, _ = s.next(); return 0 }
+			assert.NoError(t, run(ctx, func(t *task) {
+				count(t)
+				fib(t, 3)
+				forkjoin.Both(t, count, (*task).Err)
+				run(t.Context(), func(t *task) { count(t) })
+			}))
+			assert.NoError(t, parallel.For(ctx, 1, func(int) error { count(nil); return nil }))
+			assert.NoError(t, parallel.Pipe(ctx, source(2),
+				func(context.Context, int) (int, error) { return 0, nil }, func(int) error { count(nil); return nil }))
+			assert.Equal(t, 5, pulled)
+		}
+		use(ctx)
+		assert.NoError(t, run(ctx, func(root *task) { fork(root, func(t *task) { use(t.Context()) }) }))
+	},
 	"plain_goroutines_call_in": func(t *testing.T, ctx context.Context) {
 		var callers sync.WaitGroup
 		got := make([]int, 3)

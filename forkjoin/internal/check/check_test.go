@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -40,7 +41,7 @@ func (c *cell) settle() {
 }
 
 func (c *cell) work(fn func(*Piece)) Work {
-	return Work{c, func(p *Piece) {
+	return Work{Result: c, Run: func(p *Piece) {
 		defer c.settle()
 		defer p.Wait()
 		fn(p)
@@ -49,9 +50,19 @@ func (c *cell) work(fn func(*Piece)) Work {
 
 func work(fn func(*Piece)) Work { return newCell("").work(fn) }
 
+func start(seed uint64) *Scheduler {
+	return New(Config{Seed: seed, Workers: 2, Patience: new(Patience), Look: func() Activity {
+		s := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+		if metrics.Read(s); s[0].Value.Uint64()+s[1].Value.Uint64() > 1 {
+			return Busy
+		}
+		return Idle
+	}})
+}
+
 // schedule runs fn as a piece of a new scheduler with two workers.
 func schedule(seed uint64, fn func(*Piece)) {
-	s := New(seed, 2)
+	s := start(seed)
 	defer s.Close()
 	s.Current().Call(work(fn))
 }
@@ -130,7 +141,10 @@ func TestBlockedPieceIsSetLoose(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			block, unblock := pair()
 			var passed bool
-			schedule(0, func(p *Piece) {
+			s := start(0)
+			defer s.Close()
+			s.Patience.others.overran.Store(name == "Gosched") // or it takes a second
+			s.Current().Call(work(func(p *Piece) {
 				blocking := newCell("")
 				p.Fork(work(func(p *Piece) {
 					p.Await(context.Background(), blocking, false)
@@ -139,23 +153,37 @@ func TestBlockedPieceIsSetLoose(t *testing.T) {
 				blocking.settle()
 				block()
 				passed = true
-			})
+			}))
 			assert.True(t, passed)
 		})
 	}
 }
 
-func TestActivityIsReadFromADump(t *testing.T) {
-	dump := []byte("goroutine 1 [running]:\nf()\n\ngoroutine 12 [chan receive, 2 minutes]:\nf()\n\n" +
-		"goroutine 2 gp=0x1 m=nil [sleep (durable), synctest bubble 1]:\nf()\n\ngoroutine 3 [GC assist wait]:\nf()\n\n" +
-		"goroutine 4 [sync.Mutex.Lock]:\nf()\n\ngoroutine 5 [runnable]:\nruntime.Gosched(...)\n")
-	for id, want := range map[int64]activity{12: blocked, 2: blocked, 3: busy, 4: paused, 5: paused, 6: busy} {
-		assert.Equal(t, want, activityOf(dump, id), "goroutine %d", id)
+func TestTurnIsEndedByEvidenceOrElseByTime(t *testing.T) {
+	// looks returns how many it takes, a millisecond apart, if they go round seen.
+	looks := func(tr turn, seen ...Activity) (n int) {
+		for !tr.stalled(seen[n%len(seen)], time.Millisecond) {
+			n++
+		}
+		return n + 1
 	}
+	assert.Equal(t, sureLooks, looks(turn{temper: new(temper)}, Idle))
+	assert.Equal(t, doubtfulLooks, looks(turn{temper: new(temper)}, Away))
+	assert.Equal(t, doubtfulLooks, looks(turn{temper: new(temper), locked: true}, Idle))
+	assert.Equal(t, 1000, looks(turn{temper: new(temper)}, Busy, Idle), "stray looks do not add up")
+
+	learnt := turn{temper: new(temper), locked: true}
+	looks(learnt, Idle)
+	assert.Equal(t, 1, looks(learnt, Idle))
+	assert.Equal(t, 1000, looks(learnt, Busy), "a block does not shorten the turn of a piece that computes")
+	assert.Equal(t, 20, looks(learnt, Busy))
+
+	suspended := turn{temper: new(temper)}
+	assert.False(t, suspended.stalled(Busy, time.Minute))
 }
 
 func TestSleepsOverlapExactlyInABubble(t *testing.T) {
-	s := New(0, 2)
+	s := start(0)
 	defer s.Close()
 	synctest.Test(t, func(t *testing.T) {
 		start, root := time.Now(), newCell("")
@@ -223,7 +251,7 @@ func TestWorkerIndexHasOneUserAtATimeAndStaysSmall(t *testing.T) {
 }
 
 func TestContextEndsWithWhatEnclosesIt(t *testing.T) {
-	s := New(0, 2)
+	s := start(0)
 	defer s.Close()
 	cause := errors.New("cause")
 	outer := s.NewContext(context.Background())
@@ -243,7 +271,7 @@ func TestContextEndsWithWhatEnclosesIt(t *testing.T) {
 }
 
 func TestSuccessorsKeepNoLineOfContexts(t *testing.T) {
-	s := New(0, 2)
+	s := start(0)
 	defer s.Close()
 	c := s.NewContext(context.Background())
 	for range 100 {

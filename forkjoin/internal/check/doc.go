@@ -1,9 +1,10 @@
 // Package check schedules the work of a checking pool. It knows no task, only
 // pieces of work and the results that they wait for.
 //
-// Each piece is a goroutine, so the race detector orders two of them only where
-// they synchronise. They take turns, in an order that a seed decides, and the
-// hand-overs are hidden from the detector. It sees these edges and no others:
+// Pieces that could run at once have different goroutines, so the race detector
+// orders them only where they synchronise. They take turns, in an order that a seed
+// decides, and the hand-overs are hidden from the detector. It sees these edges and
+// no others:
 //
 //   - from a piece to those that it starts, by the go statement;
 //   - from a piece to the parent that waits for it, by a WaitGroup;

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/bubble"
+	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // A Result is something that pieces can wait for. It must be comparable.
@@ -24,6 +25,9 @@ type Result interface {
 type Work struct {
 	Result Result
 	Run    func(*Piece)
+
+	// Unlocked keeps it off a locked thread, since no worker would ever do it.
+	Unlocked bool
 }
 
 // An edge tells the race detector that each release happens before the later
@@ -48,8 +52,8 @@ type Piece struct {
 	polls    int  // roughly, in this turn
 
 	// Used only while hidden.
-	goroutine atomic.Int64 // its id, once it has started
-	gate      sync.Mutex   // locked, but for the scheduler's answer
+	goroutine atomic.Uintptr // its ID, while it is that goroutine's piece
+	gate      sync.Mutex     // locked, but for the scheduler's answer
 	answer    atomic.Int64
 	cycle     atomic.Pointer[cycle]
 
@@ -65,28 +69,24 @@ const (
 	kinds
 )
 
-// pieces maps a goroutine's id to its piece. It is used only while hidden.
+// pieces maps a goroutine's ID to its piece. It is used only while hidden, which rules
+// out a goroutine.Registry: the race detector checks the plain memory of that.
 var pieces sync.Map
 
 // Current returns the calling goroutine's piece, or nil.
 func Current() *Piece {
-	if !Active() {
-		return nil
-	}
-	id := goroutineNumber()
 	Hide()
 	defer Show()
-	p, _ := pieces.Load(id)
+	p, _ := pieces.Load(goroutine.Self())
 	piece, _ := p.(*Piece)
 	return piece
 }
 
 // Running reports whether p is the calling goroutine's piece.
 func (p *Piece) Running() bool {
-	id := goroutineNumber()
 	Hide()
 	defer Show()
-	return p.goroutine.Load() == id
+	return p.goroutine.Load() == uintptr(goroutine.Self())
 }
 
 func (s *Scheduler) newPiece(parent *Piece, k kind, result Result) *Piece {
@@ -106,16 +106,16 @@ func (s *Scheduler) spawn(parent *Piece, k kind, w Work) *Piece {
 		p.enter()
 		defer p.pause() // it may linger
 		defer p.leave()
-		w.Run(p)
+		p.run(w)
 	}()
 	return p
 }
 
 func (p *Piece) enter() {
-	id := goroutineNumber()
+	id := goroutine.Self()
 	Hide()
 	defer Show()
-	p.goroutine.Store(id)
+	p.goroutine.Store(uintptr(id))
 	pieces.Store(id, p)
 }
 
@@ -123,7 +123,7 @@ func (p *Piece) enter() {
 func (p *Piece) forget() {
 	Hide()
 	defer Show()
-	pieces.Delete(p.goroutine.Swap(0))
+	pieces.Delete(goroutine.ID(p.goroutine.Swap(0)))
 }
 
 func (p *Piece) leave() {
@@ -209,46 +209,44 @@ func (p *Piece) under(top *Piece) bool {
 func (p *Piece) Wait() {
 	if p.forked {
 		p.forked = false
-		p.waitFor(forked, nil)
+		p.beginWait(forked, nil)
+		p.endWait(forked)
 	}
 }
 
-// Call runs each of works as a child of p, in any order, and waits for them.
+// Call runs each of works as a child of p, in any order, and waits for them. The first
+// has the calling goroutine, as on an ordinary pool.
 func (p *Piece) Call(works ...Work) {
-	children := make([]*Piece, len(works))
-	for i, w := range works {
-		children[i] = p.s.spawn(p, called, w)
-	}
-	p.waitFor(called, children)
+	child := p.Beside(works[0].Result, works[1:]...)
+	defer child.Return()
+	works[0].Run(child)
 }
 
-// Beside is Call for two children, the first of which is the calling goroutine. It
-// returns that child when its turn has come. The child must settle first, and then
-// call Return.
-func (p *Piece) Beside(first Result, second Work) *Piece {
+// Beside is Call for a caller that does the first child's work itself. It returns that
+// child when its turn has come. The child must settle first, and then call Return.
+func (p *Piece) Beside(first Result, others ...Work) *Piece {
 	child := p.s.newPiece(p, called, first)
 	child.inline = true
 	p.children[called].Add(1)
+	children := []*Piece{child}
+	for _, w := range others {
+		children = append(children, p.s.spawn(p, called, w))
+	}
 	p.forget()
-	p.beginWait(called, []*Piece{child, p.s.spawn(p, called, second)})
+	p.beginWait(called, children)
 	child.pause()
 	child.enter()
 	return child
 }
 
-// Return ends a child that Beside returned, and waits for the other as their parent.
+// Return ends a child that Beside returned, and waits for the others as their parent.
 func (p *Piece) Return() {
 	p.leave()
 	p.parent.endWait(called)
 	p.parent.enter()
 }
 
-// waitFor starts the new children of p, and waits for all those of kind k.
-func (p *Piece) waitFor(k kind, children []*Piece) {
-	p.beginWait(k, children)
-	p.endWait(k)
-}
-
+// beginWait starts the new children of p, and a wait for all those of kind k.
 func (p *Piece) beginWait(k kind, children []*Piece) {
 	p.releaseWorker()
 	p.polls = 0

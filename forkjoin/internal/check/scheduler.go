@@ -7,16 +7,30 @@ import (
 	"github.com/magpie/magpie/internal/list"
 )
 
+// A Config describes a scheduler.
+type Config struct {
+	Seed    uint64
+	Workers int  // worker indexes stay below this while they can
+	Spare   bool // but for one, which is Workers and is given out first
+	Lock    bool // new goroutines are locked to threads
+
+	Look     func() Activity // called by one goroutine
+	Patience *Patience
+}
+
 // A Scheduler gives pieces their turns.
 type Scheduler struct {
 	// Fixed. The channels are used only while hidden.
+	Config
 	first    *Piece // the goroutine that called New
 	requests chan request
 	stopped  chan struct{}
 	asked    edge // from every request to the scheduler
 	indexed  [indexEdges]edge
 
-	roots atomic.Int64 // pieces with no parent that have not ended; used only while hidden
+	// Used only while hidden.
+	roots  atomic.Int64 // pieces with no parent that have not ended
+	locked atomic.Int32 // pieces that have a thread, or went without
 
 	// The scheduler's goroutine's alone.
 	running *Piece // whose turn it is, or nil
@@ -90,18 +104,19 @@ var open atomic.Int32
 // Active reports whether there is any scheduler.
 func Active() bool { return open.Load() != 0 }
 
-// New starts a scheduler that keeps worker indexes below workers while it can.
-// The caller, which must be in no synctest bubble, becomes its first piece.
-func New(seed uint64, workers int) *Scheduler {
-	s := &Scheduler{requests: make(chan request, 16), stopped: make(chan struct{})}
+// New starts a scheduler. The caller, which must be in no synctest bubble, becomes its
+// first piece.
+func New(cfg Config) *Scheduler {
+	seed := cfg.Seed
+	s := &Scheduler{Config: cfg, requests: make(chan request, 16), stopped: make(chan struct{})}
 	s.ready.random, s.ready.deep = rand.New(rand.NewPCG(seed, 1)), seed%2 == 1
-	s.workers.init(rand.New(rand.NewPCG(seed, 2)), workers)
+	s.workers.init(rand.New(rand.NewPCG(seed, 2)), cfg.Workers, cfg.Spare)
 	s.waits.init()
 	s.first = s.newPiece(nil, forked, nil)
 	s.first.state, s.running = running, s.first
 	s.first.enter()
 	s.roots.Store(1)
-	s.watch.start()
+	s.watch.start(cfg.Look)
 	go s.serve()
 	Hide()
 	defer Show()
@@ -129,13 +144,6 @@ func (s *Scheduler) hold() bool {
 		}
 	}
 	return false
-}
-
-// Stopped reports whether s would refuse to start a piece.
-func (s *Scheduler) Stopped() bool {
-	Hide()
-	defer Show()
-	return s.roots.Load() == 0
 }
 
 func (s *Scheduler) send(r request) {

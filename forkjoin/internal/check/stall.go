@@ -3,49 +3,71 @@ package check
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// A watch decides when the running piece has stalled, and must be set loose.
-//
-// A time limit alone would make the order depend on the machine. So the watch
-// reads the goroutine's state from a dump of all stacks. That stops the world and
-// takes time for each goroutine, which sets how often it may look.
-type watch struct {
-	alarm, rung chan struct{} // to the clock and, a tick later, back
-	set         bool          // an alarm has yet to ring
-	clock       sync.WaitGroup
+// A piece that has the turn, and keeps others waiting, has stalled if it is blocked or
+// is spinning until another has run. A time limit alone would make the order depend on
+// the machine. Go says only how many goroutines are running or runnable, so the proof
+// of a block is that none is. While something else keeps the process busy there is no
+// proof, and only time is left.
 
-	dump   []byte
-	rest   time.Duration // between looks, at least
-	stalls int           // of pieces other than the first
-	paused time.Duration // roughly, how long pieces have been seen to pause
-	credit int           // pieces that may yet be set loose without a look
-}
+// An Activity is what the goroutines of the whole process are doing, but for the one
+// that asks.
+type Activity uint8
 
 const (
-	tick        = 500 * time.Microsecond
-	longestRest = 50 * time.Millisecond
+	Busy Activity = iota // one has a processor, or wants one
+	Away                 // none does, but one is in a system call or cgo
+	Idle
+)
+
+// A Patience is what the schedulers of one test have learnt of it. They are slow to set
+// a piece loose until one has stalled, since the order is then past replaying anyway.
+// The zero Patience is ready.
+type Patience struct{ first, others temper }
+
+// A temper says how some pieces have stalled. It is used only while hidden.
+type temper struct{ blocked, overran atomic.Bool }
+
+const (
+	tick = 500 * time.Microsecond
+
+	// A look lasts this long, unless it finds nobody busy. Go counts as busy the thread
+	// that it sends to search for work whenever a goroutine, such as the looker, wakes.
+	glance = 50 * time.Microsecond
+
+	// A piece is blocked once this many more looks have found nobody busy than somebody.
+	// One is not enough, since a goroutine may be waiting for the collector. It takes far
+	// more if the piece may be in a system call, or locked to a thread: Go counts it
+	// nowhere while the operating system is waking that.
+	sureLooks, doubtfulLooks = 5, 150
+
+	// A piece overruns a turn that lasts this long, at first and once one has.
+	longTurn, shortTurn = time.Second, 20 * time.Millisecond
 
 	// A tick counts for no more than this, so that a process that was suspended does
 	// not take the piece for stalled.
 	longestTick = 10 * time.Millisecond
 
-	// A piece that sleeps or wants a lock may go on unaided, and keep the order. But
-	// a loop of short sleeps should not take their sum.
-	pausedLimit = 20 * time.Millisecond
-	pausedTotal = 200 * time.Millisecond
-
-	// A piece that computes for this long may be spinning until another has run.
-	busyLimit = time.Second
-
-	// After habit stalls the order is past replaying. To be quick, a piece is then
-	// set loose after hurriedLimit without a look. Past hurriedLoose of them, it
-	// takes a look that finds another stall to double their number.
+	// After habit stalls, to be quick, a piece is set loose after hurriedTurn without a
+	// look. Past hurriedLoose of them, it takes another stall to double their number.
 	habit        = 4
-	hurriedLimit = 200 * time.Microsecond
+	hurriedTurn  = 200 * time.Microsecond
 	hurriedLoose = 8
 )
+
+// A watch decides when the running piece has stalled, and must be set loose.
+type watch struct {
+	alarm chan struct{} // to the clock
+	rung  chan Activity // and back, a tick later
+	set   bool          // an alarm has yet to ring
+	clock sync.WaitGroup
+
+	stalls int // of pieces other than the first
+	credit int // pieces that may yet be set loose without a look
+}
 
 // receive returns the next request, or false if the running piece has stalled.
 func (s *Scheduler) receive() (request, bool) {
@@ -55,15 +77,19 @@ func (s *Scheduler) receive() (request, bool) {
 	}
 	if w.stalls >= habit && (s.loose < hurriedLoose || w.credit > 0) {
 		for start := time.Now(); len(s.requests) == 0; runtime.Gosched() {
-			if time.Since(start) > hurriedLimit {
+			if time.Since(start) > hurriedTurn {
 				w.credit = max(w.credit-1, 0)
 				return request{}, false
 			}
 		}
 		return <-s.requests, true
 	}
-	var waited time.Duration
-	for look, last := max(tick, w.rest), time.Now(); ; {
+	turn := turn{temper: &s.Patience.others, locked: s.Lock}
+	if s.running == s.first {
+		turn.temper, turn.locked = &s.Patience.first, false
+	}
+	for {
+		stale, start := w.set, time.Now() // an earlier turn's alarm tells nothing of this one
 		if !w.set {
 			w.set = true
 			w.alarm <- struct{}{}
@@ -71,34 +97,61 @@ func (s *Scheduler) receive() (request, bool) {
 		select {
 		case r := <-s.requests:
 			return r, true
-		case <-w.rung:
-			w.set = false
-		}
-		if waited += min(time.Since(last), longestTick); waited >= look {
-			if w.stalled(s.running, waited) && len(s.requests) == 0 {
-				if s.running != s.first {
-					w.stalls++
-					w.credit = s.loose
-				}
-				return request{}, false
+		case a := <-w.rung:
+			if w.set = false; stale || len(s.requests) > 0 || !turn.stalled(a, time.Since(start)) {
+				continue
 			}
-			look = waited + min(max(waited, w.rest), longestRest)
 		}
-		last = time.Now()
+		if s.running != s.first {
+			w.stalls++
+			w.credit = s.loose
+		}
+		return request{}, false
 	}
 }
 
-// start starts the watch's clock, which runs until alarm is closed. A time.Timer
-// would pass all that the scheduler has seen to the users of other timers.
-func (w *watch) start() {
-	alarm, rung := make(chan struct{}, 1), make(chan struct{}, 1)
+// A turn is what has been seen since the running piece's last request.
+type turn struct {
+	*temper
+	locked bool // the piece may have a thread of its own
+	still  int  // looks that found nobody busy, less the others
+	length time.Duration
+}
+
+// stalled adds a look, which came the given time after the last, and reports whether
+// the piece has stalled.
+func (t *turn) stalled(a Activity, elapsed time.Duration) bool {
+	if a == Busy {
+		t.still = max(t.still-1, 0)
+	} else if t.still++; t.blocked.Load() || t.still >= doubtfulLooks || t.still >= sureLooks && a == Idle && !t.locked {
+		t.blocked.Store(true)
+		return true
+	}
+	if t.length += min(elapsed, longestTick); t.length >= longTurn || t.length >= shortTurn && t.overran.Load() {
+		t.overran.Store(true)
+		return true
+	}
+	return false
+}
+
+// start starts the watch's clock, which runs until alarm is closed. A time.Timer, or a
+// look by the scheduler, would pass all that it has seen to the users of other timers
+// or of Go's metrics.
+func (w *watch) start(look func() Activity) {
+	alarm, rung := make(chan struct{}, 1), make(chan Activity, 1)
 	w.alarm, w.rung = alarm, rung
 	w.clock.Go(func() {
 		Hide()
 		defer Show()
 		for range alarm {
 			time.Sleep(tick)
-			rung <- struct{}{}
+			Show() // the metrics are plain memory under a lock
+			a := look()
+			for start := time.Now(); a == Busy && time.Since(start) < glance; {
+				a = look()
+			}
+			Hide()
+			rung <- a
 		}
 	})
 }
@@ -106,27 +159,4 @@ func (w *watch) start() {
 func (w *watch) stop() {
 	close(w.alarm)
 	w.clock.Wait()
-}
-
-// stalled reports whether p has stalled, having had its turn for the given time.
-func (w *watch) stalled(p *Piece, waited time.Duration) bool {
-	if waited >= busyLimit {
-		w.stalls += habit
-		return true
-	}
-	id := p.goroutine.Load()
-	if id == 0 {
-		return false // it is starting or ending
-	}
-	start := time.Now()
-	w.dump = dumpStacks(w.dump)
-	w.rest = min(4*time.Since(start), longestRest)
-	switch activityOf(w.dump, id) {
-	case blocked:
-		return true
-	case paused:
-		w.paused += waited
-		return waited >= pausedLimit || w.paused >= pausedTotal || w.stalls >= habit
-	}
-	return false
 }

@@ -49,14 +49,17 @@ func (x *index) user() *Piece {
 // workers deals out the indexes.
 type workers struct {
 	random  *rand.Rand
-	usual   int // further indexes are used only when these are taken
+	usual   int  // further indexes are used only when these are taken
+	spare   bool // the last of the usual ones is the first choice
 	indexes []*index
 	held    int // how many are not free
 }
 
-func (ws *workers) init(random *rand.Rand, usual int) {
-	ws.random, ws.usual = random, usual
-	for range usual {
+func (ws *workers) init(random *rand.Rand, workers int, spare bool) {
+	if ws.random, ws.usual, ws.spare = random, workers, spare; spare {
+		ws.usual++
+	}
+	for range ws.usual {
 		ws.add()
 	}
 }
@@ -83,6 +86,9 @@ func (ws *workers) take(p *Piece) int {
 
 func (ws *workers) choose(p *Piece) *index {
 	first := ws.random.IntN(ws.usual)
+	if ws.spare {
+		first = ws.usual - 1
+	}
 	for i, x := range ws.indexes {
 		if i < ws.usual {
 			x = ws.indexes[(first+i)%ws.usual]

@@ -11,7 +11,7 @@ import (
 // This file is a task as an engine.Delegate: what its *Task can do.
 
 func (t *task) Context() context.Context { return t.run.ctx }
-func (t *task) Seed() uint64             { return t.pool.seed }
+func (t *task) Seed() uint64             { return t.pool.sched.Seed }
 func (t *task) Fail(err error)           { t.run.Fail(err) }
 
 func (t *task) Err() error {
@@ -70,25 +70,32 @@ func (t *task) Join(n *engine.Node) error {
 	return err
 }
 
-func (t *task) Split(branches ...engine.Branch) error {
-	t.Verify()
-	children, works := make([]*task, len(branches)), make([]check.Work, len(branches))
-	for i, b := range branches {
-		children[i] = t.newBranch(b)
-		works[i] = children[i].work()
+func (t *task) Split(branches ...engine.Branch) (err error) {
+	if len(branches) == 0 {
+		t.Verify()
+		return nil
 	}
-	t.piece.Call(works...)
-	return t.merge(children...)
+	first, end := t.Beside(branches[0].PC, branches[1:]...)
+	normal := false
+	defer func() { err = end(normal, recover()) }()
+	branches[0].Call(first)
+	normal = true
+	return nil
 }
 
-func (t *task) Beside(pc uintptr, second engine.Branch) (*engine.Task, func(bool, any) error) {
+func (t *task) Beside(pc uintptr, others ...engine.Branch) (*engine.Task, func(bool, any) error) {
 	t.Verify()
-	a, b := t.newBranch(engine.Branch{PC: pc}), t.newBranch(second)
-	a.begin(t.piece.Beside((*result)(a.node), b.work()))
-	return t.pool.proxy.NewTask(a), func(normal bool, recovered any) error {
-		a.end(nil, normal, recovered)
-		a.piece.Return()
-		return t.merge(a, b)
+	first := t.newBranch(engine.Branch{PC: pc})
+	children, works := []*task{first}, make([]check.Work, len(others))
+	for i, b := range others {
+		child := t.newBranch(b)
+		children, works[i] = append(children, child), child.work()
+	}
+	first.begin(t.piece.Beside((*result)(first.node), works...))
+	return t.pool.proxy.NewTask(first), func(normal bool, recovered any) error {
+		first.end(nil, normal, recovered)
+		first.piece.Return()
+		return t.merge(children...)
 	}
 }
 

@@ -3,11 +3,12 @@ package checkpool
 import (
 	"cmp"
 	"context"
-	"runtime/pprof"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/internal/check"
 	"github.com/magpie/magpie/forkjoin/internal/engine"
+	"github.com/magpie/magpie/forkjoin/internal/outcome"
+	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // A role says what a task is to its run.
@@ -53,7 +54,7 @@ func (p *Pool) newTask(r *run, role role, n *engine.Node, job engine.Job, pc uin
 }
 
 func (p *Pool) newRoot(ctx context.Context, n *engine.Node, job engine.Job, pc uintptr) *task {
-	r := &run{ctx: p.sched.NewContext(ctx), base: ctx}
+	r := &run{ctx: p.newContext(ctx), base: ctx}
 	if a, ok := job.(engine.Aliased); ok {
 		r.alias = a.Alias()
 	}
@@ -67,6 +68,22 @@ func (t *task) newChild(role role, n *engine.Node, job engine.Job, pc uintptr) *
 }
 
 func (t *task) work() check.Work { return check.Work{Result: (*result)(t.node), Run: t.exec} }
+
+// call runs the root t on the goroutine of caller.
+func (t *task) call(caller *check.Piece) {
+	labels, exiting := goroutine.CurrentLabels(), true
+	defer func() {
+		if labels.Apply(); exiting { // nobody will get the run's error
+			for _, p := range outcome.Panics(t.node.Err()) {
+				if p.Unwrap() != outcome.ErrGoexit {
+					t.Group().LogPanics(p, "", t.pc)
+				}
+			}
+		}
+	}()
+	caller.Call(t.work())
+	exiting = false
+}
 
 // exec runs t as the piece p, waits for its forks, and settles its node.
 func (t *task) exec(p *check.Piece) {
@@ -87,7 +104,9 @@ func (t *task) begin(p *check.Piece) bool {
 	}
 	t.piece, p.Local = p, t
 	if t.role == root {
-		pprof.SetGoroutineLabels(t.run.ctx)
+		if labels := goroutine.LabelsOf(t.run.ctx); labels != (goroutine.Labels{}) {
+			labels.Apply()
+		}
 	}
 	if err := t.run.Err(); err != nil && t.role != branch {
 		t.finish(err)

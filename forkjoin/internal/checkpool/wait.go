@@ -30,7 +30,13 @@ func (r *result) Done() <-chan struct{} {
 }
 
 // firstPiece is the goroutine that made the pool, as an engine.Waiter.
-type firstPiece struct{ *check.Piece }
+type firstPiece struct {
+	*check.Piece
+	pool *Pool
+}
+
+func (p firstPiece) Pool() any { return p.pool.handle }
+func (t *task) Pool() any      { return t.pool.handle }
 
 func (p firstPiece) Await(ctx context.Context, n *engine.Node) error {
 	return await(ctx, p.Piece, n, false)

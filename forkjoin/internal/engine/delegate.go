@@ -39,9 +39,9 @@ type Delegate interface {
 	// Split runs the branches, and returns the panic of one, if any.
 	Split(branches ...Branch) error
 
-	// Beside is Split for two, of which the caller runs the first, whose function is
-	// at pc, with the given Task. It must then call end, however that function ended.
-	Beside(pc uintptr, second Branch) (first *Task, end func(normal bool, recovered any) error)
+	// Beside is Split for a caller that runs the first branch, whose function is at
+	// pc, with the given Task. It must then call end, however that function ended.
+	Beside(pc uintptr, others ...Branch) (first *Task, end func(normal bool, recovered any) error)
 }
 
 // A Branch is a call of the user's function at PC, for a Delegate to make.
@@ -96,15 +96,26 @@ func (p *Proxy) NewTask(d Delegate) *Task {
 // Group returns the group that the checking pool's tasks belong to.
 func (p *Proxy) Group() *Group { return &p.group }
 
-// A Waiter does [Node.Await] for a goroutine of a checking pool. It is the Local
+// A Waiter is a goroutine of a checking pool: the test's, or a task's. It is the Local
 // of that goroutine's piece.
 type Waiter interface {
 	Await(ctx context.Context, n *Node) error
+
+	// Pool returns the value that a context has for the pool.
+	Pool() any
 }
 
-// currentWaiter returns the caller's Waiter, or nil.
-func currentWaiter() Waiter {
-	if p := check.Current(); p != nil {
+// CurrentWaiter returns the caller's Waiter. That is nil if the caller has none, or has
+// lent its goroutine to an ordinary pool's task. Outside a check it is one load.
+func CurrentWaiter() Waiter {
+	if !check.Active() {
+		return nil
+	}
+	return findWaiter()
+}
+
+func findWaiter() Waiter {
+	if p := check.Current(); p != nil && Current() == nil {
 		w, _ := p.Local.(Waiter)
 		return w
 	}

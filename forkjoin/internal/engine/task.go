@@ -35,7 +35,13 @@ func (t *Task) Context() context.Context {
 func (t *Task) Err() error { return t.run.scope.Failure() }
 
 // Fail fails the task's run.
-func (t *Task) Fail(err error) { t.run.Fail(err) }
+func (t *Task) Fail(err error) {
+	if t.Checking() {
+		t.Delegate().Fail(err)
+		return
+	}
+	t.run.Fail(err)
+}
 
 // Worker returns the index of the task's worker.
 func (t *Task) Worker() int {

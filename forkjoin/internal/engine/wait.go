@@ -25,7 +25,7 @@ func (wt wait) await(n *Node) error {
 	if t := Current(); t != nil {
 		return wt.join(t, n)
 	}
-	if w := currentWaiter(); w != nil {
+	if w := CurrentWaiter(); w != nil {
 		return w.Await(wt.ctx, n)
 	}
 	return wt.block(n)

@@ -15,15 +15,12 @@ type Checker interface {
 
 	// WithCancel is context.WithCancel, but adds no order.
 	WithCancel(ctx context.Context) (context.Context, context.CancelFunc)
-
-	// Closed reports whether it refuses runs.
-	Closed() bool
 }
 
 // Checked returns a pool that hands its runs to c. It is good only for [With].
 func Checked(c Checker) *Pool { return &Pool{checker: c} }
 
-// CheckerOf returns the Checker of the pool that ctx carries, or nil.
+// CheckerOf returns the Checker that a call with ctx would use, or nil.
 func CheckerOf(ctx context.Context) Checker {
 	if p := carried(ctx); p != nil {
 		return p.checker

@@ -85,9 +85,15 @@ func With(ctx context.Context, p *Pool) context.Context {
 	return context.WithValue(ctx, scope.PoolKey{}, p)
 }
 
-// carried returns the pool that ctx carries, or nil.
+// carried returns the pool that ctx carries, else the checking pool that the caller
+// belongs to, else nil.
 func carried(ctx context.Context) *Pool {
-	p, _ := ctx.Value(scope.PoolKey{}).(*Pool)
+	p, ok := ctx.Value(scope.PoolKey{}).(*Pool)
+	if !ok {
+		if w := engine.CurrentWaiter(); w != nil {
+			return w.Pool().(*Pool)
+		}
+	}
 	return p
 }
 
@@ -147,10 +153,7 @@ func Check(ctx context.Context) error {
 	if err := scope.Error(ctx); err != nil {
 		return err
 	}
-	switch p := carried(ctx); {
-	case p == nil:
-	case p.checker != nil && p.checker.Closed(),
-		p.gate.closed.Load() && !(p.gate.draining() && p.encloses(ctx)):
+	if p := carried(ctx); p != nil && p.gate.closed.Load() && !(p.gate.draining() && p.encloses(ctx)) {
 		return ErrClosed
 	}
 	return nil

@@ -2,22 +2,17 @@ package scope
 
 import "context"
 
-// A Failer keeps the first error of something.
-type Failer interface {
-	Err() error
-	Fail(err error)
-}
-
-// delegated is the base of a scope that only passes on Failure and Fail.
+// delegated is the base of a scope that only asks it for its Failure.
 type delegated struct {
 	context.Context
-	to Failer
+	to interface{ Err() error }
 }
 
-// Delegate sets s up, instead of Open, to pass Failure and Fail on to another. It
-// has no other use. Its base seems to have ended, which takes Failure off its fast
-// path.
-func (s *Scope) Delegate(to Failer) {
+func (d delegated) Err() error { return d.to.Err() }
+
+// Delegate sets s up, instead of Open, to take its Failure from another. It has no
+// other use. Its base seems to have ended, which takes Failure off its fast path.
+func (s *Scope) Delegate(to interface{ Err() error }) {
 	done := make(chan struct{})
 	close(done)
 	s.base, s.done = delegated{to: to}, done

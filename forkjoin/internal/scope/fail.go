@@ -51,7 +51,7 @@ func (s *Scope) poll() error {
 			return nil
 		}
 		if d, ok := s.base.(delegated); ok {
-			return d.to.Err()
+			return d.Err()
 		}
 		s.Fail(Error(s.base))
 	}
@@ -63,21 +63,14 @@ func (s *Scope) BaseError() error {
 	if !Closed(s.done) {
 		return nil
 	}
-	if _, ok := s.base.(delegated); ok {
-		return nil
-	}
 	return Error(s.base)
 }
 
 // Fail records err, unless it is nil or not the first, and cancels the scope and
-// those within it. It reports whether it did, or has passed err to its delegate.
+// those within it. It reports whether it did.
 func (s *Scope) Fail(err error) bool {
 	if err == nil || s.failure.Load() != nil {
 		return false
-	}
-	if d, ok := s.base.(delegated); ok {
-		d.to.Fail(err)
-		return true
 	}
 	return s.fail(&failure{err, err})
 }
