@@ -29,6 +29,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/futures"
 	"github.com/magpie/magpie/bench/internal/suites/growth"
 	"github.com/magpie/magpie/bench/internal/suites/keyed"
+	"github.com/magpie/magpie/bench/internal/suites/library"
 	"github.com/magpie/magpie/bench/internal/suites/loops"
 	"github.com/magpie/magpie/bench/internal/suites/mixed"
 	"github.com/magpie/magpie/bench/internal/suites/neighbours"
@@ -63,6 +64,7 @@ var suites = []harness.Suite{
 	streams.Suite(),
 	spans.Suite(),
 	programs.Suite(),
+	library.Suite(),
 	executors.Suite(),
 	executors.Contexts(),
 	executors.OnDone(),
