@@ -61,6 +61,25 @@ func (s *Scheduler[J]) Stats() Stats {
 	return st
 }
 
+// Working returns the sum of Active and Blocked in [Scheduler.Stats], in a time that does
+// not grow with the number of stand-ins.
+func (s *Scheduler[J]) Working() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := s.live
+	for w := range s.idle.All() {
+		if w.parked.Load() {
+			n--
+		}
+	}
+	for i := range s.seats {
+		if w := s.seats[i].Load(); w != nil && w.kind == temporary && w.parked.Load() {
+			n--
+		}
+	}
+	return n
+}
+
 // Workers yields the workers in order of index, but for those that only wait to be
 // lent again.
 func (s *Scheduler[J]) Workers() iter.Seq[*Worker[J]] {

@@ -8,11 +8,19 @@ import (
 
 const groupSize = 64
 
+// nearGroups hold every worker but the stand-ins of a pool in which thousands of tasks block.
+const nearGroups = 16
+
 // A table finds workers by index. Thieves read one mask for each 64 workers
 // and visit only those that may have jobs, so parked and blocked workers cost
 // them next to nothing.
 type table[J any] struct {
-	groups atomic.Pointer[[]*group[J]] // only ever appended to, under Scheduler.mu
+	groups atomic.Pointer[[]*group[J]] // written under Scheduler.mu
+	full   int                         // so many groups at the front are; guarded by Scheduler.mu
+
+	// far is at least the number of bits that are set in the masks beyond nearGroups. While
+	// it is 0, nobody reads those.
+	far atomic.Int32
 }
 
 type group[J any] struct {
@@ -35,10 +43,10 @@ func (t *table[J]) load() []*group[J] {
 // add gives w the smallest free index and then a Runner, and lists it.
 func (t *table[J]) add(w *Worker[J], newRunner func(*Worker[J]) Runner[J]) {
 	groups := t.load()
-	i := 0
-	for i < len(groups) && ^groups[i].used == 0 {
-		i++
+	for t.full < len(groups) && ^groups[t.full].used == 0 {
+		t.full++
 	}
+	i := t.full
 	if i == len(groups) {
 		grown := append(groups, new(group[J]))
 		t.groups.Store(&grown)
@@ -53,8 +61,37 @@ func (t *table[J]) add(w *Worker[J], newRunner func(*Worker[J]) Runner[J]) {
 
 func (t *table[J]) remove(w *Worker[J]) {
 	w.group.used &^= w.bit()
-	w.group.mask.And(^w.bit())
+	t.unmark(w)
 	w.group.workers[w.index%groupSize].Store(nil)
+	t.full = min(t.full, w.index/groupSize)
+
+	// Drop the empty groups at the end, but for one. Readers may still have the longer slice.
+	groups := t.load()
+	n := len(groups)
+	for n > 1 && groups[n-1].used|groups[n-2].used == 0 {
+		n--
+	}
+	if n < len(groups) {
+		shrunk := groups[:n:n]
+		t.groups.Store(&shrunk)
+	}
+}
+
+// mark sets w's bit in its group's mask, and unmark clears it.
+func (t *table[J]) mark(w *Worker[J]) {
+	far := w.index >= nearGroups*groupSize
+	if far {
+		t.far.Add(1)
+	}
+	if w.group.mask.Or(w.bit())&w.bit() != 0 && far {
+		t.far.Add(-1)
+	}
+}
+
+func (t *table[J]) unmark(w *Worker[J]) {
+	if w.group.mask.And(^w.bit())&w.bit() != 0 && w.index >= nearGroups*groupSize {
+		t.far.Add(-1)
+	}
 }
 
 // all yields every worker, in order of index.
@@ -74,6 +111,9 @@ func (t *table[J]) all() iter.Seq[*Worker[J]] {
 func (t *table[J]) stocked(seed uint32) iter.Seq[*Worker[J]] {
 	return func(yield func(*Worker[J]) bool) {
 		groups := t.load()
+		if len(groups) > nearGroups && t.far.Load() == 0 {
+			groups = groups[:nearGroups]
+		}
 		for i := range groups {
 			g := groups[(i+int(seed>>16))%len(groups)]
 			mask := g.mask.Load()

@@ -114,7 +114,7 @@ func (w *Worker[J]) published() {
 // advertise tells thieves that w may have jobs.
 func (w *Worker[J]) advertise() {
 	if w.group.mask.Load()&w.bit() == 0 {
-		w.group.mask.Or(w.bit())
+		w.s.table.mark(w)
 	}
 }
 
@@ -122,7 +122,7 @@ func (w *Worker[J]) advertise() {
 func (w *Worker[J]) withdraw() {
 	w.offers.shrink()
 	if w.group.mask.Load()&w.bit() != 0 && w.stock() == 0 {
-		w.group.mask.And(^w.bit())
+		w.s.table.unmark(w)
 	}
 }
 
