@@ -96,9 +96,6 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 	g.custom, g.unlocked = t.Pin || t.OnStart != nil || t.OnStop != nil, t.Unlocked || !osthread.CanLock
 	g.values = &scope.Values{Pool: pool, Labels: withLabel(context.Background(), poolLabel, g.name)}
 	g.values.Plain = g.values
-	if g.Elastic && !g.bubbled {
-		g.rescuer.gauge.calibrate()
-	}
 	g.workers.Value.group = g
 	g.end.await((*end)(g), 0)
 	g.sched, err = scheduler.New(cfg, m)

@@ -32,14 +32,22 @@ func (s needs) descends(n *Node) bool { return n.stale() || s.includes(n) }
 // includes reports whether n descends from s.root.
 func (s needs) includes(n *Node) bool {
 	for range maxGenerations {
-		if n.is(owned) && !s.nested {
+		parent := n.parent.Load()
+		if parent == nil || n.is(owned) && !s.enters(n) {
 			return false
 		}
-		if n = n.parent.Load(); n == nil || n == s.root {
-			return n != nil
+		if n = parent; n == s.root {
+			return true
 		}
 	}
 	return false
+}
+
+// enters reports whether s includes the nested run n. That has a context of its own, and a
+// waiter could not leave one of its tasks if only its own ended.
+func (s needs) enters(n *Node) bool {
+	wr := s.waiter
+	return s.nested && (wr == nil || wr.done == nil || !wr.w.group.Spares || n.is(fatal) && n.endsWith(wr.ctx))
 }
 
 // claimNewest claims the newest fork that s.leaf waits for, and returns it or nil.
@@ -102,13 +110,14 @@ func (w *Worker) showAwaited(s needs) {
 func (w *Worker) help(s needs, brief bool, over func() bool) bool {
 	var job *Node
 	round := 0
+	accept := func(n *Node) bool { return n.stale() || s.includes(n) && w.mayJoin(n) }
 	look := func() bool {
 		if over() {
 			return true
 		}
 		if round++; s.root != nil && round%helpEvery == 1 {
-			for job = w.sched.Steal(s.descends); job != nil && !job.Take(); {
-				job = w.sched.Steal(s.descends)
+			for job = w.sched.Steal(accept); job != nil && !job.Take(); {
+				job = w.sched.Steal(accept)
 			}
 			if job == nil {
 				job = w.claimNewest(s)

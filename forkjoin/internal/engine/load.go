@@ -1,26 +1,20 @@
 package engine
 
 import (
+	"runtime"
 	"runtime/metrics"
-	"sync/atomic"
+	"time"
 )
 
 // A Load is what Go's scheduler says of the whole process. It is only a hint.
 type Load struct {
 	Procs int
 	Busy  int // goroutines that have a processor or want one, but for the reader
-	Away  int // those in system calls or cgo, but for the ones that always are
+	Away  int // those in system calls or cgo
 }
 
 // A Gauge reads the Load. The zero Gauge is ready, for one goroutine at a time.
-type Gauge struct {
-	samples [4]metrics.Sample
-	away    int
-}
-
-// ambient is the goroutines that were away when a pool last had no task, or fewer if there
-// have been since. A call of signal.Notify adds one for good.
-var ambient atomic.Int64
+type Gauge struct{ samples [4]metrics.Sample }
 
 // Read takes a lock of Go's scheduler, and another reader can hold it up. So the caller
 // should hold no lock that a task could want.
@@ -30,14 +24,50 @@ func (g *Gauge) Read() Load {
 	s[2].Name, s[3].Name = "/sched/goroutines/runnable:goroutines", "/sched/goroutines/not-in-go:goroutines"
 	metrics.Read(s)
 	count := func(i int) int { return int(s[i].Value.Uint64()) }
-	if g.away = count(3); int64(g.away) < ambient.Load() {
-		ambient.Store(int64(g.away))
-	}
-	return Load{Procs: count(0), Busy: max(count(1)+count(2)-1, 0), Away: max(g.away-int(ambient.Load()), 0)}
+	return Load{Procs: count(0), Busy: max(count(1)+count(2)-1, 0), Away: count(3)}
 }
 
-// calibrate takes the goroutines that are away now for none of a pool's.
-func (g *Gauge) calibrate() {
-	g.Read()
-	ambient.Store(int64(g.away))
+// A census is the process's load, beside the number of a pool's goroutines.
+type census struct {
+	Load
+	working int // those that have a task or look for one
+}
+
+func (g *Group) census() (c census) {
+	if c.Procs = g.manager.Size(); !g.bubbled { // where a tick means that all are blocked
+		c.Load = g.rescuer.gauge.Read()
+	}
+	c.Busy += int(g.dozing.Load()) // they will soon go on, or give up their slots
+	c.working = g.sched.Working()
+	return c
+}
+
+// yieldEvery trades the ticks that computing workers hold up against how soon it is noticed
+// that they have turned to short sleeps.
+const yieldEvery = 64 * time.Millisecond
+
+// settledCensus is census for the start of a tick. Go fires the timers of one millisecond
+// together, so workers that take short sleeps can look busy at every tick. It lets them go
+// first.
+func (g *Group) settledCensus(now time.Duration) census {
+	r, c := &g.rescuer, g.census()
+	if !g.Elastic || c.Busy != c.Procs || now < r.yield {
+		return c
+	}
+	runtime.Gosched()
+	if g.sched.Now()-now > tick {
+		r.yield = now + yieldEvery
+	}
+	return g.census()
+}
+
+// blocked returns how many of the pool's goroutines must be blocked in Go, even if all
+// that are busy or away are the pool's.
+func (c census) blocked() int { return c.working - c.Busy - c.Away }
+
+// since returns what has been added to the census old. That tells what has become of the
+// latest stand-ins, whatever the rest of the process is doing.
+func (c census) since(old census) census {
+	c.working, c.Busy, c.Away = c.working-old.working, max(c.Busy-old.Busy, 0), max(c.Away-old.Away, 0)
+	return c
 }

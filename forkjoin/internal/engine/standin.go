@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"errors"
-	"slices"
-	"sync/atomic"
-)
+import "errors"
 
 // A stand-in is a goroutine that is started for one task, and ends with it. A waiter
 // asks for one when the task that it needs has not started and it may not run that
@@ -12,7 +8,8 @@ import (
 // waits through Any, or its stack is deep. The monitor starts them too: see rescue.go.
 //
 // A waiter that is refused sleeps with a request in the list of the task's group. An
-// executor looks there when its last worker falls asleep, and the monitor at each tick.
+// executor looks there when its last worker falls asleep (place.go), and the monitor
+// at each tick.
 
 var errTaken = errors.New("forkjoin: the task has started")
 
@@ -126,166 +123,4 @@ func (wr *waiter) admit(g *Group, n *Node) error {
 		return g.standIn(hiring{slot: true}, n.taken)
 	}
 	return errBusy
-}
-
-// lendPlace starts a stand-in for the task n of the executor g, for the caller. Max is a
-// hard limit, so every other goroutine of g must be asleep, unless the caller is sure to sleep
-// until n ends.
-func (g *Group) lendPlace(n *Node, sure bool) error {
-	graph.mu.Lock()
-	allowed := sure || g.sleeps(1)
-	if allowed {
-		g.standIns = append(g.standIns, n)
-	}
-	graph.mu.Unlock()
-	if !allowed {
-		return errBusy
-	}
-	return g.standInAsWorker(n)
-}
-
-// standInAsWorker starts the stand-in for n, which is among g.standIns.
-func (g *Group) standInAsWorker(n *Node) error {
-	ended := func() {
-		graph.mu.Lock()
-		defer graph.mu.Unlock()
-		for i, other := range slices.Backward(g.standIns) {
-			if other == n {
-				g.standIns = slices.Delete(g.standIns, i, i+1)
-				break
-			}
-		}
-	}
-	err := g.standIn(hiring{ended: func() { ended(); g.Recheck() }}, n.taken)
-	if err != nil {
-		ended()
-		if err == errTaken {
-			g.Recheck()
-		} else if !g.warned.Swap(true) {
-			go g.Logger().Warn("magpie: every worker waits for a queued task, and none can stand in", "executor", g.name, "error", err)
-		}
-	}
-	return err
-}
-
-// sleeps reports whether all but the given number of the workers and stand-ins of the
-// executor g sleep, and none of those is about to wake. The graph's lock is held.
-func (g *Group) sleeps(but int) bool {
-	awake := g.manager.Size() - g.nAsleep
-	for _, n := range g.standIns {
-		if !n.Settled() {
-			awake++
-		}
-	}
-	if awake > but {
-		return false
-	}
-	for s := range g.asleep.All() {
-		if s.stirring() {
-			return false
-		}
-	}
-	return true
-}
-
-// saturated reports whether every worker of the executor g has a task. It is false for
-// a pool.
-func (g *Group) saturated() bool { return g.executor && !g.sched.Searching() }
-
-// passTurn wakes a waiter that wants a stand-in of the executor g, if it could now
-// have one. The graph's lock is held.
-func (g *Group) passTurn() {
-	if g.requests.Front() == nil || !g.sleeps(0) {
-		return
-	}
-	for wr := range g.requests.All() {
-		if wr.wanted != nil {
-			wr.bell.ring()
-			return
-		}
-	}
-}
-
-// Recheck follows the loss of a worker or a stand-in of the executor g, or the queuing
-// of a task that may have been waited for already. The caller must not hold the
-// executor's lock.
-func (g *Group) Recheck() {
-	if graph.suspects.Load() == 0 {
-		return
-	}
-	graph.mu.Lock()
-	defer graph.mu.Unlock()
-	g.passTurn()
-	if l := g.asleep.Front(); l != nil {
-		l.Value.suspect()
-	}
-}
-
-// Readied is Recheck for a stage, or a task that has come due. Those who wait for it
-// through Any may not have been poked.
-func (g *Group) Readied() {
-	// The task is ready before this load. A sleeper is counted before the monitor
-	// has it look again, so at least one side sees the other.
-	if graph.suspects.Load() == 0 {
-		return
-	}
-	graph.mu.Lock()
-	for s := range g.asleep.All() {
-		if s.leaf.is(opaque) && s.waiter.wanted == nil {
-			s.waiter.bell.ring()
-		}
-	}
-	graph.mu.Unlock()
-	g.Recheck()
-}
-
-// maxLooks limits the nodes that a waiter looks through each time, so that a range over
-// Completed takes linear time.
-const maxLooks = 64
-
-// readyInput returns a task that has not started and could settle the opaque node n:
-// one of the executor home, or one of a pool unless another is running. If it finds
-// none, it reports whether it has looked everywhere, as it does if thorough is set.
-func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete bool) {
-	type visit struct {
-		inputs []Input
-		next   *atomic.Int64
-		left   int
-	}
-	var room [4]visit
-	var seen map[*Node]bool
-	todo := room[:0]
-	enter := func(n *Node) {
-		if inputs := n.inputs(); len(inputs) > 0 {
-			todo = append(todo, visit{inputs, &n.extra().nextInput, len(inputs)})
-		}
-	}
-	enter(n)
-	for looks := 0; len(todo) > 0; looks++ {
-		if looks == maxLooks && !thorough {
-			return nil, false
-		}
-		v := &todo[len(todo)-1]
-		in := v.inputs[v.next.Load()%int64(len(v.inputs))].Node
-		switch phase := in.phase(); {
-		case phase == ready:
-			if g := in.group(); g != nil && (!g.executor || g == home && in.owner() != nil && in.owner().Inline()) {
-				return in, true
-			}
-		case phase == claimed && home == nil:
-			return nil, true
-		}
-		v.next.Add(1)
-		if v.left--; v.left == 0 {
-			todo = todo[:len(todo)-1]
-		}
-		if in.phase() == pending && !seen[in] && len(in.inputs()) > 0 {
-			if seen == nil {
-				seen = make(map[*Node]bool)
-			}
-			seen[in] = true
-			enter(in)
-		}
-	}
-	return nil, true
 }

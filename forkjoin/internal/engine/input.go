@@ -1,0 +1,57 @@
+package engine
+
+import "sync/atomic"
+
+// A wait for Any or Completed runs no input itself, since another may settle first. It
+// looks for one to give a stand-in.
+
+// maxLooks limits the nodes that a waiter looks through each time, so that a range over
+// Completed takes linear time.
+const maxLooks = 64
+
+// readyInput returns a task that has not started and could settle the opaque node n:
+// one of the executor home, or one of a pool unless another is running. If it finds
+// none, it reports whether it has looked everywhere, as it does if thorough is set.
+func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete bool) {
+	type visit struct {
+		inputs []Input
+		next   *atomic.Int64
+		left   int
+	}
+	var room [4]visit
+	var seen map[*Node]bool
+	todo := room[:0]
+	enter := func(n *Node) {
+		if inputs := n.inputs(); len(inputs) > 0 {
+			todo = append(todo, visit{inputs, &n.extra().nextInput, len(inputs)})
+		}
+	}
+	enter(n)
+	for looks := 0; len(todo) > 0; looks++ {
+		if looks == maxLooks && !thorough {
+			return nil, false
+		}
+		v := &todo[len(todo)-1]
+		in := v.inputs[v.next.Load()%int64(len(v.inputs))].Node
+		switch phase := in.phase(); {
+		case phase == ready:
+			if g := in.group(); g != nil && (!g.executor || g == home && in.owner() != nil && in.owner().Inline()) {
+				return in, true
+			}
+		case phase == claimed && home == nil:
+			return nil, true
+		}
+		v.next.Add(1)
+		if v.left--; v.left == 0 {
+			todo = todo[:len(todo)-1]
+		}
+		if in.phase() == pending && !seen[in] && len(in.inputs()) > 0 {
+			if seen == nil {
+				seen = make(map[*Node]bool)
+			}
+			seen[in] = true
+			enter(in)
+		}
+	}
+	return nil, true
+}

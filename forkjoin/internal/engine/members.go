@@ -1,0 +1,74 @@
+package engine
+
+// The branches of one run, which include the members of a loop, go on no more goroutines
+// than the pool has workers, declared waits aside.
+//
+// Each of those holds a slot. A worker or a waiter joins in only while no slot is forced, so
+// they cannot make too many. A stand-in's slot is forced, so the monitor counts them first.
+
+// members counts the thieves of one run.
+type members struct{ all, going int }
+
+// limitedBy reports whether n is a branch, or a fork that package parallel has made. It
+// returns the root of its run, or nil if that is far away.
+func (n *Node) limitedBy() (root *Node, limited bool) {
+	root = n
+	for i := 0; root != nil && !root.is(owned); i++ {
+		if root = root.parent.Load(); i == maxGenerations {
+			root = nil
+		}
+	}
+	return root, n.is(reused) || root != nil && root != n && root.is(aliased)
+}
+
+// hasRoom reports whether the job n of the victim v may have a stand-in.
+func (g *Group) hasRoom(v *Worker, n *Node) bool {
+	root, limited := n.limitedBy()
+	if !limited || root == nil {
+		return !limited
+	}
+	r := &g.rescuer
+	if r.loops == nil {
+		r.loops = make(map[*Node]members)
+		for w := range g.sched.Workers() {
+			r.count(workerOf(w).shown.stolen.Load(), !w.Blocked())
+		}
+	}
+	// The run's first goroutine is no thief. It counts as going, unless it is v and is not.
+	m := r.loops[root]
+	if !v.sched.Blocked() || v.shown.stolen.Load().within(root) {
+		m.going++
+	}
+	size := g.manager.Size()
+	return m.going < size && m.all+1 < size+MaxSpares
+}
+
+// count adds the thief of n, which may be nil, to the members of each run that n lies in.
+func (r *rescuer) count(n *Node, going bool) {
+	for i := 0; n != nil && i < maxGenerations; i++ {
+		if n = n.parent.Load(); n != nil && n.is(owned) {
+			m := r.loops[n]
+			if m.all++; going {
+				m.going++
+			}
+			r.loops[n] = m
+		}
+	}
+}
+
+// within reports whether n, which may be nil, descends from root.
+func (n *Node) within(root *Node) bool {
+	return n != nil && !n.Settled() && needs{root: root, nested: true}.includes(n)
+}
+
+// mayJoin reports whether the waiter w may take the job n from another worker. In its own
+// run it is a member already.
+func (w *Worker) mayJoin(n *Node) bool {
+	w.sched.Announce() // a stand-in may have no slot yet
+	if w.group.sched.Free() >= 0 {
+		return true
+	}
+	root, limited := n.limitedBy()
+	own, _ := w.current.limitedBy()
+	return !limited || own == root
+}
