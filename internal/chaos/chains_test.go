@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -75,7 +76,7 @@ func (g *generator) all(at place) step {
 		ins := find()
 		then(f, &typedFuture[[]int]{forkjoin.All(ins.futures()...), u, func(values []int, err error) {
 			var want []int
-			var wantErr error
+			var errs []error
 			for _, in := range slices.Backward(ins) {
 				if !testenv.Settled(in) {
 					u.p.errorf("%v settled before its input %v", u, in.u)
@@ -83,14 +84,41 @@ func (g *generator) all(at place) step {
 				}
 				v, err := in.Get(context.Background())
 				if want = slices.Insert(want, 0, v); err != nil {
-					wantErr = err
+					errs = slices.Insert(errs, 0, err)
 				}
 			}
-			if err != wantErr || err == nil && !slices.Equal(values, want) {
-				u.p.errorf("%v gave %v and %v, want %v and %v", u, values, err, want, wantErr)
+			if !combines(err, errs) || err == nil && !slices.Equal(values, want) {
+				u.p.errorf("%v gave %v and %v, for the values %v and the errors %q", u, values, err, want, errs)
 			}
 		}})
 	}
+}
+
+// combines reports whether err is what All is to make of its inputs' errors: the first, with
+// every panic, and with the first real error to follow a panic or a context's end.
+func combines(err error, errs []error) bool {
+	if len(errs) == 0 {
+		return err == nil
+	}
+	panicked := func(err error) bool { return errors.As(err, new(*forkjoin.PanicError)) }
+	isReal := func(err error) bool {
+		return !panicked(err) && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
+	}
+	joined := func(err error) bool { return errors.As(err, new(interface{ Unwrap() []error })) }
+	if isReal(errs[0]) && !slices.ContainsFunc(errs, panicked) {
+		return err == errs[0]
+	}
+	for i, e := range errs {
+		if p, ok := errors.AsType[*forkjoin.PanicError](e); ok && !errors.Is(err, p) {
+			return false
+		}
+		// An earlier join may hold a real error beside the rest.
+		first := isReal(e) && !slices.ContainsFunc(errs[:i], isReal) && !slices.ContainsFunc(errs[:i], joined)
+		if (i == 0 || first) && !errors.Is(err, e) {
+			return false
+		}
+	}
+	return true
 }
 
 // any includes a promise that a goroutine resolves, since a wait for Any runs none
