@@ -22,29 +22,39 @@ func RangeWith[S any](ctx context.Context, n int, init func() S, body func(s S, 
 	if init == nil {
 		return nil, nilFunc("RangeWith", "init")
 	}
-	var states harvest[S]
-	err := control.RunSized(ctx, body, n, func(sc control.Scope) {
-		if sc.Observed() {
-			// Otherwise every piece would be a member, with a state of its own.
-			sc.Limit = control.NewLimit(sc.Width())
+	w := &withState[S]{n: n, init: init, body: body}
+	err := w.call.Run(ctx, body, n, w)
+	return w.states.all, err
+}
+
+type withState[S any] struct {
+	n      int
+	init   func() S
+	body   func(s S, lo, hi int) error
+	states harvest[S]
+	call   control.Call
+}
+
+func (w *withState[S]) Compute(sc control.Scope) {
+	if sc.Observed() {
+		// Otherwise every piece would be a member, with a state of its own.
+		sc.Limit = control.NewLimit(sc.Width())
+	}
+	control.ShareWork(sc, w.n, w)
+}
+
+func (w *withState[S]) Serve(sc control.Scope, c *control.Cursor) {
+	lo, hi := c.Span(sc.Task)
+	if lo == hi {
+		return
+	}
+	s := w.init()
+	defer func() { w.states.add(s) }()
+	for ; lo < hi; lo, hi = c.Span(sc.Task) {
+		if err := w.body(s, lo, hi); err != nil {
+			sc.Task.Fail(err)
 		}
-		control.Share(sc, n, func(sc control.Scope, c *control.Cursor) {
-			var s S
-			made := false
-			defer func() {
-				if made {
-					states.add(s)
-				}
-			}()
-			for lo, hi := c.Span(sc.Task); lo < hi; lo, hi = c.Span(sc.Task) {
-				if !made {
-					s, made = init(), true
-				}
-				sc.Task.Fail(body(s, lo, hi))
-			}
-		})
-	})
-	return states.all, err
+	}
 }
 
 // A harvest collects what the members of a loop leave behind. Each adds to it as

@@ -18,7 +18,7 @@ var loopBugs = []bug{
 	{
 		name:     "thief-passes-over-a-last-iteration",
 		function: "forkjoin/parallel/internal/control.join",
-		old:      "c.len() == 0 && l.sweep() == nil",
+		old:      "c.len() == 0 && (c.alone() || l.sweep() == nil)",
 		new:      "c.len() <= 1",
 		scenario: "loop-long-iteration", symptom: "deadlock",
 	},

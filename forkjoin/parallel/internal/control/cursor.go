@@ -28,6 +28,7 @@ type Cursor struct {
 	// The owner's own.
 	look  *Cursor // the last that it looked at for a victim
 	batch batch
+	dry   bool // it has found the front exhausted
 	_     cpu.CacheLinePad
 }
 
@@ -49,6 +50,9 @@ func (c *Cursor) len() uint64 {
 	return end - min(c.next.Load(), end)
 }
 
+// alone reports whether nobody has joined the loop. A thief links its cursor before it steals.
+func (c *Cursor) alone() bool { return c.link.Load() == c }
+
 // One claims one iteration. If it reports false, Retry must follow.
 func (c *Cursor) One() (i int, ok bool) {
 	next := c.next.Add(1) - 1
@@ -60,7 +64,7 @@ func (c *Cursor) One() (i int, ok bool) {
 func (c *Cursor) Retry(t *forkjoin.Task, i int) (int, bool) {
 	lo, hi := c.salvage(uint64(i), 1)
 	if lo == hi {
-		lo, hi = c.claim(t, func() uint64 { return 1 })
+		lo, hi = c.claim(t, 1, 1, 0)
 	}
 	return lo, lo < hi
 }
@@ -77,12 +81,13 @@ func (c *Cursor) salvage(from, n uint64) (lo, hi int) {
 	return int(from), int(max(from, min(from+n, end)))
 }
 
-// claim claims about size() iterations. It gives an empty range if the loop has
-// none left, or if t's run has stopped.
-func (c *Cursor) claim(t *forkjoin.Task, size func() uint64) (lo, hi int) {
+// claim claims from least to most iterations, or all that c has if that is fewer.
+// Within those bounds it takes what c has >> shift, so that the members end together.
+// It gives an empty range if the loop has none left, or if t's run has stopped.
+func (c *Cursor) claim(t *forkjoin.Task, least, most uint64, shift uint) (lo, hi int) {
 	for lo == hi && t.Err() == nil {
 		if left := c.len(); left > 0 {
-			n := max(min(size(), left), 1)
+			n := min(max(least, min(left>>shift, most)), left)
 			next := c.next.Add(n)
 			if next <= c.end.Load() {
 				return int(next - n), int(next)
@@ -105,7 +110,7 @@ func (c *Cursor) Skip() { c.next.Store(uint64(c.loop.n)) }
 func (c *Cursor) Indexes(t *forkjoin.Task) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for {
-			if i, hi := c.claim(t, func() uint64 { return 1 }); i == hi || !yield(i) {
+			if i, hi := c.claim(t, 1, 1, 0); i == hi || !yield(i) {
 				return
 			}
 		}
@@ -113,24 +118,24 @@ func (c *Cursor) Indexes(t *forkjoin.Task) iter.Seq[int] {
 }
 
 // Few claims a few iterations, for a loop that would rather share the cost of a
-// claim than keep every iteration within reach. It takes fewer as c empties, so
-// that the last ones can be shared. It ends as claim does.
+// claim than keep every iteration within reach. It ends as claim does.
 func (c *Cursor) Few(t *forkjoin.Task) (lo, hi int) {
-	const most, parts = 16, 32
-	return c.claim(t, func() uint64 { return min(most, c.len()/parts) })
+	const most, shift = 16, 5
+	least := uint64(1)
+	if c.loop.quiet && c.alone() {
+		least = min(c.loop.opening, most)
+	}
+	return c.claim(t, least, most, shift)
 }
 
-// Span claims a range for a Range body. It ends as claim does.
-func (c *Cursor) Span(t *forkjoin.Task) (lo, hi int) { return c.claim(t, c.pace) }
-
-// pace returns the length for the next range. While nobody has joined, the ranges
-// grow. After that, they shrink to a grain as c empties, so that the members end
-// together.
-func (c *Cursor) pace() uint64 {
+// Span claims a range for a Range body. While nobody has joined, the ranges grow.
+// After that, they shrink to a grain as c empties. It ends as claim does.
+func (c *Cursor) Span(t *forkjoin.Task) (lo, hi int) {
 	l := c.loop
-	if c.link.Load() == c {
-		return max(l.opening, min(3*min(c.next.Load(), l.solo), l.solo))
+	if c.alone() {
+		n := max(l.opening, min(3*min(c.next.Load(), l.solo), l.solo))
+		return c.claim(t, n, n, 0)
 	}
-	const grains = 4 // at most; with 1, a shared loop of 20 µs takes 1 µs longer
-	return max(l.grain, min(c.len()/grains, grains*l.grain, MaxPiece))
+	const grains, shift = 4, 2 // with 1 grain, a shared loop of 20 µs takes 1 µs longer
+	return c.claim(t, l.grain, min(grains*l.grain, MaxPiece), shift)
 }

@@ -10,6 +10,9 @@ import (
 // Share does the iterations below n, by calling work once for each member.
 func Share(sc Scope, n int, work func(Scope, *Cursor)) { share(sc, n, false, workFunc(work)) }
 
+// ShareWork is Share for a caller that would rather not allocate a closure.
+func ShareWork(sc Scope, n int, work Work) { share(sc, n, false, work) }
+
 type workFunc func(Scope, *Cursor)
 
 func (fn workFunc) Serve(sc Scope, c *Cursor) { fn(sc, c) }

@@ -62,6 +62,9 @@ func Sleep(ctx context.Context, f *forkjoin.Future[struct{}]) {
 	(*engine.Cell[struct{}])(f).Node().AwaitAsleep(ctx)
 }
 
+// quiet reports whether the scope's call is expected to be too short to share.
+func (sc Scope) quiet() bool { return !sc.Observed() && (*engine.Task)(sc.Task).Quiet() }
+
 // workers returns the size of t's pool.
 func workers(t *forkjoin.Task) int { return (*engine.Task)(t).Workers() }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"golang.org/x/sys/cpu"
 )
 
 // A front is the pieces of a loop that no cursor has had yet. Its members take
@@ -18,7 +19,9 @@ type front struct {
 	// the pieces are adjacent.
 	maxBatch uint64
 
+	_     cpu.CacheLinePad
 	taken atomic.Int64 // may pass pieces
+	_     cpu.CacheLinePad
 }
 
 func (f *front) exhausted() bool { return f.pieces == 0 || uint64(f.taken.Load()) >= f.pieces }
@@ -28,8 +31,11 @@ func (f *front) exhausted() bool { return f.pieces == 0 || uint64(f.taken.Load()
 func (c *Cursor) advance(t *forkjoin.Task) int {
 	l, f, n := c.loop, &c.loop.front, uint64(1)
 	if f.maxBatch > 1 {
-		n = c.batch.next(l.width, f.maxBatch)
-		if c.relieve(n) {
+		if c.batch.taken >= batchSample {
+			c.batch.resize(l.width, f.maxBatch)
+		}
+		n = max(c.batch.size, 1)
+		if c.batch.taken += n; !c.alone() && c.relieve(n) {
 			return -1
 		}
 	}
@@ -37,6 +43,7 @@ func (c *Cursor) advance(t *forkjoin.Task) int {
 		if k := ticket(t, &f.taken); k < f.pieces {
 			return int(f.first + k*f.stride)
 		}
+		c.dry = true
 		return -1
 	}
 	c.reserve()
@@ -46,6 +53,7 @@ func (c *Cursor) advance(t *forkjoin.Task) int {
 		hi = min(lo+n*f.length, uint64(l.n))
 	}
 	c.fill(lo, hi)
+	c.dry = lo == hi
 	return -1
 }
 
@@ -85,20 +93,15 @@ const (
 	// batchPerWorker bounds a batch, and so how far out of order a piece may start.
 	// So does streakPerPiece, which keeps a short search in strict order.
 	batchPerWorker = 32
-	streakPerPiece = 256
+	streakPerPiece = 128
 )
 
-// next returns the size for a take, in a loop that plans for width workers.
-func (b *batch) next(width int, most uint64) uint64 {
-	if b.taken >= batchSample {
-		now := time.Since(Epoch)
-		fit := b.taken * uint64(width) * uint64(frontPeriod) / uint64(max(now-b.since, 1))
-		if b.streak += b.taken; fit < 2 {
-			b.streak = 0
-		}
-		b.size, b.taken, b.since = min(fit, b.streak/streakPerPiece, most), 0, now
+// resize times the last pieces, in a loop that plans for width workers.
+func (b *batch) resize(width int, most uint64) {
+	now := time.Since(Epoch)
+	fit := b.taken * uint64(width) * uint64(frontPeriod) / uint64(max(now-b.since, 1))
+	if b.streak += b.taken; fit < 2 {
+		b.streak = 0
 	}
-	n := max(b.size, 1)
-	b.taken += n
-	return n
+	b.size, b.taken, b.since = min(fit, b.streak/streakPerPiece, most), 0, now
 }

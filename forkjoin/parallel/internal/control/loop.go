@@ -81,7 +81,7 @@ func (l *loop) run(t *forkjoin.Task) {
 // it costs no atomic write.
 func (l *loop) reset() {
 	c := &l.first
-	if c.link.Load() != c {
+	if !c.alone() {
 		c.link.Store(c)
 		c.thefts.Store(0)
 		l.hint.Store(nil)
@@ -90,8 +90,11 @@ func (l *loop) reset() {
 	if c.len() > 0 {
 		c.set(0, 0)
 	}
-	l.work, l.limit, l.seats, l.front = nil, nil, nil, front{}
-	c.look, c.batch = c, batch{}
+	if l.front.pieces > 0 {
+		l.front = front{}
+	}
+	l.work, l.limit, l.seats = nil, nil, nil
+	c.look, c.batch, c.dry = c, batch{}, false
 }
 
 // serve does the part of the member that has c.
@@ -103,7 +106,7 @@ func (c *Cursor) serve(t *forkjoin.Task) {
 // more, so that a wide pool fills in logarithmic time.
 func (c *Cursor) join(t *forkjoin.Task) {
 	l := c.loop
-	if t.Err() != nil || l.front.exhausted() && c.len() == 0 && l.sweep() == nil || !l.seats.Take() {
+	if t.Err() != nil || l.front.exhausted() && c.len() == 0 && (c.alone() || l.sweep() == nil) || !l.seats.Take() {
 		return
 	}
 	defer l.seats.Give()

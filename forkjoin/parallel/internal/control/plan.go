@@ -3,7 +3,8 @@ package control
 // A plan is the sizes that a loop works with.
 type plan struct {
 	n     int
-	width int // the workers that it plans for
+	width int  // the workers that it plans for
+	quiet bool // it is expected to be too short to share
 
 	// The lengths of the ranges that Cursor.Span gives.
 	opening, solo uint64 // the first and the longest, while nobody has joined
@@ -22,6 +23,12 @@ const (
 	soloRanges  = 4
 	leastRanges = 10
 
+	// A loop that is expected to be too short to share opens with one part in
+	// quietOpening. If that turns out dear, a worker joins while most is left. If not,
+	// the rest goes in ranges of up to one part in quietRanges.
+	quietOpening = 8
+	quietRanges  = 2
+
 	// MaxPiece bounds the iterations that Range does between looks at its run.
 	MaxPiece = 1 << 16
 )
@@ -30,7 +37,11 @@ const (
 func planFor(sc Scope, n int) plan {
 	p := plan{n: n, width: sc.Width()}
 	p.grain = uint64(min(CeilDiv(n, p.width*PiecesPerWorker), MaxPiece))
-	p.opening, p.solo = p.grain, uint64(min(n/max(p.width*soloRanges, leastRanges), MaxPiece))
+	if p.quiet = sc.quiet(); p.quiet {
+		p.opening, p.solo = uint64(min(CeilDiv(n, quietOpening), MaxPiece)), uint64(min(CeilDiv(n, quietRanges), MaxPiece))
+	} else {
+		p.opening, p.solo = p.grain, uint64(min(n/max(p.width*soloRanges, leastRanges), MaxPiece))
+	}
 	return p
 }
 

@@ -18,6 +18,7 @@ type Reduction[E, R any] struct {
 
 	length, longer int // the first leaves, as many as longer, have one index more than length
 	piece          int // the right half of any more leaves than this is offered to thieves
+	grain          int // a subtree of up to this many leaves is left to one worker
 	result         R
 	call           Call
 }
@@ -52,8 +53,12 @@ func (r *Reduction[E, R]) Run(ctx context.Context, user any) (result R, err erro
 func (r *Reduction[E, R]) Compute(sc Scope) {
 	leaves := leavesFor(r.N)
 	r.length, r.longer = r.N/leaves, r.N%leaves
-	r.piece = leaves / (sc.Width() * offersPerWorker)
-	r.result, _ = r.subtree(&sc, 0, leaves)
+	width := sc.Width()
+	r.piece, r.grain = leaves/(width*offersPerWorker), max(leaves/(width*PiecesPerWorker), 1)
+	if sc.quiet() {
+		r.piece = leaves - 1
+	}
+	r.result, _ = r.subtree(sc, 0, leaves)
 }
 
 // start returns the first index of a leaf.
@@ -61,8 +66,35 @@ func (r *Reduction[E, R]) start(leaf int) int { return leaf*r.length + min(leaf,
 
 // subtree returns the result for the leaves from first up to end, or reports false
 // if the run has stopped.
-func (r *Reduction[E, R]) subtree(sc *Scope, first, end int) (a R, ok bool) {
-	t, mid := sc.Task, first+(end-first)/2
+func (r *Reduction[E, R]) subtree(sc Scope, first, end int) (a R, ok bool) {
+	t, n := sc.Task, end-first
+	mid := first + n/2
+	switch {
+	case n <= r.grain:
+		return r.serial(t, first, end)
+	case n <= r.piece && sc.quiet():
+		// Look again between parts, in case the call turns out dear.
+		if n <= r.piece/quietOpening+1 {
+			return r.serial(t, first, end)
+		}
+	case n > r.piece || t.ShouldSplit():
+		if p, q, parallel := sc.places(); parallel {
+			return r.split(t, p, q, first, mid, end)
+		}
+	}
+	if a, ok = r.subtree(sc, first, mid); !ok {
+		return a, false
+	}
+	b, ok := r.subtree(sc, mid, end)
+	if !ok {
+		return a, false
+	}
+	return r.Combine(a, b), true
+}
+
+// serial is subtree on one worker.
+func (r *Reduction[E, R]) serial(t *forkjoin.Task, first, end int) (a R, ok bool) {
+	mid := first + (end-first)/2
 	switch {
 	case mid == first:
 		if t.Err() != nil {
@@ -73,25 +105,30 @@ func (r *Reduction[E, R]) subtree(sc *Scope, first, end int) (a R, ok bool) {
 			return r.RangeLeaf(lo, hi), true
 		}
 		return r.SliceLeaf(r.Slice[lo:hi:hi]), true
-	case end-first > r.piece || t.ShouldSplit():
-		if p, q, parallel := sc.places(); parallel {
-			return r.split(t, p, q, first, mid, end)
-		}
-	case end-first == 2 && r.SliceLeaf != nil:
+	case end-first <= 3 && r.SliceLeaf != nil:
 		// Most calls end here. Written out, they pay for the looks at t.
 		if t.Err() != nil {
 			return a, false
 		}
-		lo, at, hi := r.start(first), r.start(mid), r.start(end)
-		if a = r.SliceLeaf(r.Slice[lo:at:at]); t.Err() != nil {
+		lo, hi := r.start(first), r.start(first+1)
+		if a = r.SliceLeaf(r.Slice[lo:hi:hi]); t.Err() != nil {
 			return a, false
 		}
-		return r.Combine(a, r.SliceLeaf(r.Slice[at:hi:hi])), true
+		lo, hi = hi, r.start(first+2)
+		b := r.SliceLeaf(r.Slice[lo:hi:hi])
+		if end-first == 3 {
+			if t.Err() != nil {
+				return a, false
+			}
+			lo, hi = hi, r.start(end)
+			b = r.Combine(b, r.SliceLeaf(r.Slice[lo:hi:hi]))
+		}
+		return r.Combine(a, b), true
 	}
-	if a, ok = r.subtree(sc, first, mid); !ok {
+	if a, ok = r.serial(t, first, mid); !ok {
 		return a, false
 	}
-	b, ok := r.subtree(sc, mid, end)
+	b, ok := r.serial(t, mid, end)
 	if !ok {
 		return a, false
 	}
@@ -111,6 +148,6 @@ func (r *Reduction[E, R]) split(t *forkjoin.Task, p, q place, first, mid, end in
 }
 
 func (r *Reduction[E, R]) branch(t *forkjoin.Task, p place, first, end int) (result R) {
-	p.run(t, func(sc Scope) { result, _ = r.subtree(&sc, first, end) })
+	p.run(t, func(sc Scope) { result, _ = r.subtree(sc, first, end) })
 	return result
 }

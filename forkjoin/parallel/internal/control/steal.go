@@ -18,8 +18,7 @@ const candidates = 4
 // any. A single one may be returned as i, already claimed. Otherwise i is -1, and
 // they are in c, unless a thief has been quicker.
 func (c *Cursor) refill(t *forkjoin.Task) (i int, ok bool) {
-	l := c.loop
-	if !l.front.exhausted() {
+	if c.loop.front.pieces > 0 && !c.dry {
 		return c.advance(t), true
 	}
 	victim := c.victim()
@@ -32,6 +31,9 @@ func (c *Cursor) refill(t *forkjoin.Task) (i int, ok bool) {
 // victim returns a cursor that had iterations just now, or nil if none will again.
 // The loop's front is exhausted.
 func (c *Cursor) victim() (best *Cursor) {
+	if c.alone() {
+		return nil
+	}
 	var most uint64
 	for i, start := 0, c.look; i < candidates; i++ {
 		c.look = c.look.link.Load()
@@ -72,9 +74,6 @@ func (l *loop) sweep() *Cursor {
 			if c = c.link.Load(); c == start {
 				break
 			}
-		}
-		if thefts == 0 && start.link.Load() == start {
-			break // there is nobody to tell
 		}
 		if thefts == before {
 			l.drained.Store(true)
