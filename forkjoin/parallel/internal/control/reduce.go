@@ -2,6 +2,8 @@ package control
 
 import (
 	"context"
+	"sync/atomic"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin"
 )
@@ -16,9 +18,9 @@ type Reduction[E, R any] struct {
 	RangeLeaf func(lo, hi int) R // in place of Slice and SliceLeaf
 	Combine   func(R, R) R
 
-	length, longer int // the first leaves, as many as longer, have one index more than length
-	piece          int // the right half of any more leaves than this is offered to thieves
-	grain          int // a subtree of up to this many leaves is left to one worker
+	length, longer int          // the first leaves, as many as longer, have one index more than length
+	piece          int          // the right half of any more leaves than this is offered to thieves
+	grain          atomic.Int64 // a subtree of up to this many leaves is left to one worker
 	result         R
 	call           Call
 }
@@ -39,7 +41,11 @@ func leavesFor(n int) int {
 
 // offersPerWorker is about how many subtrees for each worker are offered before any
 // thief asks. Each costs an allocation.
-const offersPerWorker = 4
+const offersPerWorker = 2
+
+// worthSplitting is the least work that is divided any further than that. It was set
+// by the lengths suite of the bench module.
+const worthSplitting = 8 * time.Microsecond
 
 // Run computes the tree in a run, as [Call.Run] does.
 func (r *Reduction[E, R]) Run(ctx context.Context, user any) (result R, err error) {
@@ -54,7 +60,8 @@ func (r *Reduction[E, R]) Compute(sc Scope) {
 	leaves := leavesFor(r.N)
 	r.length, r.longer = r.N/leaves, r.N%leaves
 	width := sc.Width()
-	r.piece, r.grain = leaves/(width*offersPerWorker), max(leaves/(width*PiecesPerWorker), 1)
+	r.piece = leaves / (width * offersPerWorker)
+	r.grain.Store(int64(max(leaves/(width*PiecesPerWorker), 1)))
 	if sc.quiet() {
 		r.piece = leaves - 1
 	}
@@ -70,7 +77,10 @@ func (r *Reduction[E, R]) subtree(sc Scope, first, end int) (a R, ok bool) {
 	t, n := sc.Task, end-first
 	mid := first + n/2
 	switch {
-	case n <= r.grain:
+	case n <= int(r.grain.Load()):
+		if first == 0 && n < r.piece && !sc.Observed() && !sc.quiet() {
+			return r.sample(t, end)
+		}
 		return r.serial(t, first, end)
 	case n <= r.piece && sc.quiet():
 		// Look again between parts, in case the call turns out dear.
@@ -90,6 +100,18 @@ func (r *Reduction[E, R]) subtree(sc Scope, first, end int) (a R, ok bool) {
 		return a, false
 	}
 	return r.Combine(a, b), true
+}
+
+// sample is serial for the first leaves. If they are quick, it raises the grain to
+// as many as repay a split.
+func (r *Reduction[E, R]) sample(t *forkjoin.Task, n int) (R, bool) {
+	start := time.Since(Epoch)
+	a, ok := r.serial(t, 0, n)
+	took := max(time.Since(Epoch)-start, 1)
+	if grain := min(int64(n)*int64(worthSplitting)/int64(took), int64(r.piece)); grain > r.grain.Load() {
+		r.grain.Store(grain)
+	}
+	return a, ok
 }
 
 // serial is subtree on one worker.
