@@ -41,8 +41,8 @@ func ForEach[E any](ctx context.Context, s []E, fn func(ctx context.Context, e E
 // cover [0, n) exactly once. It returns the first error to occur, and starts no
 // more ranges after it.
 //
-// The ranges differ from call to call. There are about ten for each worker, and
-// more in an uneven or very long loop. One that has started is neither divided
+// The ranges differ from call to call. There are about ten for each worker that
+// joins, and more in an uneven or very long loop. One that has started is neither divided
 // nor interrupted, so [For] is better when a few neighbouring iterations may hold
 // most of the cost.
 func Range(ctx context.Context, n int, body func(lo, hi int) error) error {

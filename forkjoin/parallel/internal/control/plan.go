@@ -23,22 +23,18 @@ const (
 	soloRanges  = 4
 	leastRanges = 10
 
-	// A loop that is expected to be too short to share opens with one part in
-	// quietOpening. If that turns out dear, a worker joins while most is left. If not,
-	// the rest goes in ranges of up to one part in quietRanges.
-	quietOpening = 8
-	quietRanges  = 2
-
 	// MaxPiece bounds the iterations that Range does between looks at its run.
 	MaxPiece = 1 << 16
 )
 
 // planFor returns the plan for a loop of n iterations, where n is positive.
 func planFor(sc Scope, n int) plan {
-	p := plan{n: n, width: sc.Width()}
+	p := plan{n: n, width: sc.Width(), quiet: sc.quiet()}
 	p.grain = uint64(min(CeilDiv(n, p.width*PiecesPerWorker), MaxPiece))
-	if p.quiet = sc.quiet(); p.quiet {
-		p.opening, p.solo = uint64(min(CeilDiv(n, quietOpening), MaxPiece)), uint64(min(CeilDiv(n, quietRanges), MaxPiece))
+	if p.quiet {
+		// However wide the pool. If it turns out dear, a worker joins while most is left.
+		p.solo = uint64(max(min(n/leastRanges, MaxPiece), 1))
+		p.opening = p.solo
 	} else {
 		p.opening, p.solo = p.grain, uint64(min(n/max(p.width*soloRanges, leastRanges), MaxPiece))
 	}

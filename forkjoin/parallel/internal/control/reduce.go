@@ -84,7 +84,7 @@ func (r *Reduction[E, R]) subtree(sc Scope, first, end int) (a R, ok bool) {
 		return r.serial(t, first, end)
 	case n <= r.piece && sc.quiet():
 		// Look again between parts, in case the call turns out dear.
-		if n <= r.piece/quietOpening+1 {
+		if n <= r.piece/leastRanges+1 {
 			return r.serial(t, first, end)
 		}
 	case n > r.piece || t.ShouldSplit():
