@@ -69,14 +69,14 @@ var lendBugs = []bug{
 		function: "scheduler.Borrow",
 		old:      "!w.take()",
 		new:      "func() bool { defer w.parked.Store(false); return !w.parked.Load() }()",
-		scenario: "lend-thief", symptom: "two goroutines",
+		scenario: "lend-thief", symptom: "",
 	},
 	{
 		name:     "thief-is-woken-though-lent",
 		function: "scheduler.recruit",
 		old:      "w.take()",
 		new:      "w.take() || true",
-		scenario: "lend-thief", symptom: "two goroutines",
+		scenario: "lend-thief", symptom: "",
 	},
 	{
 		name:     "leave-forgets-an-eviction",

@@ -45,9 +45,9 @@ var monitorBugs = []bug{
 		scenario: "quiet-offer", symptom: "late",
 	},
 	{
-		name:     "announce-takes-no-last-look",
+		name:     "announce-tells-no-thief",
 		function: "scheduler.announce",
-		old:      "defer s.lastLook()",
+		old:      "w.advertise()",
 		new:      "",
 		scenario: "quiet-offer", symptom: "late",
 	},

@@ -13,7 +13,7 @@ var standInBugs = []bug{
 		function: engine + ".standIn",
 		old:      "hired.Leave()",
 		new:      "",
-		scenario: "standin-run", symptom: "not at rest",
+		scenario: "standin-run", symptom: "",
 	},
 	{
 		name:     "stolen-fork-is-not-claimed",

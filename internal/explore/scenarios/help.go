@@ -32,14 +32,17 @@ func helpWithNewest(thief bool) {
 	sim.Fixed(func() {
 		occupy(p, thiefGate)
 		async(context.Background(), p, func(t *forkjoin.Task) {
-			<-waiterGate
-			waiter = sim.ID()
-			v, err := awaited.Join(t)
-			waiter = 0
-			sim.Assert(v == 100, "Join returned %d and %v", v, err)
-		})
-		sim.Quiesce()
-		async(context.Background(), p, func(t *forkjoin.Task) {
+			stolen := make(chan struct{})
+			t.Go(func(t *forkjoin.Task) error {
+				close(stolen)
+				<-waiterGate
+				waiter = sim.ID()
+				v, err := awaited.Join(t)
+				waiter = 0
+				sim.Assert(v == 100, "Join returned %d and %v", v, err)
+				return nil
+			})
+			<-stolen
 			t.Go(unneeded(1))
 			awaited = forkjoin.Fork(t, func(t *forkjoin.Task) (int, error) {
 				needed := ran.fork(t, 0)

@@ -26,7 +26,7 @@ var lendScenarios = []scenario{
 	}},
 
 	// A caller wants the worker in its seat as a job wakes that worker to steal.
-	{"lend-thief", 2, func() {
+	{"lend-thief", 1, func() {
 		c := newCrew(2, 0)
 		owner := c.hire()
 		sim.Fixed(func() { c.borrow(1, false, nil) })

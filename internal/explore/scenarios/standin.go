@@ -11,6 +11,7 @@ import (
 
 var standInScenarios = []scenario{
 	// The only worker comes back for a queued run as the monitor gives that a stand-in.
+	// The pool may be closing too.
 	{"standin-run", 1, func() {
 		p, gate, ran := newPool(1, 1), make(chan struct{}), make(tally, 1)
 		sim.Fixed(func() {
@@ -20,7 +21,11 @@ var standInScenarios = []scenario{
 		})
 		beginRescue()
 		close(gate)
-		closePool(p)
+		if sim.Choose(2) == 0 {
+			closePool(p)
+		} else {
+			sim.Assert(p.Close() == nil, "Close failed")
+		}
 		ran.once("run")
 	}},
 
