@@ -155,12 +155,13 @@ func (d *Deque[T]) Backward() iter.Seq[*T] {
 // Len returns the number of items. While other goroutines use the deque, it
 // may be out of date by the time it returns.
 func (d *Deque[T]) Len() int {
-	r := d.ring.Load()
-	if r == nil {
-		return 0
+	// A frozen ring goes on counting the items that thieves take from its successor.
+	for r := d.ring.Load(); r != nil; r = r.next {
+		if b, t := r.bottom.Load(), r.top.Load(); t&frozen == 0 {
+			return int(max(b-t, 0))
+		}
 	}
-	b := r.bottom.Load()
-	return int(max(b-r.top.Load()&^frozen, 0))
+	return 0
 }
 
 // resize moves the items of r to a ring at most half full, and returns it.

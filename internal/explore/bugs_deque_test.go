@@ -57,6 +57,13 @@ var dequeBugs = []bug{
 		new:      "r.next.top.Store(",
 		scenario: "deque-grow", symptom: "taken twice",
 	},
+	{
+		name:     "len-reads-a-frozen-ring",
+		function: "deque.Len",
+		old:      "r.top.Load();",
+		new:      "r.top.Load()&^frozen;",
+		scenario: "deque-len", symptom: "counts stolen",
+	},
 
 	{
 		name:     "retract-without-swap",

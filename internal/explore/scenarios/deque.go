@@ -64,6 +64,19 @@ var dequeScenarios = []scenario{
 		d.check()
 	}},
 
+	// A thief empties the deque as its last item makes the ring grow. A worker that is
+	// told of items that it cannot steal never parks.
+	{"deque-len", 2, func() {
+		d := newLedger(2)
+		go func() {
+			for d.steal() {
+			}
+			sim.Assert(d.Len() <= 1, "Len counts stolen items")
+		}()
+		d.push(1)
+		d.check()
+	}},
+
 	// A thief takes only what it has accepted, while the owner replaces items.
 	{"deque-steal-if", 4, func() {
 		d := newLedger(1)
