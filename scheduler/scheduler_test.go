@@ -242,3 +242,37 @@ func TestAnyoneMayLookAtAWorkersJobs(t *testing.T) {
 	assert.Same(t, second, w.Rob(nil))
 	assert.Empty(t, slices.Collect(c.Victims()))
 }
+
+func TestWorkingCountsTheActiveAndTheBlocked(t *testing.T) {
+	bubble(t, config{Workers: 3}, func(t *testing.T, c *crew) {
+		c.block(t)
+		c.occupy(t, 1)
+		synctest.Wait()
+		assert.Equal(t, 2, c.Working())
+		permanent, temporary := c.Borrow(0, true), c.Borrow(1, true)
+		assert.Equal(t, 4, c.Working())
+		permanent.Leave()
+		temporary.Leave()
+		assert.Equal(t, 2, c.Working())
+	})
+}
+
+// Thieves pass by the far end of the table while no worker there has jobs.
+func TestTheLastOfThousandsOfStandInsCanBeRobbed(t *testing.T) {
+	bubble(t, config{Workers: 2}, func(t *testing.T, c *crew) {
+		for range 2 { // the table shrinks in between
+			hired := make([]*worker, 2000)
+			for i := range hired {
+				hired[i], _ = c.Hire(false)
+				require.Equal(t, 2+i, hired[i].Index())
+			}
+			g := newGate(t)
+			push(hired[len(hired)-1], g.opener)
+			assert.True(t, g.opened())
+			for _, w := range hired {
+				w.Leave()
+			}
+			assert.Equal(t, stats{Idle: 2}, c.census())
+		}
+	})
+}

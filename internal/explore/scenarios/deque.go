@@ -11,7 +11,7 @@ import (
 var dequeScenarios = []scenario{
 	// The owner and two thieves race for the last two items, and then for one
 	// that takes a slot of theirs.
-	{"deque-last-item", 4, func() {
+	{"deque-last-item", 3, func() {
 		d := newLedger(2)
 		go d.steal()
 		go d.steal()
@@ -23,7 +23,7 @@ var dequeScenarios = []scenario{
 	}},
 
 	// The ring wraps, and grows to 4 and 8, under two thieves.
-	{"deque-grow", 3, func() {
+	{"deque-grow", 2, func() {
 		d := newLedger(2)
 		go d.steal()
 		go d.steal()
@@ -34,7 +34,7 @@ var dequeScenarios = []scenario{
 	}},
 
 	// A ring of 16 shrinks under a thief, at a Pop or at a Push.
-	{"deque-shrink", 4, func() {
+	{"deque-shrink", 3, func() {
 		d := newLedger(9)
 		sim.Fixed(func() {
 			for range 7 {

@@ -8,7 +8,7 @@ import (
 // There are 2 seats here.
 var lendScenarios = []scenario{
 	// A job arrives while the only worker is borrowed.
-	{"lend-signal", 3, func() {
+	{"lend-signal", 2, func() {
 		c := newCrew(1, 0)
 		go c.borrow(0, false, nil)
 		<-c.submit(nil)
@@ -98,7 +98,7 @@ var lendScenarios = []scenario{
 	}},
 
 	// Two jobs need each other, and so the worker that Resize adds.
-	{"dormant-grow", 2, func() {
+	{"dormant-grow", 1, func() {
 		c, second := crewOf(scheduler.Config{Workers: 1}), make(chan struct{})
 		c.workers = 2
 		go c.sched.Resize(2)

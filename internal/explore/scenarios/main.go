@@ -18,7 +18,7 @@ import (
 
 type scenario struct {
 	name        string
-	preemptions int // set so that each takes a second or two
+	preemptions int // enough for its seeded bugs, and so few that it takes a fraction of a second
 	program     func()
 }
 

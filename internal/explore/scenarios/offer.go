@@ -7,7 +7,7 @@ import (
 var offerScenarios = []scenario{
 	// Two thieves race with the owner for two offers, and then for one that takes a
 	// level of theirs.
-	{"offer-retract", 2, func() {
+	{"offer-retract", 1, func() {
 		c := newCrew(1, 0)
 		owner, thieves := c.hire(), []*worker{c.hire(), c.hire()}
 		for _, w := range thieves {

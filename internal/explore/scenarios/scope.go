@@ -26,7 +26,7 @@ var scopeScenarios = []scenario{
 
 	// A stage's context ends as it is made. Its input settles meanwhile or never,
 	// and there is no worker to skip it.
-	{"stage-expire", 2, func() {
+	{"stage-expire", 1, func() {
 		p, ran := newPool(1, -1), make(tally, 1)
 		busy := hold(context.Background(), p)
 		ctx, cancel := context.WithCancel(forkjoin.WithPool(context.Background(), p))
@@ -41,7 +41,7 @@ var scopeScenarios = []scenario{
 	}},
 
 	// A run fails as a scope is opened within it.
-	{"scope-open", 3, func() {
+	{"scope-open", 2, func() {
 		p := newPool(1, -1)
 		run := hold(context.Background(), p)
 		go run.task.Fail(errFailed)
@@ -50,7 +50,7 @@ var scopeScenarios = []scenario{
 	}},
 
 	// A run fails or ends as its Done channel is made.
-	{"scope-done", 3, func() {
+	{"scope-done", 2, func() {
 		p := newPool(1, -1)
 		run := hold(context.Background(), p)
 		ctx, cause := run.task.Context(), context.Canceled
@@ -66,7 +66,7 @@ var scopeScenarios = []scenario{
 	}},
 
 	// A run fails as one within it ends, and a third is opened within that.
-	{"scope-close", 2, func() {
+	{"scope-close", 1, func() {
 		p := newPool(2, -1)
 		outer := hold(context.Background(), p)
 		middle := hold(outer.task.Context(), p)

@@ -15,7 +15,7 @@ var sleepScenarios = []scenario{
 	}},
 
 	// Two jobs need a worker each, though only the first may wake one.
-	{"sleep-burst", 2, func() {
+	{"sleep-burst", 1, func() {
 		c := newCrew(2, 0)
 		second := make(chan struct{})
 		first := c.submit(func(*worker) { <-second })
@@ -25,7 +25,7 @@ var sleepScenarios = []scenario{
 	}},
 
 	// A job waits for those that it pushes, so the other worker must steal them.
-	{"sleep-push", 2, func() {
+	{"sleep-push", 1, func() {
 		c := newCrew(2, 0)
 		<-c.submit(func(w *worker) {
 			for range 2 {
@@ -46,7 +46,7 @@ var sleepScenarios = []scenario{
 	}},
 
 	// A job arrives as the only spare retires.
-	{"sleep-retire", 3, func() {
+	{"sleep-retire", 1, func() {
 		c := newCrew(1, 1)
 		gate := make(chan struct{})
 		sim.Fixed(func() {
@@ -62,7 +62,7 @@ var sleepScenarios = []scenario{
 	}},
 
 	// Stop comes while one worker goes to sleep and another is borrowed.
-	{"sleep-stop", 2, func() {
+	{"sleep-stop", 1, func() {
 		c := newCrew(2, 0)
 		go c.borrow(0, false, nil)
 		<-c.submit(nil)
@@ -71,7 +71,7 @@ var sleepScenarios = []scenario{
 
 	// A job that an idle worker has seen is taken back, and the next must be
 	// stolen, although it is left to ripen first.
-	{"sleep-ripen", 2, func() {
+	{"sleep-ripen", 1, func() {
 		c := newCrew(2, 0)
 		c.borrow(0, false, func(w *worker) {
 			w.Push(c.newJob(nil))

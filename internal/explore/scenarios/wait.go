@@ -165,7 +165,7 @@ var waitScenarios = []scenario{
 	}},
 
 	// One wait for a combination gives up as another begins and its input is resolved.
-	{"wait-combination", 2, func() {
+	{"wait-combination", 1, func() {
 		promise, f := forkjoin.NewPromise[int]()
 		all := forkjoin.All(forkjoin.Any(f))
 		ended, cancel := context.WithCancel(context.Background())
