@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/magpie/magpie/forkjoin/internal/scope"
-	"github.com/magpie/magpie/internal/goroutine"
 )
 
 // contextFor returns the context for a task that is submitted with ctx. Its Release
@@ -14,7 +13,7 @@ func (e *Executor) contextFor(ctx context.Context) *scope.Lasting {
 	if !e.suits(l, ctx) {
 		if l = e.latest.Load(); !e.suits(l, ctx) {
 			labels := e.group.Values(ctx).Labels
-			l = scope.NewLasting(ctx, e.stopper, labels, *e.group.TaskLabels(labels))
+			l = scope.NewLasting(ctx, e.stopper, labels, e.group.TaskLabels(labels))
 			e.latest.Store(l)
 		}
 	}
@@ -24,11 +23,7 @@ func (e *Executor) contextFor(ctx context.Context) *scope.Lasting {
 // suits reports whether l, which may be nil, will do for a task that the caller
 // submits with ctx.
 func (e *Executor) suits(l *scope.Lasting, ctx context.Context) bool {
-	if !l.Serves(ctx, e.stopper) {
-		return false
-	}
-	own, task := goroutine.CurrentLabels(), l.TaskLabels().Set
-	return own == (goroutine.Labels{}) && task == l.Labels().Set || task == e.group.TaskLabels(l.Labels()).Set
+	return l.Serves(ctx, e.stopper) && l.TaskLabels().Set == e.group.TaskLabels(l.Labels()).Set
 }
 
 // forgetContext keeps an idle executor from holding on to a request.

@@ -22,14 +22,14 @@ type Lasting struct {
 type terms struct {
 	stopper *Stopper
 	labels  *Labels // that the context carries
-	task    Labels  // for the goroutines of its tasks
+	task    *Labels // for the goroutines of its tasks
 	run     *Scope  // the nearest that the base comes from, or nil
 	follows bool    // the base ends when run does
 }
 
 // NewLasting returns a context with the given labels, for the tasks that are submitted
 // with ctx. Their goroutines are to have the labels in task.
-func NewLasting(ctx context.Context, stopper *Stopper, labels *Labels, task Labels) *Lasting {
+func NewLasting(ctx context.Context, stopper *Stopper, labels, task *Labels) *Lasting {
 	l, t := &Lasting{base: ctx}, terms{stopper: stopper, labels: labels, task: task}
 	switch from := nearest(ctx).(type) {
 	case *Scope:
@@ -45,7 +45,7 @@ func NewLasting(ctx context.Context, stopper *Stopper, labels *Labels, task Labe
 			t.follows = from.follows && ctx.Done() != nil
 		}
 	}
-	if l.terms = &stopper.plain; t.run != nil || labels != l.labels || task.Set != labels.Set {
+	if l.terms = &stopper.plain; t.run != nil || labels != l.labels || task != labels {
 		l.terms = new(terms)
 		*l.terms = t
 	}
@@ -105,7 +105,7 @@ func (l *Lasting) Base() context.Context { return l.base }
 func (l *Lasting) Labels() *Labels { return l.labels }
 
 // TaskLabels returns those for the goroutines of l's tasks.
-func (l *Lasting) TaskLabels() *Labels { return &l.task }
+func (l *Lasting) TaskLabels() *Labels { return l.task }
 
 // Hold keeps the run that l comes from, if any, from ending its context. It returns
 // the context for the task, whose Release must follow. That is l, unless the run's

@@ -30,7 +30,7 @@ func newStopper() *scope.Stopper { return scope.NewStopper(plain.Labels) }
 
 // lasting returns the context of a task that has not finished.
 func lasting(ctx context.Context, st *scope.Stopper) *scope.Lasting {
-	return scope.NewLasting(ctx, st, plain.Labels, *plain.Labels).Hold()
+	return scope.NewLasting(ctx, st, plain.Labels, plain.Labels).Hold()
 }
 
 // A counter counts the calls of Expire.

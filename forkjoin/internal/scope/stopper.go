@@ -25,7 +25,7 @@ type Stopper struct {
 // NewStopper returns the Stopper of an executor that has the given labels.
 func NewStopper(labels *Labels) *Stopper {
 	st := new(Stopper)
-	st.plain = terms{stopper: st, labels: labels, task: *labels}
+	st.plain = terms{stopper: st, labels: labels, task: labels}
 	return st
 }
 
