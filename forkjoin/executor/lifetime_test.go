@@ -215,10 +215,10 @@ func TestLongLivedTaskKeepsNothingOfItsChildren(t *testing.T) {
 	for name, within := range map[string]func(*testing.T, *executor.Executor, task) *future{
 		"the same executor": func(t *testing.T, e *executor.Executor, fn task) *future { return submitIn(t, t.Context(), e, fn) },
 		"another executor": func(t *testing.T, _ *executor.Executor, fn task) *future {
-			return submitIn(t, t.Context(), start(t, executor.Fixed(1)), fn)
+			return submitIn(t, t.Context(), start(t, unlocked(executor.Fixed(1))), fn)
 		},
 		"a run": func(t *testing.T, _ *executor.Executor, fn task) *future {
-			p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1})
+			p := testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 1, Threads: forkjoin.Threads{Unlocked: true}})
 			return forkjoin.Async(t.Context(), p, func(task *forkjoin.Task) (int, error) { return fn(task.Context()) })
 		},
 	} {

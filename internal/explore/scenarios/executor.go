@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
@@ -42,18 +43,40 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
-	// The only worker waits for a queued task that it may not run itself, because it
-	// has a deadline or waits through Any.
+	// A blocked submitter gives up as the worker makes room. Its task runs if it was accepted.
+	{"executor-unblock", 2, func() {
+		e := newExecutor(executor.Config{Core: 1, Queue: executor.Handoff(), OnFull: executor.Block})
+		gate, ran := make(chan struct{}), make(tally, 1)
+		ctx, cancel := context.WithCancel(context.Background())
+		var err error
+		var returned <-chan struct{}
+		sim.Fixed(func() {
+			submit(e, func() { <-gate })
+			returned = spawn(func() { err = e.Execute(ctx, func(context.Context) { ran.leaf(nil, 0) }) })
+			sim.Quiesce()
+		})
+		go cancel()
+		close(gate)
+		<-returned
+		closeExecutor(e)
+		sim.Assert(err == nil && ran[0] == 1 || errors.Is(err, context.Canceled) && ran[0] == 0,
+			"it ran %d times, and its error is %v", ran[0], err)
+	}},
+
+	// The only worker waits for a queued task that it may not run itself, because its
+	// context may end first or it waits through Any.
 	{"executor-stand-in", 1, func() {
 		e, ran := newExecutor(executor.Fixed(1)), make(tally, 2)
 		throughAny := sim.Choose(2) == 1
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
 		sim.Assert(get(submit(e, func() {
 			for id := range ran {
 				f, err := ran.submit(e, id)
 				if throughAny {
 					err = get(forkjoin.Any(f), err)
 				} else if err == nil {
-					_, err = f.Get(patient{context.Background()})
+					_, err = f.Get(ctx)
 				}
 				sim.Assert(err == nil, "%v", err)
 			}
@@ -105,6 +128,25 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
+	// The same, but nobody waits for the task, and the monitor may be ticking as it comes.
+	{"executor-sweep", 1, func() {
+		dropped, gate := make(chan struct{}), make(chan struct{})
+		e := newExecutor(executor.Config{Core: 1, OnDone: func(_ context.Context, ev executor.Event) {
+			if !ev.Started {
+				close(dropped)
+			}
+		}})
+		sim.Fixed(func() { submit(e, func() { <-gate }) })
+		ctx, cancel := context.WithCancel(context.Background())
+		go sim.Elapse()
+		_, err := submitWith(ctx, e, func(context.Context) { sim.Assert(false, "the task ran") })
+		sim.Assert(err == nil, "%v", err)
+		cancel()
+		within(20*time.Millisecond, dropped)
+		sim.Fixed(func() { close(gate) })
+		closeExecutor(e)
+	}},
+
 	// A run ends as a task is submitted with its context. An accepted task keeps
 	// that context from ending, but not for ever.
 	{"executor-outlive", 1, func() {
@@ -134,25 +176,51 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
-	// The only workers of two executors each wait for a task in the other's queue.
+	// The only workers of two executors each wait for a task in the other's queue. A
+	// stand-in frees them, or if they are Ordered one wait fails.
 	{"executor-knot", 1, func() {
-		pair := [2]*executor.Executor{newExecutor(executor.Fixed(1)), newExecutor(executor.Fixed(1))}
-		gate, told := make(chan struct{}), 0
+		cfg := executor.Config{Core: 1, Ordered: sim.Choose(2) == 1}
+		pair := [2]*executor.Executor{newExecutor(cfg), newExecutor(cfg)}
+		gate, done, told := make(chan struct{}), make(chan struct{}), 0
 		sim.Fixed(func() {
+			left := len(pair)
 			for i, e := range pair {
 				submit(e, func() {
 					<-gate
 					if errors.Is(get(submit(pair[1-i], func() {})), forkjoin.ErrDeadlock) {
 						told++
 					}
+					if left--; left == 0 {
+						close(done)
+					}
 				})
 			}
 		})
 		close(gate)
-		sim.Quiesce()
-		sim.Assert(told <= 1, "both waits failed")
+		within(20*time.Millisecond, done)
+		sim.Assert(told == 1 == cfg.Ordered && told <= 1, "%d waits failed", told)
 		closeExecutor(pair[0])
 		closeExecutor(pair[1])
+	}},
+
+	// A worker waits through Any for the other's task, which Block holds.
+	{"executor-block-knot", 1, func() {
+		e := newExecutor(executor.Config{Core: 2, Queue: executor.Handoff(), OnFull: executor.Block})
+		gate, done := make(chan struct{}), make(chan struct{})
+		sim.Fixed(func() {
+			child, _ := submit(e, func() {
+				<-gate
+				submit(e, func() {})
+			})
+			submit(e, func() {
+				<-gate
+				get(forkjoin.Any(child), nil)
+				close(done)
+			})
+		})
+		close(gate)
+		within(20*time.Millisecond, done)
+		closeExecutor(e)
 	}},
 
 	// A task that races with a shutdown either runs or fails.
