@@ -6,7 +6,7 @@ var executorBugs = []bug{
 		function: engine + ".standInAsWorker",
 		old:      "ended(); g.Recheck()",
 		new:      "ended()",
-		scenario: "executor-stand-ins", symptom: "not at rest",
+		scenario: "executor-next-stand-in", symptom: "deadlock",
 	},
 	{
 		name:     "last-sleeper-passes-no-turn",
@@ -19,6 +19,13 @@ var executorBugs = []bug{
 		name:     "late-task-gets-no-stand-in",
 		function: engine + ".Readied",
 		old:      "s.waiter.bell.ring()",
+		new:      "",
+		scenario: "executor-late-stand-in", symptom: "deadlock",
+	},
+	{
+		name:     "sleeper-misses-a-late-task",
+		function: engine + ".Readied",
+		old:      "g.readied.Add(1);",
 		new:      "",
 		scenario: "executor-late-stand-in", symptom: "deadlock",
 	},

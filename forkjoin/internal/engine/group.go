@@ -65,10 +65,11 @@ type Group struct {
 	end Node // settles when the last task has finished
 	_   cpu.CacheLinePad
 
-	polling atomic.Int32 // waiters that do
-	dozing  atomic.Int32 // those asleep with their slots
-	helpers atomic.Int32 // those asleep that could help, in a pool with no spares
-	opaque  atomic.Int32 // workers asleep in waits that the graph cannot see through
+	polling atomic.Int32  // waiters that do
+	dozing  atomic.Int32  // those asleep with their slots
+	helpers atomic.Int32  // those asleep that could help, in a pool with no spares
+	opaque  atomic.Int32  // workers asleep in waits that the graph cannot see through
+	readied atomic.Uint32 // calls of Readied
 	rescuer rescuer
 
 	// Guarded by the graph's lock.

@@ -101,9 +101,9 @@ func (g *Group) Recheck() {
 // Readied is Recheck for a stage, or a task that has come due. Those who wait for it
 // through Any may not have been poked.
 func (g *Group) Readied() {
-	// The task is ready before this load. A sleeper is counted before the monitor
-	// has it look again, so at least one side sees the other.
-	if graph.suspects.Load() == 0 {
+	// Count the task, then look for sleepers. A sleeper is listed and then compares the
+	// count with that at its last look, so at least one side sees the other.
+	if g.readied.Add(1); graph.suspects.Load() == 0 {
 		return
 	}
 	graph.mu.Lock()

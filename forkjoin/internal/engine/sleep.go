@@ -49,6 +49,8 @@ type sleep struct {
 	wants  *Group
 	wanted *Node
 
+	readied uint32 // of the waiter's executor, before it looked behind an opaque leaf
+
 	// Of a task.
 	w       *Worker
 	current *Node
@@ -173,6 +175,9 @@ func (g *waitGraph) sleep(s *sleep, suspect bool) {
 		th.asleep.Value = s
 		home.asleep.PushBack(&th.asleep)
 		home.nAsleep++
+		if suspect && s.leaf.is(opaque) && s.wanted == nil && s.readied != home.readied.Load() {
+			s.waiter.bell.ring()
+		}
 		home.passTurn()
 	}
 }

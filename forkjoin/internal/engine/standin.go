@@ -63,6 +63,7 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 	var home *Group
 	if w != nil && w.thread.home != nil {
 		home = w.thread.home.group
+		s.readied = home.readied.Load()
 	}
 	switch {
 	case phase == pending && n.is(opaque):

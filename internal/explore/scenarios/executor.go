@@ -85,6 +85,19 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
+	// It waits through Any for two at once, and hears of neither's end.
+	{"executor-next-stand-in", 1, func() {
+		e, ran := newExecutor(executor.Fixed(1)), make(tally, 2)
+		sim.Assert(get(submit(e, func() {
+			a, _ := ran.submit(e, 0)
+			b, _ := ran.submit(e, 1)
+			_, err := forkjoin.Any(forkjoin.All(a, b)).Get(context.Background())
+			sim.Assert(err == nil, "%v", err)
+		})) == nil, "the task failed")
+		ran.once("run")
+		closeExecutor(e)
+	}},
+
 	// Two workers do so, and their stand-in may be barred in turn.
 	{"executor-stand-ins", 1, func() {
 		e, gate, ran := newExecutor(executor.Fixed(2)), make(chan struct{}), make(tally, 2)
