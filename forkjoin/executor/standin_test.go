@@ -197,6 +197,17 @@ func TestOrderedExecutorHasNoStandIn(t *testing.T) {
 	})
 }
 
+func TestChildWhoseContextOnlyAddsValuesNeedsNoStandIn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var started atomic.Int32
+		e := start(t, executor.Config{Core: 1, Threads: forkjoin.Threads{OnStart: func(int) { started.Add(1) }}})
+		get(t, submitIn(t, t.Context(), e, func(ctx context.Context) (int, error) {
+			return submitIn(t, context.WithValue(ctx, key{}, 1), e, value(1)).Get(ctx)
+		}))
+		assert.EqualValues(t, 1, started.Load())
+	})
+}
+
 func TestStandInCallsTheHooks(t *testing.T) {
 	eachBarredWait(t, func(t *testing.T, wait barredWait) {
 		var started, stopped, events atomic.Int32

@@ -46,6 +46,10 @@ func (l *Lasting) EndsWith(ctx context.Context) bool {
 		return true
 	}
 	if other, ok := ctx.(*Lasting); ok && other.stopper == l.stopper {
+		// The base may only add values to it.
+		if done, std := l.base.Done(), other.std.Load(); std != nil && std.Done() == done {
+			return true
+		}
 		ctx = other.base
 	}
 	done := ctx.Done()
