@@ -233,7 +233,7 @@ func TestWaitsInAFullExecutorAllocateInStepWithTheChildren(t *testing.T) {
 			return testenv.ErrOf(forkjoin.Any(forkjoin.All(fs...)).Get(ctx))
 		},
 		"All with a timeout": func(ctx context.Context, fs []*future) error {
-			ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
+			ctx, cancel := context.WithTimeout(ctx, time.Hour)
 			defer cancel()
 			return testenv.ErrOf(forkjoin.All(fs...).Get(ctx))
 		},
@@ -244,7 +244,7 @@ func TestWaitsInAFullExecutorAllocateInStepWithTheChildren(t *testing.T) {
 			return errs
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
+		bubble(t, name, func(t *testing.T) {
 			e := start(t, unlocked(executor.Fixed(2)))
 			bytesPerChild := func(n int) uint64 {
 				var before, after runtime.MemStats
@@ -252,7 +252,7 @@ func TestWaitsInAFullExecutorAllocateInStepWithTheChildren(t *testing.T) {
 				for _, f := range fillWithParents(t, e, func(ctx context.Context) (int, error) {
 					fs := make([]*future, n/2)
 					for i := range fs {
-						fs[i] = submitIn(t, ctx, e, value(i))
+						fs[i] = submitIn(t, ctx, e, sleeper(3*time.Millisecond, nil)) // the monitor looks meanwhile
 					}
 					return 0, wait(ctx, fs)
 				}) {
@@ -261,7 +261,7 @@ func TestWaitsInAFullExecutorAllocateInStepWithTheChildren(t *testing.T) {
 				runtime.ReadMemStats(&after)
 				return (after.TotalAlloc - before.TotalAlloc) / uint64(n)
 			}
-			assert.Less(t, bytesPerChild(4000), uint64(4096))
+			assert.Less(t, bytesPerChild(1000), uint64(8192))
 		})
 	}
 }

@@ -45,7 +45,7 @@ func (g *Group) examine() (more bool) {
 			s.seen, more = true, true
 			continue
 		}
-		if g.unexamined.Remove(&s.unexamined); !s.stirring() {
+		if g.unexamined.Remove(&s.unexamined); !s.stirring() && !s.postpone() {
 			if start := graph.untie(s); start != nil {
 				starts = append(starts, start)
 			}
@@ -56,6 +56,15 @@ func (g *Group) examine() (more bool) {
 		start()
 	}
 	return more
+}
+
+// postpone reports whether the search from s is left until a stand-in that is at work in
+// its executor has ended. Otherwise a parent would pay for all its children during each.
+// The graph's lock is held.
+func (s *sleep) postpone() bool {
+	home := s.w.thread.home
+	s.postponed = home != nil && !home.standsIn && len(home.group.standIns) > 0 && !home.group.standsStill()
+	return s.postponed
 }
 
 // untie loosens the knot that s waits for, if any, in the gentlest way that works: by a new

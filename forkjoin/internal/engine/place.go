@@ -93,8 +93,10 @@ func (g *Group) Recheck() {
 	graph.mu.Lock()
 	defer graph.mu.Unlock()
 	g.passTurn()
-	if l := g.asleep.Front(); l != nil {
-		l.Value.suspect()
+	for s := range g.asleep.All() {
+		if s.postponed || s == g.asleep.Front().Value {
+			s.suspect()
+		}
 	}
 }
 

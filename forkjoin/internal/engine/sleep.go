@@ -58,6 +58,7 @@ type sleep struct {
 	// Guarded by the graph's lock.
 	unexamined list.Link[*sleep] // see knot.go
 	seen       bool              // by a tick
+	postponed  bool
 }
 
 // stirring reports whether the sleeper is about to wake.
