@@ -18,7 +18,7 @@ type Sized interface{ Size() int }
 const (
 	// worthSharing is the least that gains from a thief that is polling, as one is
 	// while such calls follow one another closely.
-	worthSharing = 5 * time.Microsecond
+	worthSharing = 8 * time.Microsecond
 
 	// worthWaking is the least that gains from a thief that is asleep.
 	worthWaking = 100 * time.Microsecond
