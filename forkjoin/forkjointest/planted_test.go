@@ -27,6 +27,13 @@ var races = map[string]program{
 			}
 		}, s[:51], s[50:])
 	}),
+	"combine_keeps_a_count_for_each_key": func(_ *testing.T, ctx context.Context) {
+		var calls [5]int
+		parallel.ReduceBy(ctx, testenv.UpTo(500), func(x int) (int, int) { return x % 5, x % 5 }, func(key, _ int) int {
+			calls[key]++ // race
+			return key
+		})
+	},
 	"leaves_share_an_accumulator": inRun(func(_ *testing.T, root *task) {
 		total := 0
 		var sum func(*task, []int)

@@ -48,6 +48,17 @@ func loopRows(n int) []row {
 		{"For", usual, sums(func(ctx context.Context, s, out slice) (slice, error) {
 			return out, parallel.For(ctx, n, func(i int) error { out[i] = s[i]; return nil })
 		})},
+		{"ForEach", usual, func() trial {
+			s, seen := make([]int, n), make([]bool, n)
+			for i := range s {
+				s[i], seen[i] = i, false
+			}
+			return trial{
+				func(ctx context.Context) error {
+					return parallel.ForEach(ctx, s, func(_ context.Context, i int) error { seen[i] = true; return nil })
+				},
+				func() error { return harness.Expect(slices.Index(seen, false), -1) }}
+		}},
 		{"Range", usual, sums(func(ctx context.Context, s, out slice) (slice, error) {
 			return out, parallel.Range(ctx, n, func(lo, hi int) error { copy(out[lo:hi], s[lo:]); return nil })
 		})},

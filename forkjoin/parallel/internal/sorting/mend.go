@@ -21,6 +21,10 @@ const (
 	// Mending gives up if more than a sixteenth of the elements are strays, and a
 	// chunk gives up at an eighth of those that it has seen. Each allows slack more.
 	slack = 12
+
+	// placeGrain is the most strays that one worker places without sharing them.
+	// Each costs a few cache misses.
+	placeGrain = 256
 )
 
 // A run is the sorted part of a chunk, s[lo:hi].
@@ -134,6 +138,7 @@ func (q *quicksorter[E]) place(sc control.Scope, s []E, runs []run, strays []E) 
 	}
 	of := func(runs []run, from, to int) pairing { return pairing{runs, from, to, runs[0].lo, runs[0].hi} }
 	ranks = make([]uint32, len(strays))
+	grain := min(q.grain, placeGrain)
 	var both control.Branch[pairing]
 	var divide func(control.Scope, pairing)
 	divide = func(sc control.Scope, p pairing) {
@@ -145,7 +150,7 @@ func (q *quicksorter[E]) place(sc control.Scope, s []E, runs []run, strays []E) 
 			cut := p.from + countUpTo(strays[p.from:p.to], s[p.runs[mid].lo], q.cmp)
 			p.runs[mid].before = cut
 			a, b = of(p.runs[:mid], p.from, cut), of(p.runs[mid:], cut, p.to)
-		case p.to-p.from < q.grain:
+		case p.to-p.from < grain:
 			q.rank(s[p.lo:p.hi], strays[p.from:p.to], ranks[p.from:p.to], p.lo-p.runs[0].lo)
 			return
 		default:
@@ -154,7 +159,7 @@ func (q *quicksorter[E]) place(sc control.Scope, s []E, runs []run, strays []E) 
 			ranks[i] = uint32(cut - p.runs[0].lo)
 			a, b = pairing{p.runs, p.from, i, p.lo, cut}, pairing{p.runs, i + 1, p.to, cut, p.hi}
 		}
-		if sc.Task != nil && p.to-p.from >= q.grain {
+		if sc.Task != nil && p.to-p.from >= grain {
 			both.Split(sc, a, b)
 		} else {
 			divide(sc, a)
@@ -173,9 +178,12 @@ func (q *quicksorter[E]) place(sc control.Scope, s []E, runs []run, strays []E) 
 // strays[i]. Both are sorted.
 func (q *quicksorter[E]) rank(s, strays []E, ranks []uint32, base int) {
 	for i, x := range strays {
-		// Search in growing steps, from the distance to be expected.
+		// Even steps, of a part of the distance to be expected, let the processor fetch
+		// ahead. If those do not get there, the steps grow.
+		const steps = 6
 		lo, hi := 0, 0
-		for step := len(s)/(len(strays)-i) + 1; hi < len(s); step *= 2 {
+		for step, taken := len(s)/(len(strays)-i)/steps+1, 0; hi < len(s); taken++ {
+			step <<= control.Bit(taken > 2*steps)
 			if hi = min(lo+step, len(s)); q.cmp(x, s[hi-1]) < 0 {
 				hi--
 				break

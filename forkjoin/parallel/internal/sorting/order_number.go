@@ -9,9 +9,7 @@ import (
 )
 
 type number interface {
-	int | int8 | int16 | int32 | int64 |
-		uint | uint8 | uint16 | uint32 | uint64 | uintptr |
-		float32 | float64
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
 // numberOrder is the natural order of numbers. Once a piece fits in the cache,

@@ -3,6 +3,7 @@ package sorting
 import (
 	"cmp"
 	"context"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,9 +25,7 @@ func Natural[E cmp.Ordered](ctx context.Context, s []E) error {
 // conversion from a slice of a named type to a slice of its underlying type,
 // nor a way to do arithmetic on a cmp.Ordered that is known to be a number.
 func sortKind(ctx context.Context, kind reflect.Kind, p unsafe.Pointer, n int) error {
-	switch kind {
-	case reflect.Int:
-		return sortNumbers(ctx, (*int)(p), n)
+	switch sized(kind) {
 	case reflect.Int8:
 		return sortNumbers(ctx, (*int8)(p), n)
 	case reflect.Int16:
@@ -35,8 +34,6 @@ func sortKind(ctx context.Context, kind reflect.Kind, p unsafe.Pointer, n int) e
 		return sortNumbers(ctx, (*int32)(p), n)
 	case reflect.Int64:
 		return sortNumbers(ctx, (*int64)(p), n)
-	case reflect.Uint:
-		return sortNumbers(ctx, (*uint)(p), n)
 	case reflect.Uint8:
 		return sortNumbers(ctx, (*uint8)(p), n)
 	case reflect.Uint16:
@@ -45,8 +42,6 @@ func sortKind(ctx context.Context, kind reflect.Kind, p unsafe.Pointer, n int) e
 		return sortNumbers(ctx, (*uint32)(p), n)
 	case reflect.Uint64:
 		return sortNumbers(ctx, (*uint64)(p), n)
-	case reflect.Uintptr:
-		return sortNumbers(ctx, (*uintptr)(p), n)
 	case reflect.Float32:
 		return sortNumbers(ctx, (*float32)(p), n)
 	case reflect.Float64:
@@ -55,6 +50,22 @@ func sortKind(ctx context.Context, kind reflect.Kind, p unsafe.Pointer, n int) e
 		return sortNatural(ctx, unsafe.Slice((*string)(p), n), stringOrder{}, strings.Compare, compareGrain)
 	}
 	panic("parallel: unknown ordered kind " + kind.String())
+}
+
+// sized gives the kinds whose size depends on the machine as those of that size, since
+// each copy of the sort takes time to compile.
+func sized(kind reflect.Kind) reflect.Kind {
+	signed, unsigned := reflect.Int64, reflect.Uint64
+	if bits.UintSize == 32 {
+		signed, unsigned = reflect.Int32, reflect.Uint32
+	}
+	switch kind {
+	case reflect.Int:
+		return signed
+	case reflect.Uint, reflect.Uintptr:
+		return unsigned
+	}
+	return kind
 }
 
 func sortNumbers[E number](ctx context.Context, first *E, n int) error {

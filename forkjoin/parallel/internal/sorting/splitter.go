@@ -1,6 +1,7 @@
 package sorting
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -64,39 +65,58 @@ type wordIndex struct {
 }
 
 func newWordIndex(words []uint64) *wordIndex {
-	x := &wordIndex{n: len(words)}
-	if x.n > 0 {
-		x.least, x.most = words[0], words[x.n-1]
+	// A sentinel gives two words that are far from the rest, and would stretch the cells.
+	const outliers = 2
+	x := indexOver(words, words)
+	if x.steps > outliers && len(words) > 2*outliers {
+		if inner := indexOver(words, words[outliers:len(words)-outliers]); inner.steps < x.steps {
+			x = inner
+		}
 	}
-	x.shift = uint(max(bits.Len64(x.most-x.least)-bits.Len(uint(x.n))-4, 0))
-	x.before = make([]uint16, (x.most-x.least)>>x.shift+1)
-	for _, w := range words {
-		x.before[(w-x.least)>>x.shift]++
-	}
-	x.steps = max(bits.Len16(accumulate(x.before)), 1)
 	x.words = slices.Concat(words, slices.Repeat([]uint64{math.MaxUint64}, 1<<x.steps))
 	return x
 }
 
-// count sets counts[i] for each keys[i]. It takes each step for all of them, so that
-// their loads overlap.
+// indexOver counts the words into cells that cover the range of some of them.
+func indexOver(words, some []uint64) *wordIndex {
+	x := &wordIndex{n: len(words)}
+	if len(some) > 0 {
+		x.least, x.most = some[0], some[len(some)-1]
+	}
+	x.shift = uint(max(bits.Len64(x.most-x.least)-bits.Len(uint(x.n))-4, 0))
+	x.before = make([]uint16, x.cell(x.most)+1)
+	for _, w := range words {
+		x.before[x.cell(w)]++
+	}
+	x.steps = bits.Len16(accumulate(x.before))
+	return x
+}
+
+func (x *wordIndex) cell(w uint64) uint64 {
+	return (min(max(w, x.least), x.most) - x.least) >> (x.shift & 63)
+}
+
+// count sets counts[i] for each keys[i].
 func (x *wordIndex) count(counts []uint16, keys []uint64) {
 	counts = counts[:len(keys)]
-	words, before, least, most, shift := x.words, x.before, x.least, x.most, x.shift&63
 	for i, k := range keys {
-		counts[i] = before[(min(max(k, least), most)-least)>>shift]
+		counts[i] = x.before[x.cell(k)]
 	}
-	for step := 1 << (x.steps - 1); step > 1; step /= 2 {
-		words := words[step-1:]
-		for i, k := range keys {
-			n := int(counts[i])
-			counts[i] = uint16(n + step&-control.Bit(k >= words[n]))
+	// Four searches go together, so that their loads overlap.
+	words, first := x.words, uint(1)<<x.steps/2
+	for ; len(keys) >= 4 && len(counts) >= 4; keys, counts = keys[4:], counts[4:] {
+		a, b, c, d := uint(counts[0]), uint(counts[1]), uint(counts[2]), uint(counts[3])
+		for step := first; step > 0; step /= 2 {
+			a += step & -uint(control.Bit(keys[0] >= words[a+step-1]))
+			b += step & -uint(control.Bit(keys[1] >= words[b+step-1]))
+			c += step & -uint(control.Bit(keys[2] >= words[c+step-1]))
+			d += step & -uint(control.Bit(keys[3] >= words[d+step-1]))
 		}
+		n := uint(x.n)
+		counts[0], counts[1], counts[2], counts[3] = uint16(min(a, n)), uint16(min(b, n)), uint16(min(c, n)), uint16(min(d, n))
 	}
-	last := x.n
 	for i, k := range keys {
-		n := int(counts[i])
-		counts[i] = uint16(min(n+control.Bit(k >= words[n]), last))
+		counts[i] = uint16(countUpTo(words[:x.n], k, cmp.Compare[uint64]))
 	}
 }
 
