@@ -52,7 +52,8 @@ func rows(n int) []row {
 }
 
 // measure returns the report with the least span of a few, since noise only
-// lengthens a span. A slow call is made once.
+// lengthens a span. The first counts only if the call is too slow to repeat: its memory
+// is fresh from the system, which hides the zeroing and adds page faults to the work.
 func (r row) measure(p *forkjoin.Pool, tries int) (best *profile.Report, err error) {
 	const budget = time.Second
 	// The collector would stop the one worker, and that would count as span.
@@ -70,7 +71,7 @@ func (r row) measure(p *forkjoin.Pool, tries int) (best *profile.Report, err err
 		if err != nil {
 			return nil, err
 		}
-		if spent += report.Work; best == nil || report.Span < best.Span {
+		if spent += report.Work; i <= 1 || report.Span < best.Span {
 			best = report
 		}
 	}
