@@ -56,7 +56,10 @@ func dataRows[K cmp.Ordered](in input[K]) []row {
 			a, b := s[:len(s)/2], s[len(s)/2:]
 			err := errors.Join(parallel.Sort(context.Background(), a), parallel.Sort(context.Background(), b))
 			return trial{
-				func(ctx context.Context) (err error) { merged, err = parallel.MergeFunc(ctx, a, b, compare); return err },
+				func(ctx context.Context) (err error) {
+					merged, err = parallel.MergeFunc(ctx, a, b, compare)
+					return err
+				},
 				func() error { return errors.Join(err, sorted(merged)) }}
 		}},
 		{"GroupBy", zeroed, func() trial {

@@ -2,6 +2,7 @@ package sorting
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/magpie/magpie/forkjoin/parallel/internal/control"
 	"github.com/magpie/magpie/forkjoin/parallel/internal/word"
@@ -143,6 +144,7 @@ func (bs *bucketSorter[E, K]) deal(b int, buckets []uint16, spare []K) []K {
 		bounds[bucket+2]++
 	}
 	next := word.StartsFromCounts(bounds)
+	heads := bs.dealHeads(old, buckets, next)
 	if len(spare) < len(old) {
 		spare = make([]K, len(old))
 	}
@@ -152,17 +154,27 @@ func (bs *bucketSorter[E, K]) deal(b int, buckets []uint16, spare []K) []K {
 		next[bucket] = at + 1
 		keys[at], dealt[at] = old[i], s[i]
 	}
-	var heads []uint64
-	for i, prefix := range bs.prefixes {
-		if lo, hi := bounds[i], bounds[i+1]; lo < hi && !bs.plain[i] {
-			if heads == nil {
-				heads = make([]uint64, len(keys))
-			}
-			bs.kind.heads(heads[lo:], keys[lo:hi], prefix)
-		}
-	}
 	bs.blocks[b] = block[E, K]{keys: keys, copy: dealt, heads: heads, bounds: bounds}
 	return old
+}
+
+// dealHeads returns the heads of a block's strings, by bucket, or nil if no sort will
+// need them. It reads the strings in their first order, which is often that of memory.
+func (bs *bucketSorter[E, K]) dealHeads(keys []K, buckets, starts []uint16) []uint64 {
+	if bs.prefixes == nil || !slices.ContainsFunc(buckets, func(b uint16) bool { return !bs.plain[b] }) {
+		return nil
+	}
+	heads, next := make([]uint64, len(keys)), slices.Clone(starts)
+	batch := make([]uint64, control.KeyBatch)
+	for keys := range slices.Chunk(keys, len(batch)) {
+		bs.kind.heads(batch, keys, buckets, bs.prefixes)
+		for i, bucket := range buckets[:len(keys)] {
+			heads[next[bucket]] = batch[i]
+			next[bucket]++
+		}
+		buckets = buckets[len(keys):]
+	}
+	return heads
 }
 
 // A bucketScratch is the space that a bucket needs while it is sorted.

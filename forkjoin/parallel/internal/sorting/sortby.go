@@ -23,7 +23,7 @@ type keyKind[K key] struct {
 
 	// These are nil for words. For strings, see headedKeys.
 	prefix func(a, b K) int
-	heads  func(dst []uint64, keys []K, prefix int)
+	heads  func(dst []uint64, keys []K, buckets []uint16, prefixes []int)
 	headed func(heads []uint64, keys []K, prefix int) tagKeys
 }
 
@@ -40,9 +40,9 @@ var stringKind = keyKind[string]{
 	index:   func(sorted []string) func([]uint16, []string) { return newStringIndex(sorted).count },
 	tagKeys: func(keys []string) tagKeys { return stringKeys(keys) },
 	prefix:  func(a, b string) int { return len(sharedPrefix(a, b)) },
-	heads: func(dst []uint64, keys []string, prefix int) {
+	heads: func(dst []uint64, keys []string, buckets []uint16, prefixes []int) {
 		for i, k := range keys {
-			dst[i] = headOf(k[prefix:])
+			dst[i] = headOf(k[prefixes[buckets[i]]:])
 		}
 	},
 	headed: func(heads []uint64, keys []string, prefix int) tagKeys { return headedKeys{heads, keys, prefix} },

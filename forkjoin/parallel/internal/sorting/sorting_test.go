@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -192,5 +193,25 @@ func TestSplittersCrowdNoBucketThatNeedsSorting(t *testing.T) {
 			}
 			checkIndex(t, &stringKind, texts)
 		}
+	}
+}
+
+func TestBucketsKeepEqualKeysInOrder(t *testing.T) {
+	const n = 9000
+	r := rand.New(rand.NewPCG(5, 6))
+	ctx := forkjoin.WithPool(t.Context(), testenv.Start(t, forkjoin.New, forkjoin.Config{Workers: 2}))
+	for name, draw := range map[string]func() string{
+		"three values": func() string { return []string{"GET", "POST", "PUT"}[r.IntN(3)] },
+		"half empty":   func() string { return strings.Repeat(strconv.Itoa(r.IntN(5000)), r.IntN(2)) },
+		"paths":        func() string { return fmt.Sprint("a/", r.IntN(40), "/long/middle/", r.IntN(99)) },
+		"NULs":         func() string { return strings.Repeat("\x00", r.IntN(200)) },
+	} {
+		keys, s := make([]string, n), testenv.UpTo(n)
+		for i := range keys {
+			keys[i] = draw()
+		}
+		want := slices.SortedStableFunc(slices.Values(s), func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+		require.NoError(t, ByKey(ctx, s, func(i int) string { return keys[i] }))
+		assert.True(t, slices.Equal(want, s), name)
 	}
 }

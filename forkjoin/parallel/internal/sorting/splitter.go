@@ -32,7 +32,8 @@ func chooseSplitters[K key](sample []K, share int, next func(k K) K) splitters[K
 			sp.keys, sp.plain = append(sp.keys, k), append(sp.plain, plain)
 		}
 	}
-	for held := 0; len(sample) > 0; {
+	// The first and last buckets have no bound, and so no prefix. They get little.
+	for held := share; len(sample) > 0; {
 		k, n := sample[0], 1
 		for n < len(sample) && sample[n] == k {
 			n++
@@ -42,7 +43,7 @@ func chooseSplitters[K key](sample []K, share int, next func(k K) K) splitters[K
 			start(k, true)
 			start(next(k), false)
 			held = 0
-		case held >= share:
+		case held >= share || len(sample) == 0:
 			start(k, false)
 			held = n
 		default:
