@@ -29,7 +29,7 @@ func (t *Task) Fork(n *Node, job Job, pc uintptr) {
 // Call is Fork for a node that t is about to join. If it can, it runs n at once, where no
 // thief is woken for it.
 func (t *Task) Call(n *Node, job Job, pc uintptr) {
-	if t.Checking() || t.run.observed() || t.w.thread.depth >= maxDepth {
+	if t.Watched() || t.w.thread.depth >= maxDepth {
 		t.Fork(n, job, pc)
 		return
 	}

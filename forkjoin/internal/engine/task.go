@@ -69,6 +69,10 @@ func (t *Task) ShouldSplit() bool {
 	return t.watch.Wanted()
 }
 
+// Watched reports whether the task's run is measured or checked, so that all the work
+// that could be shared must be.
+func (t *Task) Watched() bool { return t.watch == alwaysWanted }
+
 // Measured reports whether the task's run is being timed.
 func (t *Task) Measured() bool { return t.run.observed() }
 

@@ -54,6 +54,8 @@ func WithCancel(ctx context.Context) (context.Context, context.CancelFunc) {
 // Measured reports whether the scope is a task's in a measured run.
 func (sc Scope) Measured() bool { return sc.Task != nil && (*engine.Task)(sc.Task).Measured() }
 
+func observed(t *forkjoin.Task) bool { return (*engine.Task)(t).Watched() }
+
 // InTask reports whether the caller is a task of some pool or executor.
 func InTask() bool { return engine.Current() != nil }
 

@@ -59,7 +59,7 @@ func (sc Scope) Stopped() bool {
 // Observed reports whether the run is checked or measured. Both look at what
 // could run in parallel rather than at what did. So work is divided in advance,
 // into branches that share nothing, whether or not a worker is idle.
-func (sc Scope) Observed() bool { return sc.Checking() || sc.Measured() }
+func (sc Scope) Observed() bool { return sc.Task != nil && observed(sc.Task) }
 
 // An observed run plans for a large machine, whichever one it is on. A checked
 // one has a goroutine for each branch, so it is the smaller.

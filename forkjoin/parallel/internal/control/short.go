@@ -1,6 +1,9 @@
 package control
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Epoch lets the monotonic clock be read alone, at half the price of time.Now.
 var Epoch = time.Now()
@@ -12,12 +15,16 @@ const (
 	runCost  = 10 * time.Microsecond
 )
 
+// Short reports whether a call may do its n elements without a run, given the fewest
+// that would repay one. On a checking pool any two need one.
+func Short(ctx context.Context, n, long int) bool { return n < long && (n < 2 || !Checking(ctx)) }
+
 // WhileQuick passes step the ranges of a short loop over n indexes, in order, on
 // the caller and at most keyBatch at a time. It stops once the steps prove slow,
 // and returns the first index left undone, for the caller to share out in a run.
 // That is 0 on a checking pool.
 func WhileQuick(sc Scope, n int, step func(lo, hi int)) (done int) {
-	if n > 1 && Checking(sc.Ctx) {
+	if !Short(sc.Ctx, n, n+1) {
 		return 0
 	}
 	// A look at the clock costs as much as several quick calls, so the looks

@@ -10,7 +10,7 @@ import (
 // Group is parallel.GroupBy.
 func Group[E any, K comparable](ctx context.Context, s []E, key func(E) K) (keys []K, groups [][]E, err error) {
 	switch {
-	case len(s) < long && (len(s) == 0 || !control.Checking(ctx)):
+	case control.Short(ctx, len(s), long):
 		keys, groups, err = groupShort(ctx, s, key)
 	default:
 		err = control.RunSized(ctx, key, len(s), func(sc control.Scope) { keys, groups = groupLong(sc, s, key) })

@@ -15,7 +15,7 @@ import (
 
 // Natural is parallel.Sort.
 func Natural[E cmp.Ordered](ctx context.Context, s []E) error {
-	if len(s) < 2 || len(s) < shortSort && !control.Checking(ctx) {
+	if control.Short(ctx, len(s), shortSort) {
 		return control.OnCaller(ctx, func(control.Scope) { slices.Sort(s) })
 	}
 	return sortKind(ctx, reflect.TypeFor[E]().Kind(), unsafe.Pointer(&s[0]), len(s))
@@ -74,7 +74,7 @@ func sortNumbers[E number](ctx context.Context, first *E, n int) error {
 
 func sortNatural[E any](ctx context.Context, s []E, o order[E], cmp func(a, b E) int, grain int) error {
 	sort := func(sc control.Scope) { quicksort(sc, s, o, cmp, naturalPlan(sc, grain).on(sc, len(s))) }
-	if len(s) < serialGrains*grain && !control.Checking(ctx) {
+	if control.Short(ctx, len(s), serialGrains*grain) {
 		return control.OnCaller(ctx, sort)
 	}
 	return control.RunSized(ctx, nil, len(s), sort)
