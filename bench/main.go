@@ -23,6 +23,7 @@ import (
 
 	"github.com/magpie/magpie/bench/internal/harness"
 	"github.com/magpie/magpie/bench/internal/peers"
+	"github.com/magpie/magpie/bench/internal/suites/blocked"
 	"github.com/magpie/magpie/bench/internal/suites/calls"
 	"github.com/magpie/magpie/bench/internal/suites/executors"
 	"github.com/magpie/magpie/bench/internal/suites/forks"
@@ -62,6 +63,7 @@ var suites = []harness.Suite{
 	sorts.Shapes(),
 	keyed.Suite(),
 	streams.Suite(),
+	blocked.Suite(),
 	spans.Suite(),
 	programs.Suite(),
 	library.Suite(),

@@ -3,6 +3,7 @@ package calls
 import (
 	"context"
 	"fmt"
+	"runtime/trace"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -52,6 +53,18 @@ func runTrivial(ctx context.Context, f forms.Func, n, v int) error {
 	return nil
 }
 
+// recorded is harness.Timed under a flight recorder.
+func recorded(fn func() error) harness.Sample {
+	return func() (float64, error) {
+		recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{})
+		if err := recorder.Start(); err != nil {
+			return 0, err
+		}
+		defer recorder.Stop()
+		return harness.Timed(fn)()
+	}
+}
+
 func trivialRuns(scale harness.Scale) []harness.Workload {
 	n := harness.Size(scale, 1000*crowd, crowd)
 	workload := func(name, about string, family forms.Family, meter harness.Meter, do func([]context.Context, forms.Func) error) harness.Workload {
@@ -76,6 +89,7 @@ func trivialRuns(scale harness.Scale) []harness.Workload {
 	allocs.Unit, allocs.MaxRounds = harness.Allocs, 3
 	return []harness.Workload{
 		timed, allocs,
+		workload("recorded", "the same while a flight recorder is on", functions, recorded, alone),
 		workload("nested", "the same from a task, with its context", forms.All, harness.Timed, func(ctxs []context.Context, f forms.Func) error {
 			return forkjoin.Default().Do(ctxs[0], func(t *forkjoin.Task) error { return runTrivial(t.Context(), f, n, answer) })
 		}),
