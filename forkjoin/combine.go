@@ -43,9 +43,12 @@ func All[T any](fs ...*Future[T]) *Future[[]T] {
 // Any returns a future for the first of fs to succeed. If none does, it fails
 // with all their errors joined, and if fs is empty it fails at once.
 //
-// A winner makes the others' errors count as observed, but not their panics. A wait
-// for it runs none of fs itself, and is outside the deadlock detector. Its memory
+// A winner makes the others' errors count as observed, but not their panics. Its memory
 // is held as for [All].
+//
+// A wait for it runs none of fs itself, but sees that one is started if none has been. If
+// they all, in the end, wait for the waiter, some wait gets a [*DeadlockError] within
+// milliseconds.
 func Any[T any](fs ...*Future[T]) *Future[T] {
 	if len(fs) == 0 {
 		return failed[T](errors.New("forkjoin: Any of no futures"))
@@ -67,7 +70,8 @@ func Any[T any](fs ...*Future[T]) *Future[T] {
 // value can then be read without waiting. If ctx ends first, it yields -1 and
 // that error, and stops; so it does if ctx or a future is nil.
 //
-// Only an error that was yielded counts as observed. Completed waits as [Any] does.
+// Only an error that was yielded counts as observed. Each step is a wait as for
+// [Any]: it runs none of fs itself, and may yield -1 and a [*DeadlockError].
 func Completed[T any](ctx context.Context, fs ...*Future[T]) iter.Seq2[int, error] {
 	fs = slices.Clone(fs)
 	return func(yield func(int, error) bool) {

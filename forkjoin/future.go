@@ -20,9 +20,12 @@ func failed[T any](err error) *Future[T] { return (*Future[T])(engine.Failed[T](
 
 // Join waits for the result on behalf of the task t.
 //
-// If the future's task has not started, Join runs it. If it is running, Join
-// helps with whatever that needs, or sleeps while a spare stands in. Join returns
-// early with t.Err() if t's run is cancelled, and at once with a
+// If the future's task has not started, Join runs it, provided that it would be
+// cancelled with t's run. Otherwise it gets a goroutine of its own, or Join runs it
+// all the same if the pool may add none. If it is running, Join helps with whatever
+// that needs, or sleeps while a spare takes its place.
+//
+// Join returns early with t.Err() if t's run is cancelled, and at once with a
 // [*DeadlockError] if the wait would close a cycle.
 func (f *Future[T]) Join(t *Task) (v T, err error) {
 	n := f.cell().Node()
@@ -41,11 +44,13 @@ func (f *Future[T]) Join(t *Task) (v T, err error) {
 }
 
 // Get waits for the result, or until ctx ends. It may be called from any
-// goroutine. In a task it waits as [Future.Join] does, whatever the context,
-// except that it never runs a task whose deadline is later than that of ctx.
+// goroutine. On a pool of at least GOMAXPROCS workers, a queued task that is waited
+// for starts at once, ahead of the rest.
 //
-// While Get runs the awaited task it does not notice ctx, and if that task calls
-// runtime.Goexit, the calling goroutine ends.
+// In a task Get waits as [Future.Join] does. It runs the awaited task itself only if
+// ctx cannot end before that task's context, or if the pool may add no goroutine for
+// it. It then returns only once that task has, and if that calls runtime.Goexit, the
+// calling goroutine ends.
 func (f *Future[T]) Get(ctx context.Context) (v T, err error) {
 	n := f.cell().Node()
 	if n == nil {

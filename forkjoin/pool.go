@@ -15,14 +15,20 @@ type Config struct {
 	// Empty means "pool-" and a number.
 	Name string
 
-	// Workers is the number of tasks meant to run at once.
-	// 0 means GOMAXPROCS.
+	// Workers is the number of tasks meant to run at once. Behind workers that are
+	// blocked, further tasks start one at a time, at doubling delays.
+	//
+	// 0 means GOMAXPROCS, and that forks are as live as goroutines: while the workers
+	// are blocked on channels, locks, sleeps or the network, and Go has an idle
+	// processor, further tasks start within milliseconds, however many there are.
 	Workers int
 
-	// MaxSpares limits the stand-ins for workers that sleep in a wait or in
-	// Blocking, and the threads added for runs that busy workers would keep
-	// waiting. 0 means 256. A negative number means none, and also keeps callers
-	// of Run waiting for a free worker.
+	// MaxSpares limits the goroutines that are added for workers that wait or are
+	// blocked. 0 means 256 if Workers is set, and otherwise no limit.
+	//
+	// On a pool of at least GOMAXPROCS workers, whoever calls Run or waits for a
+	// future is served beyond that limit. A negative number means that nothing is
+	// added, and they too wait for a free worker.
 	MaxSpares int
 
 	Threads Threads
@@ -33,11 +39,15 @@ type Config struct {
 // locked, pinned, or have start and stop hooks. See [scheduler.Threads].
 type Threads = scheduler.Threads
 
-// A Pool is a set of workers. It uses no CPU while idle. Make one with [New],
-// or use [Default]. Its methods are safe for concurrent use.
+// A Pool is a set of workers. Make one with [New], or use [Default]. Its methods
+// are safe for concurrent use.
+//
+// Workers start when they are needed, and end after a quarter of a second without
+// work, so an idle pool holds no goroutine and may be dropped unclosed. But those with
+// Pin or hooks last from New until Close.
 type Pool pool.Pool
 
-// New starts a pool. It fails if the settings cannot work on this system, or
+// New makes a pool. It fails if the settings cannot work on this system, or
 // if the workers would exceed the budget of [scheduler.SetThreadBudget].
 func New(cfg Config) (*Pool, error) {
 	if cfg.Workers < 0 {
@@ -47,10 +57,9 @@ func New(cfg Config) (*Pool, error) {
 	return (*Pool)(p), err
 }
 
-// Default returns the pool that is used when no other is given. It follows
-// GOMAXPROCS while it is in use. Its goroutines start when they are needed, and
-// end after a quarter of a second without work. They are Unlocked if the thread
-// budget is spent at its first use. Closing it does nothing.
+// Default returns the pool that is used when no other is given. It has the zero
+// [Config], and follows GOMAXPROCS while it is in use. Its workers are Unlocked if
+// the thread budget is spent at its first use. Closing it does nothing.
 //
 // Each testing/synctest bubble has a default pool of its own, with Unlocked workers.
 func Default() *Pool { return (*Pool)(pool.Default()) }
@@ -78,10 +87,10 @@ func (p *Pool) Shutdown(ctx context.Context) error { return p.impl().Shutdown(ct
 // Stats describes a pool at about one moment.
 type Stats struct {
 	Workers int64 // Config.Workers, or GOMAXPROCS; 0 once the pool has stopped
-	Active  int64 // workers and spares that run a task or look for one
-	Idle    int64 // workers and spares that are parked
-	Waiting int64 // workers and spares asleep in a wait or in Blocking
-	Spares  int64 // stand-ins alive now
+	Active  int64 // workers, callers, spares and stand-ins that run a task or look for one
+	Idle    int64 // workers and spares that are parked, or have yet to start
+	Waiting int64 // any of those that are asleep in a wait or in Blocking
+	Spares  int64 // spares and stand-ins alive now
 	Queued  int64 // runs, forks and branches that an idle worker could take
 
 	// Counted since New.

@@ -15,12 +15,13 @@ import (
 // A nil p means the pool that ctx carries, else [Default]. A Run inside a task is
 // its own scope for errors, and on the same pool needs no other thread.
 //
-// The caller runs fn itself if a worker is free and, on a pool of at least
-// GOMAXPROCS workers, also if none is. So runtime.Goexit in a task may end the
-// calling goroutine. Otherwise the run is queued, and gets a thread of its own if
-// the queue stands still for a few milliseconds. See [Config] for the limits.
+// The caller runs fn itself, as the plain goroutine that it is, if a worker is free
+// and, on a pool of at least GOMAXPROCS workers, also if none is. So runtime.Goexit in
+// a task may end the calling goroutine. Otherwise, and on a pool with Pin or hooks, the
+// run is queued. See [Config] for when it then starts.
 //
-// On return the caller's pprof labels are those of ctx, as after pprof.Do.
+// The tasks have the pprof labels of ctx or, if it has none, those of the calling
+// goroutine, which keeps its own.
 func Run[T any](ctx context.Context, p *Pool, fn func(*Task) (T, error)) (v T, err error) {
 	if fn == nil {
 		return v, engine.ErrNilFunc
@@ -51,6 +52,9 @@ func (p *Pool) Do(ctx context.Context, fn func(*Task) error) error {
 // Async is [Run] without the wait. The run is detached: a task that starts it
 // does not wait for it or get its error. If it cannot start, the future has
 // failed already.
+//
+// The run is queued, and starts when a worker is free, when the workers are found to
+// be blocked, or when somebody waits for its future: see [Config].
 func Async[T any](ctx context.Context, p *Pool, fn func(*Task) (T, error)) *Future[T] {
 	if fn == nil {
 		return failed[T](engine.ErrNilFunc)

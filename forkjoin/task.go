@@ -38,15 +38,17 @@ func (t *Task) ShouldSplit() bool { return (*engine.Task)(t).ShouldSplit() }
 // SetName names the task in deadlock errors, dumps, traces and profiles.
 func (t *Task) SetName(name string) { t.engine().SetName(name) }
 
-// Worker returns a small number that no other live worker of the pool has: an
-// index for scratch space. It is below Config.Workers unless this worker is a
-// stand-in or was added for a run that had to wait, which load alone can bring about.
-// Other tasks may run on the same worker during a split or a wait. See also [Local].
+// Worker returns a small number that no other goroutine working for the pool has: an
+// index for scratch space. It has no fixed bound. Callers of Run, spares and stand-ins
+// take numbers from Config.Workers up, which load alone can bring about. Other tasks may
+// run under the same number during a split or a wait. See also [Local].
 func (t *Task) Worker() int { return t.engine().Worker() }
 
-// Blocking calls fn, which may block. If a pool's task is calling, a spare
-// stands in meanwhile, so the pool keeps its processors busy. It panics if fn
-// is nil.
+// Blocking calls fn, which may block. If a pool's task is calling, a spare takes its
+// place at once, within [Config.MaxSpares], so the pool keeps its processors busy.
+//
+// It is for a system call or cgo, a loop's body, or a pool whose Workers is set. For other
+// blocking on the default pool it only saves a few milliseconds. It panics if fn is nil.
 func Blocking(fn func()) {
 	if fn == nil {
 		panic(engine.ErrNilFunc)

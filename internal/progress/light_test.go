@@ -2,7 +2,6 @@ package progress
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"runtime"
 	"runtime/debug"
@@ -190,16 +189,13 @@ func TestABubblesDeadlockIsReported(t *testing.T) {
 	testenv.Alone(t, func() {
 		for name, hang := range hangs {
 			for _, cfg := range []*forkjoin.Config{nil, {Workers: 2}, {MaxSpares: 3}, {MaxSpares: -1}} {
-				promptly(t, func() {
-					defer func() { assert.Contains(t, fmt.Sprint(recover()), "all goroutines in bubble are blocked", name) }()
-					synctest.Test(t, func(t *testing.T) {
-						ctx := bg
-						if cfg != nil {
-							ctx = on(t, *cfg)
-						}
-						hang(t, ctx, testenv.NewGate().Wait)
-					})
-				})
+				assertDeadlocks(t, func(t *testing.T) {
+					ctx := bg
+					if cfg != nil {
+						ctx = on(t, *cfg)
+					}
+					hang(t, ctx, testenv.NewGate().Wait)
+				}, name)
 			}
 		}
 	})
