@@ -109,6 +109,9 @@ func (s *Scheduler[J]) Victims() iter.Seq[*Worker[J]] {
 // Free returns the number of free slots, which is negative if some were forced.
 func (s *Scheduler[J]) Free() int { return int(s.free.Load()) }
 
+// Wakeable reports whether a free slot could be filled, by a parked worker or a new spare.
+func (s *Scheduler[J]) Wakeable() bool { return s.wakeable.Load() }
+
 // Searching reports whether some worker is looking for a job. While none is, the jobs
 // that were signalled have found no slot or no worker.
 func (s *Scheduler[J]) Searching() bool { return s.searching.Load() > 0 }

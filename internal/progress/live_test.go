@@ -146,6 +146,18 @@ func TestForksMeetWhileOtherGoroutinesKeepAllButOneProcessorBusy(t *testing.T) {
 	promptly(t, func() { starters["Go"](t, on(t, forkjoin.Config{}), 100, barrier(100)) })
 }
 
+func TestForksMeetWhileTheCollectorNeverRests(t *testing.T) {
+	needsPreemption(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	stop := testenv.GateFor(t)
+	go func() {
+		for !testenv.Closed(stop.Done()) {
+			garbage.Store(new(make([]*int, 1<<16)))
+		}
+	}()
+	promptly(t, func() { starters["Go"](t, on(t, forkjoin.Config{}), 100, barrier(100)) })
+}
+
 func TestForksStartBesideWorkersThatWakeWithEveryTimer(t *testing.T) {
 	eachProcs(t, func(t *testing.T) {
 		var begun atomic.Int32

@@ -109,7 +109,9 @@ func (g *Group) Open(cfg scheduler.Config, m Manager, pool any) (err error) {
 func (g *Group) servesCallers() bool { return g.Spares && g.Wide.Load() }
 
 // attended reports whether a worker of the pool g is likely to be on its way to new jobs.
-func (g *Group) attended() bool { return g.sched.Searching() || g.sched.Free() > 0 }
+func (g *Group) attended() bool {
+	return g.sched.Searching() || g.sched.Free() > 0 && g.sched.Wakeable()
+}
 
 // workerAt returns the worker of g in the given state of a node, or nil.
 func (g *Group) workerAt(state uint32) *Worker { return workerOf(g.sched.Worker(indexOf(state))) }

@@ -27,6 +27,11 @@ const (
 	// over a second, so that forks that compute for less never exceed the pool's size.
 	longTask = 1250 * time.Millisecond
 
+	// maxCollecting is how many ticks in a row may be put down to the garbage collector. It
+	// trades the latency of stuck tasks in a process that collects without a break against
+	// stand-ins for forks that only allocate.
+	maxCollecting = 24
+
 	// MaxSpares is the spares that a pool has unless told, and so the bodies beyond its size
 	// that a loop may have in declared waits.
 	MaxSpares = 256
@@ -35,7 +40,9 @@ const (
 // A rescuer is the monitor's record of a pool. Only a tick touches it, but for added and
 // lastAdded.
 type rescuer struct {
-	gauge   Gauge
+	gauge     Gauge
+	collector collector
+
 	round   uint64
 	queue   line
 	lines   []*line
@@ -81,8 +88,8 @@ func (g *Group) rescue() time.Duration {
 	c := g.settledCensus(now)
 	if r.streak++; c.Busy >= g.manager.Size() {
 		r.streak = 0
-	} else if r.streak == 1 && !eager {
-		return tick / 2 // a worker may be off its processor for a moment by chance
+	} else if !eager && !g.confirmed() {
+		return tick / 2
 	}
 	if !g.Elastic || !g.stalled(c) {
 		return min(g.rescueOne(c, now), g.backOff(now-r.changed))
@@ -92,6 +99,16 @@ func (g *Group) rescue() time.Duration {
 		return tick / 2
 	}
 	return g.backOff(now - r.changed)
+}
+
+// confirmed reports whether goroutines have been missing from the processors for long enough
+// that neither chance nor the garbage collector explains it.
+func (g *Group) confirmed() bool {
+	r := &g.rescuer
+	if r.streak == maxCollecting {
+		r.collector.doubt()
+	}
+	return r.streak >= maxCollecting || (g.bubbled || !r.collector.active()) && r.streak > 1
 }
 
 // stalled reports whether a processor is idle because g's goroutines are blocked, rather

@@ -10,6 +10,9 @@ type count uint64
 
 func (c count) Uint64() uint64 { return uint64(c) }
 
+// Float64Histogram is of the garbage collector's pauses, of which there are none.
+func (count) Float64Histogram() (h struct{ Counts []uint64 }) { return h }
+
 // ReadMetrics stands in for metrics.Read, of the scheduler's counts. Each goroutine
 // that could go on counts as running, and none is ever in a system call.
 func ReadMetrics(samples []Sample) {
@@ -26,6 +29,7 @@ func ReadMetrics(samples []Sample) {
 				}
 			}
 		case "/sched/goroutines/runnable:goroutines", "/sched/goroutines/not-in-go:goroutines":
+		case "/sched/pauses/total/gc:seconds", "/gc/cycles/total:gc-cycles":
 		default:
 			panic("sim: no stand-in for the metric " + samples[i].Name)
 		}
