@@ -33,10 +33,10 @@ func (sc Scope) Checking() bool { return sc.Task != nil && (*engine.Task)(sc.Tas
 // seed returns the seed of the checking pool that the scope is on.
 func (sc Scope) seed() int { return int((*engine.Task)(sc.Task).Delegate().Seed()) }
 
-// ticket adds one to next and returns what it was. On a checking pool that puts no
-// two tasks in order, and others may go before it returns.
-func ticket(t *forkjoin.Task, next *atomic.Int64) uint64 {
-	if t := (*engine.Task)(t); t.Checking() {
+// ticket adds one to next, which so many tasks may share, and returns what it was. On a
+// checking pool that puts no two of them in order, and others may go before it returns.
+func ticket(t *forkjoin.Task, next *atomic.Int64, sharers int) uint64 {
+	if t := (*engine.Task)(t); t.Checking() && sharers > 1 {
 		return uint64(t.Delegate().Ticket(next))
 	}
 	return uint64(next.Add(1) - 1)

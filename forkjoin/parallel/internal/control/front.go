@@ -40,7 +40,7 @@ func (c *Cursor) advance(t *forkjoin.Task) int {
 		}
 	}
 	if n*f.length == 1 {
-		if k := ticket(t, &f.taken); k < f.pieces {
+		if k := ticket(t, &f.taken, l.width); k < f.pieces {
 			return int(f.first + k*f.stride)
 		}
 		c.dry = true
