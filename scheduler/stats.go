@@ -110,7 +110,11 @@ func (s *Scheduler[J]) Victims() iter.Seq[*Worker[J]] {
 func (s *Scheduler[J]) Free() int { return int(s.free.Load()) }
 
 // Wakeable reports whether a free slot could be filled, by a parked worker or a new spare.
-func (s *Scheduler[J]) Wakeable() bool { return s.wakeable.Load() }
+func (s *Scheduler[J]) Wakeable() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mayAddSpare() || s.anyParked() // a listed worker may be lent
+}
 
 // Searching reports whether some worker is looking for a job. While none is, the jobs
 // that were signalled have found no slot or no worker.

@@ -145,7 +145,7 @@ func TestMapSeqEndsBesideALoopWhoseBodiesUseBlocking(t *testing.T) {
 		time.Sleep(100 * time.Millisecond)
 		start := time.Now()
 		waits["MapSeq"](t, bg)
-		assert.Less(t, time.Since(start), 5*time.Millisecond)
+		assert.Zero(t, time.Since(start), "it waited for a timer")
 	})
 }
 
