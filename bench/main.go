@@ -28,6 +28,7 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/executors"
 	"github.com/magpie/magpie/bench/internal/suites/forks"
 	"github.com/magpie/magpie/bench/internal/suites/futures"
+	"github.com/magpie/magpie/bench/internal/suites/graphs"
 	"github.com/magpie/magpie/bench/internal/suites/growth"
 	"github.com/magpie/magpie/bench/internal/suites/keyed"
 	"github.com/magpie/magpie/bench/internal/suites/library"
@@ -54,6 +55,7 @@ var suites = []harness.Suite{
 	forks.Suite(),
 	calls.Suite(),
 	futures.Suite(),
+	graphs.Suite(),
 	overhead.Suite(),
 	loops.Suite(),
 	loops.Lengths(),

@@ -30,7 +30,7 @@ type operation struct {
 	keepsNothing bool // its live heap must not follow n at all
 }
 
-var operations = slices.Concat(taskOperations, loopOperations, chainOperations, nestingOperations, queueOperations, waitOperations, crowdOperations, poolOperations)
+var operations = slices.Concat(taskOperations, loopOperations, chainOperations, graphOperations, nestingOperations, queueOperations, waitOperations, crowdOperations, poolOperations)
 
 func Suite() harness.Suite {
 	var targets []harness.Target

@@ -17,12 +17,14 @@ import (
 	"github.com/magpie/magpie/bench/internal/suites/programs/heat"
 	"github.com/magpie/magpie/bench/internal/suites/programs/kdtree"
 	"github.com/magpie/magpie/bench/internal/suites/programs/logs"
+	"github.com/magpie/magpie/bench/internal/suites/programs/octree"
 )
 
 func timings(scale harness.Scale) []harness.Workload {
 	size := func(usual, small int) int { return harness.Size(scale, usual, small) }
 	return []harness.Workload{
 		neighbours(size(1_000_000, 20_000), size(100_000, 300)),
+		cells(size(1_000_000, 20_000)),
 		grid(size(1500, 20)),
 		powerLaw(size(1_000_000, 10_000)),
 		stencil("small stencil", heat.Input{Side: 64, Steps: size(20_000, 10)}),
@@ -49,6 +51,13 @@ func neighbours(points, queries int) harness.Workload {
 		func() kdtree.Input {
 			return kdtree.Input{Points: slices.Clone(input().Points), Queries: input().Queries}
 		})
+}
+
+func cells(n int) harness.Workload {
+	input := sync.OnceValue(func() []octree.Point { return octree.NewInput(n) })
+	digest := func(root *octree.Cell) (uint64, error) { return root.Digest(), nil }
+	return program[[]octree.Point, *octree.Cell]{octree.Serial, octree.Goroutines, octree.Magpie, digest}.workload(
+		"octree", fmt.Sprintf("build from %d points", n), func() []octree.Point { return slices.Clone(input()) })
 }
 
 var search = program[*bfs.Graph, []int32]{bfs.Serial, bfs.Goroutines, bfs.Magpie, inOrder[int32]}

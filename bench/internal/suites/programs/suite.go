@@ -1,4 +1,4 @@
-// Package programs measures six whole programs. Each is a package with three
+// Package programs measures seven whole programs. Each is a package with three
 // versions, in serial.go, goroutines.go and magpie.go, and what they share. The
 // goroutine version is tuned, and the magpie version has nothing to tune.
 package programs
@@ -53,7 +53,7 @@ func (p program[In, Out]) workload(name, about string, input func() In) harness.
 func Suite() harness.Suite {
 	s := harness.Suite{
 		Name:      "programs",
-		About:     "six whole programs, each written serially, with tuned goroutines and with magpie",
+		About:     "seven whole programs, each written serially, with tuned goroutines and with magpie",
 		Workloads: func(scale harness.Scale) []harness.Workload { return append(timings(scale), lengths()...) },
 	}
 	for _, w := range timings(harness.Small) {
