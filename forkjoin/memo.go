@@ -3,7 +3,7 @@ package forkjoin
 import (
 	"cmp"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/internal/engine"
 )
@@ -18,7 +18,7 @@ import (
 // were waiting for it in other runs compute the key afresh.
 type Memo[K comparable, V any] struct {
 	fn    func(*Task, K) (V, error)
-	calls sync.Map // from a K to its *memoCall, which is running or is kept
+	calls memoTable[K, V]
 }
 
 // NewMemo returns a Memo of fn. Keys are compared as in a map. If fn is nil, every key
@@ -78,11 +78,7 @@ func (m *Memo[K, V]) GetAll(t *Task, keys ...K) (values []V, first error) {
 	return values, first
 }
 
-func (m *Memo[K, V]) find(key K) *memoCall[K, V] {
-	c, _ := m.calls.Load(key)
-	call, _ := c.(*memoCall[K, V])
-	return call
-}
+func (m *Memo[K, V]) find(key K) *memoCall[K, V] { return m.calls.find(hashKey(key), key) }
 
 // A memoRequest is the call, if any, from which a task expects a key's result.
 type memoRequest[K comparable, V any] struct {
@@ -92,7 +88,7 @@ type memoRequest[K comparable, V any] struct {
 
 // start makes a call for key, as a child of t.
 func (m *Memo[K, V]) start(t *Task, key K, how func(*engine.Task, *engine.Node, engine.Job, uintptr)) memoRequest[K, V] {
-	c := &memoCall[K, V]{memo: m, key: key}
+	c := &memoCall[K, V]{memo: m, key: key, hash: hashKey(key)}
 	how(t.engine(), &c.node, c, engine.Entry(m.fn))
 	return memoRequest[K, V]{c, true}
 }
@@ -127,20 +123,21 @@ func (m *Memo[K, V]) await(t *Task, key K, r memoRequest[K, V]) (v V, err error)
 type memoCall[K comparable, V any] struct {
 	node engine.Node
 	memo *Memo[K, V]
+	next atomic.Pointer[memoCall[K, V]] // see memoTable
 	key  K
+	hash uint32
 
 	// Written by the task, and read once node has settled.
-	value  V
-	err    error
 	listed bool // it entered the table
 	kept   bool
+	value  V
+	err    error
 }
 
 func (c *memoCall[K, V]) Call(task *engine.Task) error {
-	if _, taken := c.memo.calls.LoadOrStore(c.key, c); taken {
+	if c.listed = c.memo.calls.add(c); !c.listed {
 		return nil
 	}
-	c.listed = true
 	t := (*Task)(task)
 	c.value, c.err = c.memo.fn(t, c.key)
 	c.kept = t.Wait() == nil // the value may count on forks that a failed run skips
@@ -150,8 +147,9 @@ func (c *memoCall[K, V]) Call(task *engine.Task) error {
 // Release comes before the node settles, so a waiter that looks again does not find c.
 func (c *memoCall[K, V]) Release() {
 	if c.listed && !c.kept {
-		c.memo.calls.Delete(c.key)
+		c.memo.calls.remove(c)
 	}
 }
 
-func (c *memoCall[K, V]) Key() any { return c.key }
+func (c *memoCall[K, V]) Key() any   { return c.key }
+func (c *memoCall[K, V]) Moot() bool { return c.memo.calls.find(c.hash, c.key) != nil }

@@ -7,7 +7,23 @@ import (
 
 // Keyed is implemented by the Job of a fork that is known by a key, unless it takes a
 // name. To format the key costs more than the task may, so that waits until somebody asks.
-type Keyed interface{ Key() any }
+type Keyed interface {
+	Key() any
+
+	// Moot reports whether another task has the key, so that this one would return at
+	// once. Any goroutine may call it.
+	Moot() bool
+}
+
+// worthless reports whether a thief should throw n's entry away. The parent of a moot fork
+// will run it.
+func (n *Node) worthless() bool {
+	if n.stale() {
+		return true
+	}
+	k := n.keyed()
+	return k != nil && k.Moot()
+}
 
 // keyed returns the Job of n if that is Keyed, and else nil.
 func (n *Node) keyed() Keyed {

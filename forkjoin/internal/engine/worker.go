@@ -176,12 +176,12 @@ func (n *Node) stale() bool { return !n.is(reused) && n.state.Load() != ready }
 
 // ServeStolen is Serve for a job from the scheduler, which it must first take.
 func (w *Worker) ServeStolen(n *Node) {
-	if n.Take() {
+	if !n.worthless() && n.Take() {
 		w.Serve(n)
 		return
 	}
 	// The scheduler would take a row of stale entries for jobs too short to steal.
-	for w.sched.Len() == 0 && w.sched.Steal((*Node).stale) != nil {
+	for w.sched.Len() == 0 && w.sched.Steal((*Node).worthless) != nil {
 	}
 }
 
