@@ -1,5 +1,5 @@
-// Build type-checks Go packages in parallel, as a graph of memoised targets
-// whose tasks join each other.
+// Build type-checks Go packages in parallel, with a forkjoin.Memo that has a key
+// for each.
 //
 // Usage:
 //

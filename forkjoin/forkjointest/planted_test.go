@@ -64,6 +64,15 @@ var races = map[string]program{
 		set := func(*task) { m[0] = 1 } // race
 		forkjoin.Do(root, set, nothing, nothing, nothing, set)
 	}),
+	"first_and_last_of_SplitN": inRun(func(_ *testing.T, root *task) {
+		s := make([]int, 4)
+		forkjoin.SplitN(root, 5, func(_ *task, i int) { s[i%4]++ }) // race
+	}),
+	"keys_of_a_Memo": inRun(func(_ *testing.T, root *task) {
+		calls := 0
+		count := func(*task, int) (int, error) { calls++; return 0, nil } // race
+		forkjoin.NewMemo(count).GetAll(root, 1, 2)
+	}),
 	"read_before_a_join": inRun(func(_ *testing.T, root *task) {
 		x := 0
 		f := fork(root, func(*task) { x = 1 }) // race
@@ -360,6 +369,13 @@ var mistakes = map[string]struct {
 	"scratch_for_each_processor": {"index out of range", inRun(func(_ *testing.T, root *task) {
 		scratch := make([]int, runtime.GOMAXPROCS(0))
 		forkjoin.SplitDo(root, func(t *task, _ int) { scratch[t.Worker()]++ }, 0, 1)
+	})},
+	"keys_need_each_other": {`waits for task "key b"`, inRun(func(_ *testing.T, root *task) {
+		var m *forkjoin.Memo[string, int]
+		m = forkjoin.NewMemo(func(t *task, key string) (int, error) {
+			return m.Get(t, map[string]string{"key a": "key b", "key b": "key a"}[key])
+		})
+		root.Fail(testenv.ErrOf(m.GetAll(root, "key a", "key b")))
 	})},
 	"test_panics": {"planted", func(*testing.T, context.Context) { panic("planted") }},
 }

@@ -41,6 +41,30 @@ var rights = map[string]program{
 		forkjoin.Do(root, func(*task) { s[1]++ }, nothing, func(*task) { s[0]++ })
 		assert.Equal(t, []int{3, 5}, s)
 	}),
+	"SplitN": inRun(func(t *testing.T, root *task) {
+		s := make([]int, 5)
+		forkjoin.SplitN(root, len(s), func(_ *task, i int) { s[i] = i })
+		assert.Equal(t, testenv.UpTo(5), s)
+	}),
+	"keys_read_what_their_dependencies_wrote": inRun(func(t *testing.T, root *task) {
+		fibs := []int{0, 1, 0, 0, 0, 0, 0, 0, 0}
+		var m *forkjoin.Memo[int, int]
+		m = forkjoin.NewMemo(func(t *task, n int) (_ int, err error) {
+			if n >= 2 {
+				_, err = m.GetAll(t, n-1, n-2)
+				fibs[n] += fibs[n-1] + fibs[n-2]
+			}
+			return fibs[n], err
+		})
+		values, err := m.GetAll(root, 8, 7)
+		assert.NoError(t, err)
+		assert.Equal(t, []int{21, 13}, values)
+	}),
+	"cycle_of_keys_is_handled": inRun(func(t *testing.T, root *task) {
+		var m *forkjoin.Memo[int, int]
+		m = forkjoin.NewMemo(func(t *task, n int) (int, error) { return m.Get(t, (n+1)%3) })
+		assert.ErrorContains(t, testenv.ErrOf(m.GetAll(root, 0, 1, 2)), `waits for task "2"`)
+	}),
 	"nested_Both": inRun(func(t *testing.T, root *task) {
 		local, c := forkjoin.NewLocal[int](nil), make(chan int)
 		fork(root, func(*task) { forkjoin.Blocking(func() { c <- 1 }) })

@@ -76,6 +76,20 @@ var otherShapes = []shape{
 		spend(3)
 		return nil
 	}},
+	{"SplitN", 15, 5, 4, func(t *forkjoin.Task) error {
+		forkjoin.SplitN(t, 5, func(_ *forkjoin.Task, i int) { spend(1 + i) })
+		return nil
+	}},
+	{"diamond of keys", 10, 8, -1, func(t *forkjoin.Task) error {
+		needs := map[int][]int{4: {2, 3}, 2: {1}, 3: {1}}
+		var m *forkjoin.Memo[int, int]
+		m = forkjoin.NewMemo(func(t *forkjoin.Task, key int) (int, error) {
+			_, err := m.GetAll(t, needs[key]...)
+			spend(key)
+			return 0, err
+		})
+		return testenv.ErrOf(m.Get(t, 4))
+	}},
 	{"parent beside its fork", 7, 5, 1, func(t *forkjoin.Task) error {
 		f := forkjoin.Fork(t, after(2))
 		spend(4)

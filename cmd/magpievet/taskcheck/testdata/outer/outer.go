@@ -31,6 +31,18 @@ func branches(t *task) {
 	})
 }
 
+func children(t *task) {
+	forkjoin.SplitN(t, 8, func(_ *task, i int) { lib.Work(t) }) // want `in a branch`
+	forkjoin.SplitN(t, 8, func(t *task, i int) { lib.Work(t) })
+}
+
+func keys(t *task) {
+	var m *forkjoin.Memo[int, int]
+	m = forkjoin.NewMemo(func(_ *task, key int) (int, error) { return m.Get(t, key-1) }) // want `in another task`
+	m = forkjoin.NewMemo(func(t *task, key int) (int, error) { return m.Get(t, key-1) })
+	m.GetAll(t, 1, 2)
+}
+
 func forks(t *task, f *forkjoin.Future[int]) {
 	forkjoin.Fork(t, func(*task) (int, error) { return f.Join(t) }) // want `in a fork`
 	t.Go(func(*task) error {
