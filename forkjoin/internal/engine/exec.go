@@ -141,6 +141,7 @@ func (t *Task) leave(err error, m *mark) {
 	}
 	th := w.thread
 	th.depth--
+	w.fruitful = true
 	if th.labels = m.labels; n.inline {
 		m.applied.Apply()
 	}

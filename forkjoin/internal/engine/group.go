@@ -67,6 +67,7 @@ type Group struct {
 
 	polling atomic.Int32  // waiters that do
 	dozing  atomic.Int32  // those asleep with their slots
+	luck    atomic.Int32  // see pace.go
 	helpers atomic.Int32  // those asleep that could help, in a pool with no spares
 	opaque  atomic.Int32  // workers asleep in waits that the graph cannot see through
 	readied atomic.Uint32 // calls of Readied

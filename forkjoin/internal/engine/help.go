@@ -1,7 +1,5 @@
 package engine
 
-import "github.com/magpie/magpie/internal/spin"
-
 // A waiter may run anything that the awaited task needs, which is called leapfrogging.
 // Whatever it buries on its stack was waiting for that anyway.
 
@@ -72,7 +70,7 @@ func (w *Worker) claimNewest(s needs) *Node {
 				break
 			}
 			parent := fork.parent.Load()
-			if parent == nil || fork.phase() != ready {
+			if parent == nil || fork.worthless() {
 				continue
 			}
 			// A fork's parent runs on the worker whose deque it is in. If n is still where it
@@ -106,26 +104,20 @@ func (w *Worker) showAwaited(s needs) {
 }
 
 // help polls until over is true or it has run one task of s, and reports
-// false if it is time to sleep instead. brief is as in [spin.Budget.Until].
-func (w *Worker) help(s needs, brief bool, over func() bool) bool {
+// false if it is time to sleep instead.
+func (w *Worker) help(s needs, p pace, over func() bool) bool {
 	var job *Node
 	round := 0
-	accept := func(n *Node) bool { return n.stale() || s.includes(n) && w.mayJoin(n) }
 	look := func() bool {
 		if over() {
 			return true
 		}
 		if round++; s.root != nil && round%helpEvery == 1 {
-			for job = w.sched.Steal(accept); job != nil && !job.Take(); {
-				job = w.sched.Steal(accept)
-			}
-			if job == nil {
-				job = w.claimNewest(s)
-			}
+			job = w.claimNeeded(s)
 		}
 		return job != nil
 	}
-	if !look() && !w.poll(s, brief, look) {
+	if !look() && !w.poll(s, p, look) {
 		return false
 	}
 	if job != nil {
@@ -140,15 +132,26 @@ func (w *Worker) help(s needs, brief bool, over func() bool) bool {
 	return true
 }
 
-// poll is [spin.Budget.Until] for a waiter, unless too many of its group's are polling.
-func (w *Worker) poll(s needs, brief bool, look func() bool) bool {
-	defer w.group.polling.Add(-1)
-	if w.group.polling.Add(1) > spin.Limit() {
-		return false
+// claimNeeded claims a task of s, and returns it or nil.
+//
+// In a tree, the oldest descendant stands for the most work. Among siblings it would most
+// likely lead straight to a task that is in progress.
+func (w *Worker) claimNeeded(s needs) (job *Node) {
+	sibling := s.waiter != nil && s.waiter.edge != nil
+	if sibling {
+		if job = w.claimNewest(s); job != nil {
+			w.group.lucky()
+			return job
+		}
 	}
-	w.showAwaited(s)
-	defer w.showAwaited(needs{})
-	return w.spin.Until(brief, look)
+	accept := func(n *Node) bool { return n.stale() || s.includes(n) && w.mayJoin(n) }
+	for job = w.sched.Steal(accept); job != nil && !job.Take(); {
+		job = w.sched.Steal(accept)
+	}
+	if job == nil && !sibling {
+		job = w.claimNewest(s)
+	}
+	return job
 }
 
 // helpEvery is how many rounds of polling pass between a waiter's visits to

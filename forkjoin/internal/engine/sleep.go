@@ -42,7 +42,7 @@ type sleep struct {
 	waiter *waiter // nil in a wait for a child, which cannot fail
 	leaf   *Node
 	needs  needs
-	dozing bool // it keeps its slot, until the monitor rings
+	dozing bool // it keeps its slot, until the monitor rings; see pace.go
 
 	// The group that has refused a stand-in for wanted. If that is nil, its monitor is to
 	// have the waiter look further.
@@ -72,7 +72,7 @@ func (s *sleep) stirring() bool {
 func (w *Worker) join(n, root *Node) {
 	helpable := needs{root: root, nested: true, leaf: n}
 	for !n.Settled() {
-		if w.help(helpable, false, n.Settled) {
+		if w.help(helpable, pollLong, n.Settled) {
 			continue
 		}
 		if w.bell(); n.subscribe(&w.sub) {
@@ -143,6 +143,7 @@ func (w *Worker) sleep(from *sleep) {
 	switch g := w.group; {
 	case s.dozing:
 		w.sched.Announce()
+		g.unlucky()
 		g.dozing.Add(1)
 		defer g.dozing.Add(-1)
 		g.sched.Watch(tick / 2)

@@ -223,16 +223,14 @@ func (wr *waiter) rest(leaf *Node) {
 	// Where nothing else may run what leaf needs, only a deadline keeps the waiter from it.
 	if phase == claimed && g == w.group && !g.executor && w.thread.depth < maxDepth && (!g.Spares && !timed || leaf.endsWith(wr.ctx)) {
 		s.needs = needs{root: leaf, nested: !timed, waiter: wr}
-		// Where tasks wait for their siblings, a spare would most likely take the next
-		// sibling and wait too, and soon every step would cost a hand-off between threads.
-		s.dozing = wr.edge != nil && g.Spares && !g.bubbled && !wr.overdue.Load()
+		s.dozing = g.Spares && !g.bubbled && !wr.overdue.Load() && wr.wouldDoze()
 	}
-	// Between plain goroutines a sleep is cheap, and a poll keeps a processor from the other.
-	brief := !w.thread.locked && g != nil && (g.unlocked && s.needs.root == nil || leaf.phase() == claimed && !g.runsLocked(leaf))
-	if phase == pending || s.wants != nil && s.wants.saturated() || !w.help(s.needs, brief, func() bool {
+	if phase == pending || s.wants != nil && s.wants.saturated() || !w.help(s.needs, wr.pace(&s, g), func() bool {
 		return leaf.phase() != phase || scope.Closed(wr.done)
 	}) {
 		w.sleep(&s)
+	} else if s.needs.root != nil && wr.overdue.Load() {
+		wr.overdue.Store(false) // it has found work, so its slot is worth another doze
 	}
 }
 

@@ -29,6 +29,7 @@ type Worker struct {
 	framesOf   uint32 // the id of the last run to use them, if checked
 	fresh      []Node // see newNode
 	room       int    // pushes to go before the deque is compacted
+	fruitful   bool   // a task has ended on top of base
 	floor      Task
 	spin       spin.Budget
 	sub        subscription // used while asleep in join
@@ -107,7 +108,7 @@ func (w *Worker) Serve(n *Node) {
 		o.Stolen()
 	}
 	w.begin(n)
-	w.base = n
+	w.base, w.fruitful = n, false
 	defer w.showStolen(nil)
 	w.showStolen(n)
 	w.exec(n, nil)
