@@ -104,34 +104,3 @@ func (o *Once) Do(fn func()) {
 		fn()
 	}
 }
-
-// Map stands in for sync.Map.
-type Map struct {
-	object
-	items map[any]any
-}
-
-func (m *Map) Load(key any) (value any, ok bool) {
-	await(nil)
-	m.read()
-	value, ok = m.items[key]
-	return value, ok
-}
-
-func (m *Map) LoadOrStore(key, value any) (actual any, loaded bool) {
-	if actual, loaded = m.Load(key); loaded {
-		return actual, true
-	}
-	if m.items == nil {
-		m.items = map[any]any{}
-	}
-	m.items[key] = value
-	m.write()
-	return value, false
-}
-
-func (m *Map) Delete(key any) {
-	await(nil)
-	delete(m.items, key)
-	m.write()
-}
