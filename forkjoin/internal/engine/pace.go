@@ -23,14 +23,16 @@ const (
 	pollNot
 )
 
-// fullLuck is how many dozes may follow the last fork that a waiter claimed. It trades spares
-// on deep layers against idle slots on a grid, and was set by those benchmarks.
-const fullLuck = 8
+// A group's luck starts at 0. It rises to fullLuck when a sibling's waiter claims a fork, and falls
+// with each doze, to -fullLuck. This trades spares on deep layers against idle slots on a grid, and
+// was set by those benchmarks.
+const fullLuck = 4
 
 // wouldDoze reports whether a spare would most likely do no better than wr. In a deep graph
 // that goes for a wait for a child too, since a sibling's waiter will have taken it.
 func (wr *waiter) wouldDoze() bool {
-	return wr.edge != nil && !wr.w.fruitful || wr.w.group.luck.Load() > 0
+	luck := wr.w.group.luck.Load()
+	return luck > 0 || wr.edge != nil && (luck > -fullLuck || !wr.w.fruitful)
 }
 
 // lucky follows a claim by a sibling's waiter, and unlucky the start of a doze. Races only blur the count.
@@ -41,7 +43,7 @@ func (g *Group) lucky() {
 }
 
 func (g *Group) unlucky() {
-	if g.luck.Load() > 0 {
+	if g.luck.Load() > -fullLuck {
 		g.luck.Add(-1)
 	}
 }
