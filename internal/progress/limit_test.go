@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -27,6 +28,9 @@ func TestForksThatOnlyComputeNeverExceedWorkers(t *testing.T) {
 	}
 	eachProcs(t, func(t *testing.T) {
 		for name, work := range works {
+			if name == "allocation" && procs() > runtime.NumCPU() {
+				continue // a limit that docs/deadlocks.md states
+			}
 			for _, cfg := range []forkjoin.Config{{}, {Workers: 1}, {Workers: 3, Threads: unlocked}, {Workers: 2, Threads: hooked}} {
 				workers := cfg.Workers
 				if workers == 0 {

@@ -27,9 +27,9 @@ const (
 	// over a second, so that forks that compute for less never exceed the pool's size.
 	longTask = 1250 * time.Millisecond
 
-	// maxCollecting is how many ticks in a row may be put down to the garbage collector. It
-	// trades the latency of stuck tasks in a process that collects without a break against
-	// stand-ins for forks that only allocate.
+	// maxCollecting is how many ticks in a row, with no line moving, may be put down to the
+	// garbage collector. It trades the latency of stuck tasks in a process that collects without
+	// a break against stand-ins for forks that only allocate.
 	maxCollecting = 24
 
 	// MaxSpares is the spares that a pool has unless told, and so the bodies beyond its size
@@ -88,7 +88,7 @@ func (g *Group) rescue() time.Duration {
 	c := g.settledCensus(now)
 	if r.streak++; c.Busy >= g.manager.Size() {
 		r.streak = 0
-	} else if !eager && !g.confirmed() {
+	} else if !eager && !g.confirmed(now) {
 		return tick / 2
 	}
 	if !g.Elastic || !g.stalled(c) {
@@ -103,12 +103,12 @@ func (g *Group) rescue() time.Duration {
 
 // confirmed reports whether goroutines have been missing from the processors for long enough
 // that neither chance nor the garbage collector explains it.
-func (g *Group) confirmed() bool {
+func (g *Group) confirmed(now time.Duration) bool {
 	r := &g.rescuer
-	if r.streak == maxCollecting {
-		r.collector.doubt()
+	if g.bubbled || !r.collector.active() {
+		return r.streak > 1
 	}
-	return r.streak >= maxCollecting || (g.bubbled || !r.collector.active()) && r.streak > 1
+	return r.streak >= maxCollecting && now-r.changed >= maxCollecting*tick/2
 }
 
 // stalled reports whether a processor is idle because g's goroutines are blocked, rather
