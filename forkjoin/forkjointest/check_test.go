@@ -77,6 +77,7 @@ func TestSeedDecidesTheOrderInABusyProcess(t *testing.T) {
 		var mu sync.Mutex
 		parallel.For(ctx, 4, func(i int) error {
 			for start := time.Now(); i == 1 && time.Since(start) < 8*time.Millisecond; {
+				sink(make([]*int, 1<<14+i)) // so that it waits for the collector too
 			}
 			mu.Lock()
 			defer mu.Unlock()

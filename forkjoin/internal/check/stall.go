@@ -19,7 +19,7 @@ type Activity uint8
 
 const (
 	Busy Activity = iota // one has a processor, or wants one
-	Away                 // none does, but one is in a system call or cgo
+	Away                 // none does, but one is in a system call or cgo, or may be waiting for the collector
 	Idle
 )
 
@@ -39,9 +39,9 @@ const (
 	glance = 50 * time.Microsecond
 
 	// A piece is blocked once this many more looks have found nobody busy than somebody.
-	// One is not enough, since a goroutine may be waiting for the collector. It takes far
-	// more if the piece may be in a system call, or locked to a thread: Go counts it
-	// nowhere while the operating system is waking that.
+	// One is not enough, since the counts are not of one moment. It takes far more if the
+	// piece may be away, or locked to a thread: Go counts it nowhere while the operating
+	// system is waking that.
 	sureLooks, doubtfulLooks = 5, 150
 
 	// A piece overruns a turn that lasts this long, at first and once one has.

@@ -52,11 +52,12 @@ func (s *Series) With(ctx context.Context, name string, seed uint64) (_ context.
 // looker returns a function that reads what the monitor of an ordinary pool does.
 func looker() func() check.Activity {
 	var gauge engine.Gauge
+	collecting := engine.FollowCollector()
 	return func() check.Activity {
 		switch load := gauge.Read(); {
 		case load.Busy > 0:
 			return check.Busy
-		case load.Away > 0:
+		case load.Away > 0 || collecting():
 			return check.Away
 		}
 		return check.Idle

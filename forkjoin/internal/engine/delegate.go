@@ -122,6 +122,10 @@ func findWaiter() Waiter {
 	return nil
 }
 
+// FollowCollector returns a function that reports whether the garbage collector may have
+// parked a goroutine since its last call. It is for one goroutine at a time.
+func FollowCollector() func() bool { return new(collector).active }
+
 // Needs returns the nodes that must all settle before n can. It is for a checking
 // pool's scheduler, whose locking the race detector does not see.
 //
