@@ -17,7 +17,7 @@ var standInBugs = []bug{
 	},
 	{
 		name:     "stolen-fork-is-not-claimed",
-		function: engine + ".rescueFrom",
+		function: engine + ".choose",
 		old:      "return nil } return n.taken()",
 		new:      "return nil }; return n",
 		scenario: "standin-fork", symptom: "",
@@ -32,9 +32,16 @@ var standInBugs = []bug{
 	{
 		name:     "rescue-stops-after-one-look",
 		function: engine + ".rescue",
-		old:      "if !lasting { return tick / 2",
-		new:      "if !lasting { return scheduler.Never",
+		old:      "r.streak = 0 return tick / 2",
+		new:      "return scheduler.Never",
 		scenario: "standin-meet", symptom: "no tick",
+	},
+	{
+		name:     "branches-get-any-number-of-stand-ins",
+		function: engine + ".hasRoom",
+		old:      "m.going < size",
+		new:      "true",
+		scenario: "standin-width", symptom: "branches at once",
 	},
 	{
 		name:     "request-is-not-listed",

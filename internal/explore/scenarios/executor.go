@@ -12,7 +12,7 @@ import (
 
 var executorScenarios = []scenario{
 	// A task arrives as the last worker retires, and none comes after it.
-	{"executor-retire", 2, func() {
+	{"executor-retire", 1, func() {
 		e, ran := newExecutor(executor.Cached()), make(tally, 2)
 		sim.Fixed(func() { get(ran.submit(e, 0)) })
 		go sim.Elapse()

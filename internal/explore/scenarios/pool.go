@@ -61,12 +61,16 @@ var poolScenarios = []scenario{
 		closePool(p)
 	}},
 
-	// Two runs that need each other are queued as a worker comes back for one.
-	{"queue-reserve", 2, func() {
+	// A run is queued as a worker comes back for a stage that needs it.
+	{"queue-reserve", 1, func() {
 		p, gate, second := newPool(2, -1), make(chan struct{}), make(chan struct{})
-		sim.Fixed(func() { occupy(p, gate) })
+		var first *forkjoin.Future[int]
+		sim.Fixed(func() {
+			first = forkjoin.Then(forkjoin.WithPool(context.Background(), p), occupy(p, gate),
+				func(context.Context, int) (int, error) { <-second; return 0, nil })
+		})
 		close(gate)
-		first := occupy(p, second)
+		sim.Yield()
 		async(context.Background(), p, func(*forkjoin.Task) { close(second) })
 		<-first.Done()
 		closePool(p)

@@ -82,6 +82,31 @@ var standInScenarios = []scenario{
 		closePool(p)
 	}},
 
+	// A worker comes back as the monitor gives a run's blocked branches a stand-in in its
+	// place. They must not have both.
+	{"standin-width", 1, func() {
+		p, busy, gate, going := newPool(0, 0), make(chan struct{}), make(chan struct{}), 0
+		branch := func(*forkjoin.Task) {
+			going++
+			sim.Assert(going <= 2, "%d branches at once", going)
+			<-gate
+			going--
+		}
+		sim.Fixed(func() {
+			occupy(p, busy)
+			async(context.Background(), p, func(t *forkjoin.Task) { forkjoin.Do(t, branch, branch, branch) })
+		})
+		beginRescue()
+		close(busy)
+		sim.Quiesce()
+		sim.Fixed(func() {
+			pass(2 * scheduler.Tick)
+			sim.Assert(going == 2, "only %d branch is going", going)
+			close(gate)
+		})
+		closePool(p)
+	}},
+
 	// A goroutine leaves the run that it waits for to the last idle worker, which takes
 	// another and blocks. The next tick must serve it.
 	{"request-plain", 1, func() {
