@@ -39,8 +39,15 @@ var standInBugs = []bug{
 	{
 		name:     "branches-get-any-number-of-stand-ins",
 		function: engine + ".hasRoom",
-		old:      "m.going < size",
+		old:      "m.going+r.roaming < size",
 		new:      "true",
+		scenario: "standin-width", symptom: "branches at once",
+	},
+	{
+		name:     "thief-between-jobs-is-not-counted",
+		function: engine + ".hasRoom",
+		old:      "r.roaming++",
+		new:      "",
 		scenario: "standin-width", symptom: "branches at once",
 	},
 	{

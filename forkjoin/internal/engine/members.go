@@ -5,6 +5,7 @@ package engine
 //
 // Each of those holds a slot. A worker or a waiter joins in only while no slot is forced, so
 // they cannot make too many. A stand-in's slot is forced, so the monitor counts them first.
+// A worker that is between jobs may have stolen one that it does not show yet, so it counts too.
 
 // members counts the thieves of one run.
 type members struct{ all, going int }
@@ -29,9 +30,13 @@ func (g *Group) hasRoom(v *Worker, n *Node) bool {
 	}
 	r := &g.rescuer
 	if r.loops == nil {
-		r.loops = make(map[*Node]members)
+		r.loops, r.roaming = make(map[*Node]members), 0
 		for w := range g.sched.Workers() {
-			r.count(workerOf(w).shown.stolen.Load(), !w.Blocked())
+			if n := workerOf(w).shown.stolen.Load(); n != nil {
+				r.count(n, !w.Blocked())
+			} else if !workerOf(w).lent() && w.Stats().Active > 0 {
+				r.roaming++
+			}
 		}
 	}
 	// The run's first goroutine is no thief. It counts as going, unless it is v and is not.
@@ -40,8 +45,14 @@ func (g *Group) hasRoom(v *Worker, n *Node) bool {
 		m.going++
 	}
 	size := g.manager.Size()
-	return m.going < size && m.all+1 < size+MaxSpares
+	return m.going+r.roaming < size && m.all+1 < size+MaxSpares
 }
+
+// noBranch is what a worker shows as stolen if it is no thief, and is not between jobs either.
+var noBranch = new(Node)
+
+// lent reports whether a caller is running a task as w.
+func (w *Worker) lent() bool { return w.shown.pc.Load() != 0 && w.shown.thread.Load() != &w.own }
 
 // count adds the thief of n, which may be nil, to the members of each run that n lies in.
 func (r *rescuer) count(n *Node, going bool) {

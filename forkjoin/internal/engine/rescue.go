@@ -59,6 +59,7 @@ type rescuer struct {
 	lastAdded atomic.Int64 // when, or 0 if one has ended since
 
 	loops   map[*Node]members // by root; made when first needed in a survey
+	roaming int               // workers that were between jobs when loops was made
 	refusal error             // why the last stand-in could not be hired
 }
 

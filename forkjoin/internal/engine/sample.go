@@ -79,7 +79,7 @@ func (w *Worker) show(pc uintptr) {
 
 func (w *Worker) showStolen(n *Node) {
 	if n != nil && n.is(owned) {
-		n = nil
+		n = noBranch
 	}
 	if w.shown.stolen.Load() != n {
 		w.shown.stolen.Store(n)

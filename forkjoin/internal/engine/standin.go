@@ -27,6 +27,8 @@ func (g *Group) standIn(h hiring, take func() *Node) error {
 	if err != nil {
 		return err
 	}
+	w := workerOf(hired)
+	w.showStolen(noBranch)
 	// The slot comes first, so that no worker joins a loop that the stand-in fills.
 	if h.slot {
 		hired.Occupy(true)
@@ -36,7 +38,6 @@ func (g *Group) standIn(h hiring, take func() *Node) error {
 		hired.Leave()
 		return errTaken
 	}
-	w := workerOf(hired)
 	w.standsIn = true
 	w.showStolen(n)
 	hired.Go(func() {

@@ -107,10 +107,10 @@ func (w *Worker) Serve(n *Node) {
 	if o := n.Observer(); o != nil && !n.is(owned) {
 		o.Stolen()
 	}
-	w.begin(n)
-	w.base, w.fruitful = n, false
 	defer w.showStolen(nil)
 	w.showStolen(n)
+	w.begin(n)
+	w.base, w.fruitful = n, false
 	w.exec(n, nil)
 	w.base = nil
 }

@@ -82,8 +82,8 @@ var standInScenarios = []scenario{
 		closePool(p)
 	}},
 
-	// A worker comes back as the monitor gives a run's blocked branches a stand-in in its
-	// place. They must not have both.
+	// A worker may come back as the monitor gives a run's blocked branches a stand-in in its
+	// place. They must have one, and not both.
 	{"standin-width", 1, func() {
 		p, busy, gate, going := newPool(0, 0), make(chan struct{}), make(chan struct{}), 0
 		branch := func(*forkjoin.Task) {
@@ -97,12 +97,17 @@ var standInScenarios = []scenario{
 			async(context.Background(), p, func(t *forkjoin.Task) { forkjoin.Do(t, branch, branch, branch) })
 		})
 		beginRescue()
-		close(busy)
+		comesBack := sim.Choose(2) == 1
+		if comesBack {
+			close(busy)
+		}
 		sim.Quiesce()
 		sim.Fixed(func() {
 			pass(2 * scheduler.Tick)
 			sim.Assert(going == 2, "only %d branch is going", going)
-			close(gate)
+			if close(gate); !comesBack {
+				close(busy)
+			}
 		})
 		closePool(p)
 	}},
