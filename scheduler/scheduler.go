@@ -111,6 +111,7 @@ type Scheduler[J any] struct {
 	// Read whenever a job is published. See sleep.go for the protocol.
 	searching atomic.Int32 // workers that hold a slot and look for a job
 	free      atomic.Int32 // slots less active workers
+	blocked   atomic.Int32 // workers between Block and Unblock
 	napping   atomic.Int32 // those that sleep between looks
 	wakeable  atomic.Bool  // a worker is listed as idle or a spare may start; written under mu
 	_         cpu.CacheLinePad

@@ -222,8 +222,9 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 		wait <<= min(w.backoff, maxBackoff)
 		w.spin.Restore()
 	}
-	// A thief polls at length, locked or not, to spare its victims a wake-up at each push.
-	brief := !w.locked && !s.table.anyStocked()
+	// A thief polls at length, locked or not, to spare its victims a wake-up at each push,
+	// unless its processor is likely to be wanted.
+	brief := !w.locked && !s.table.anyStocked() || s.Crowded()
 	rounds, outside := 0, false
 	done := w.spin.Until(brief, func() bool {
 		if rounds++; s.src.Pending() {

@@ -119,3 +119,7 @@ func (s *Scheduler[J]) Wakeable() bool {
 // Searching reports whether some worker is looking for a job. While none is, the jobs
 // that were signalled have found no slot or no worker.
 func (s *Scheduler[J]) Searching() bool { return s.searching.Load() > 0 }
+
+// Crowded reports whether so many workers are blocked that some are likely to have woken,
+// and to be waiting for a processor. To poll for long would keep it from them.
+func (s *Scheduler[J]) Crowded() bool { return int64(s.blocked.Load()) > 4*int64(s.slots.Load()) }

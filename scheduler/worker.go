@@ -210,6 +210,7 @@ func (w *Worker[J]) Block() {
 	s := w.s
 	w.withdraw()
 	s.endNap()
+	s.blocked.Add(1)
 	s.free.Add(1)
 	s.lastLook()
 }
@@ -218,6 +219,7 @@ func (w *Worker[J]) Block() {
 func (w *Worker[J]) Unblock() {
 	if w.blocked.Add(-1) == 0 {
 		w.s.free.Add(-1)
+		w.s.blocked.Add(-1)
 	}
 }
 

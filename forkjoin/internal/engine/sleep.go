@@ -72,7 +72,11 @@ func (s *sleep) stirring() bool {
 func (w *Worker) join(n, root *Node) {
 	helpable := needs{root: root, nested: true, leaf: n}
 	for !n.Settled() {
-		if w.help(helpable, pollLong, n.Settled) {
+		p := pollLong
+		if w.group.sched.Crowded() {
+			p = pollBrief
+		}
+		if w.help(helpable, p, n.Settled) {
 			continue
 		}
 		if w.bell(); n.subscribe(&w.sub) {
