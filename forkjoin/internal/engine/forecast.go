@@ -23,10 +23,16 @@ const (
 	// worthWaking is the least that gains from a thief that is asleep.
 	worthWaking = 100 * time.Microsecond
 
-	// Two readings of the clock are under a tenth of worthTiming. Of the calls that
-	// should be shorter, one in timeEvery is timed.
-	worthTiming = time.Microsecond
+	// Of the calls that should be shorter than worthTiming, one in timeEvery is timed.
+	worthTiming = worthSharing / 2
 	timeEvery   = 17
+
+	// ownCost is about what a call takes with no work in it.
+	ownCost = time.Microsecond
+
+	// maxRise is how many times dearer one call can make its site. The call may only have
+	// been preempted, and to share the next ones for that would keep a thief polling.
+	maxRise = 3
 )
 
 // costs holds, for some sites, the low half of the address and then the nanoseconds
@@ -73,7 +79,7 @@ func (w *Worker) forecast(r *Run) (f forecast) {
 func (w *Worker) learn(f *forecast) {
 	if !f.timed {
 		if f.quiet && !w.sched.Quiet() {
-			f.entry().Store(0) // it was announced, and may have been dear
+			f.store(float32(worthTiming) / f.size) // it was announced, so time the next
 		}
 		return
 	}
@@ -88,14 +94,21 @@ func (w *Worker) learn(f *forecast) {
 		if cost = max(cost, min(f.cost*(63.0/64), most)); f.cost == 0 {
 			cost = most
 		}
-	case took < worthTiming && f.cost > 0:
+	case took < ownCost && f.cost > 0:
 		cost = min(cost, f.cost) // much of it is the call's own
 	default:
 		cost = max(cost, f.cost/2) // a site that is sometimes dear stays so
 	}
-	if cost != f.cost {
-		f.entry().Store(uint64(f.site)<<32 | uint64(math.Float32bits(cost)))
+	if f.quiet {
+		cost = min(cost, max(maxRise*f.cost, float32(worthTiming)/f.size))
 	}
+	if cost != f.cost {
+		f.store(cost)
+	}
+}
+
+func (f *forecast) store(cost float32) {
+	f.entry().Store(uint64(f.site)<<32 | uint64(math.Float32bits(cost)))
 }
 
 // Quiet reports whether t's call is expected to be too short to share.

@@ -33,7 +33,7 @@ func planFor(sc Scope, n int) plan {
 	p.grain = uint64(min(CeilDiv(n, p.width*PiecesPerWorker), MaxPiece))
 	if p.quiet {
 		// However wide the pool. If it turns out dear, a worker joins while most is left.
-		p.solo = uint64(max(min(n/leastRanges, MaxPiece), 1))
+		p.solo = uint64(max(min(CeilDiv(n, soloRanges), MaxPiece), 1))
 		p.opening = p.solo
 	} else {
 		p.opening, p.solo = p.grain, uint64(min(n/max(p.width*soloRanges, leastRanges), MaxPiece))
