@@ -181,7 +181,17 @@ func TestCancelRacingAStartHasOneWinner(t *testing.T) {
 	})
 }
 
+// twoProcs makes a pool of one worker too narrow to serve its waiters at once.
+func twoProcs(t *testing.T) {
+	if runtime.GOARCH == "wasm" {
+		t.Skip("WebAssembly has one processor")
+	}
+	before := runtime.GOMAXPROCS(2)
+	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+}
+
 func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
+	twoProcs(t)
 	type queued = func(ctx context.Context, p *forkjoin.Pool, fork *future) *future
 	for name, queue := range map[string]queued{
 		"fork": func(_ context.Context, _ *forkjoin.Pool, fork *future) *future { return fork },
@@ -233,7 +243,7 @@ func TestCancelledWorkWakesItsWaitersWithoutAWorker(t *testing.T) {
 }
 
 func TestQueuedRunReturnsWhenItsContextEnds(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // or the caller would not queue
+	twoProcs(t)
 	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
 		defer occupy(p, 1).Open()
 		ctx, cancel := context.WithTimeout(bg, time.Millisecond) // before a thread is added

@@ -2,6 +2,7 @@ package forkjoin_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"time"
 
@@ -31,6 +32,9 @@ func TestNewRefusesSettingsThatCannotWork(t *testing.T) {
 		"thread budget":    {Workers: 1 << 20},
 		"Pin":              {Threads: forkjoin.Threads{Pin: true, Unlocked: true}},
 	} {
+		if want == "thread budget" && runtime.GOARCH == "wasm" {
+			continue // nothing is locked
+		}
 		p, err := forkjoin.New(cfg)
 		assert.ErrorContains(t, err, want)
 		assert.Nil(t, p)

@@ -34,10 +34,6 @@ type threadFields struct {
 
 var threads goroutine.Registry[thread]
 
-// maxDepth is how many tasks may wait for one another on a stack before the next goes
-// to a stand-in. It keeps a stack well under Go's limit, at which the process dies.
-const maxDepth = 30_000
-
 // register records that the calling goroutine, which has the given id, is w.
 func (th *thread) register(w *Worker, id goroutine.ID, locked bool) {
 	th.id, th.worker, th.locked = id, w, locked
