@@ -239,7 +239,11 @@ func (w *Worker[J]) poll() (job *J, again bool) {
 			if sighted && second {
 				w.backoff = min(w.backoff+1, napAt)
 			}
-			if second, wait = sighted && !second, stealEvery; !second {
+			switch second, wait = sighted && !second, stealEvery; {
+			case second:
+			case w.backoff == 0:
+				wait = 1 // to look at workers that have no jobs costs them nothing
+			default:
 				wait <<= min(w.backoff, maxBackoff)
 			}
 			if s.free.Load() < 0 || w.backoff == napAt {

@@ -60,6 +60,7 @@ type Worker[J any] struct {
 	target    int // the jobs to keep ready, as Shortfall last saw it
 	takenBack int // jobs popped since a thief last took one
 	retired   bool
+	ripe      bool
 	fromBatch bool  // the last stolen job was from a short deque
 	trifles   uint8 // see maxTrifles
 	ticks     uint32
@@ -97,10 +98,19 @@ func (w *Worker[J]) Push(job *J) {
 // refresh comes before a job is published. If it is the only one, thieves have yet
 // to see it.
 func (w *Worker[J]) refresh() {
-	if w.seen.Load() && w.stock() == 0 {
+	switch seen := w.seen.Load(); {
+	case w.ripe:
+		if w.ripe = false; !seen {
+			w.seen.Store(true)
+		}
+	case seen && w.stock() == 0:
 		w.seen.Store(false)
 	}
 }
+
+// Ripen says that the next job is known to be worth stealing. A thief then takes it at first
+// sight, where it would wait a microsecond to see if the owner takes it back.
+func (w *Worker[J]) Ripen() { w.ripe = true }
 
 // published follows a job that thieves are to know of.
 func (w *Worker[J]) published() {

@@ -95,6 +95,8 @@ func (w *Worker) call(c Caller, n *Node, f *forecast) {
 	}()
 	if f.quiet {
 		w.sched.Hush()
+	} else if f.dear {
+		w.sched.Ripen()
 	}
 	w.begin(n)
 	n.state.Store(w.nextPlace())
@@ -109,6 +111,9 @@ func (w *Worker) callNested(n *Node) {
 		w.sched.Announce()
 	} else if w.sched.Hush() {
 		defer w.sched.Unhush()
+	}
+	if f.dear {
+		w.sched.Ripen()
 	}
 	w.beginNested()
 	n.state.Store(w.nextPlace())

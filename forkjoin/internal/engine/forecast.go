@@ -42,6 +42,7 @@ var costs [1 << 10]atomic.Uint64
 // A forecast is what is expected of one call.
 type forecast struct {
 	quiet  bool
+	dear   bool // neither, if the site is new
 	site   uint32
 	size   float32 // 0 if there is nothing to learn
 	cost   float32 // the site's, or 0 if that is unknown
@@ -72,6 +73,7 @@ func (w *Worker) forecast(r *Run) (f forecast) {
 	f.timed, f.start = true, w.group.sched.Now()
 	dense := float32(f.start-w.lastCall) < expected
 	f.quiet = f.cost > 0 && (expected < float32(worthSharing) || expected < float32(worthWaking) && !dense)
+	f.dear = f.cost > 0 && !f.quiet
 	return f
 }
 

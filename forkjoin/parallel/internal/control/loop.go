@@ -27,6 +27,8 @@ type loop struct {
 	hint    atomic.Pointer[Cursor] // where the last one found a victim, or nil
 	drained atomic.Bool            // one found nothing, so none will
 
+	spare atomic.Pointer[Cursor] // from the loop's last use, for the first to join
+
 	first Cursor
 	front front
 }
@@ -82,7 +84,12 @@ func (l *loop) run(t *forkjoin.Task) {
 func (l *loop) reset() {
 	c := &l.first
 	if !c.alone() {
-		c.link.Store(c)
+		m := c.link.Swap(c)
+		m.set(0, 0)
+		m.thefts.Store(0)
+		m.look, m.batch, m.dry = m, batch{}, false
+		m.link.Store(nil)
+		l.spare.Store(m)
 		c.thefts.Store(0)
 		l.hint.Store(nil)
 		l.drained.Store(false)
@@ -103,15 +110,18 @@ func (c *Cursor) serve(t *forkjoin.Task) {
 }
 
 // join is an invitation from the member that has c. A member that joins offers two
-// more, so that a wide pool fills in logarithmic time.
+// more, so that a wide pool fills in logarithmic time, or one if there are only two workers.
 func (c *Cursor) join(t *forkjoin.Task) {
 	l := c.loop
 	if t.Err() != nil || l.front.exhausted() && c.len() == 0 && (c.alone() || l.sweep() == nil) || !l.seats.Take() {
 		return
 	}
 	defer l.seats.Give()
-	m := new(Cursor)
-	m.init(l)
+	m := l.spare.Swap(nil)
+	if m == nil {
+		m = new(Cursor)
+		m.init(l)
+	}
 	for {
 		next := c.link.Load()
 		if m.link.Store(next); c.link.CompareAndSwap(next, m) {
@@ -121,5 +131,5 @@ func (c *Cursor) join(t *forkjoin.Task) {
 	if l.front.exhausted() {
 		m.rob(c)
 	}
-	forkjoin.Do(t, m.branches[:]...)
+	forkjoin.Do(t, m.branches[:1+min(max(l.width-1, 1), 2)]...)
 }
