@@ -24,8 +24,8 @@ const (
 )
 
 // A group's luck starts at 0. It rises to fullLuck when a sibling's waiter claims a fork, and falls
-// with each doze, to -fullLuck. This trades spares on deep layers against idle slots on a grid, and
-// was set by those benchmarks.
+// with each doze beside a task that is at work, to -fullLuck. This trades spares on deep layers
+// against idle slots on a grid, and was set by those benchmarks.
 const fullLuck = 4
 
 // wouldDoze reports whether a spare would most likely do no better than wr. In a deep graph
@@ -35,7 +35,7 @@ func (wr *waiter) wouldDoze() bool {
 	return luck > 0 || wr.edge != nil && (luck > -fullLuck || !wr.w.fruitful)
 }
 
-// lucky follows a claim by a sibling's waiter, and unlucky the start of a doze. Races only blur the count.
+// lucky follows a claim by a sibling's waiter, and unlucky such a doze. Races only blur the count.
 func (g *Group) lucky() {
 	if g.luck.Load() != fullLuck {
 		g.luck.Store(fullLuck)

@@ -147,7 +147,6 @@ func (w *Worker) sleep(from *sleep) {
 	switch g := w.group; {
 	case s.dozing:
 		w.sched.Announce()
-		g.unlucky()
 		g.dozing.Add(1)
 		defer g.dozing.Add(-1)
 		g.sched.Watch(tick / 2)

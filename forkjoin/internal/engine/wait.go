@@ -225,9 +225,13 @@ func (wr *waiter) rest(leaf *Node) {
 		s.needs = needs{root: leaf, nested: !timed, waiter: wr}
 		s.dozing = g.Spares && !g.bubbled && !wr.overdue.Load() && wr.wouldDoze()
 	}
-	if phase == pending || s.wants != nil && s.wants.saturated() || !w.help(s.needs, wr.pace(&s, g), func() bool {
+	p := wr.pace(&s, g)
+	if phase == pending || s.wants != nil && s.wants.saturated() || !w.help(s.needs, p, func() bool {
 		return leaf.phase() != phase || scope.Closed(wr.done)
 	}) {
+		if s.dozing && p == pollClose {
+			g.unlucky()
+		}
 		w.sleep(&s)
 	} else if s.needs.root != nil && wr.overdue.Load() {
 		wr.overdue.Store(false) // it has found work, so its slot is worth another doze
