@@ -24,15 +24,19 @@ const (
 )
 
 // A group's luck starts at 0. It rises to fullLuck when a sibling's waiter claims a fork, and falls
-// with each doze beside a task that is at work, to -fullLuck. This trades spares on deep layers
+// with each doze beside a task that is at work, to noLuck. This trades spares on deep layers
 // against idle slots on a grid, and was set by those benchmarks.
-const fullLuck = 4
+const (
+	fullLuck  = 64
+	freshLuck = fullLuck - 4
+	noLuck    = -4
+)
 
 // wouldDoze reports whether a spare would most likely do no better than wr. In a deep graph
 // that goes for a wait for a child too, since a sibling's waiter will have taken it.
 func (wr *waiter) wouldDoze() bool {
 	luck := wr.w.group.luck.Load()
-	return luck > 0 || wr.edge != nil && (luck > -fullLuck || !wr.w.fruitful)
+	return luck > freshLuck || wr.edge != nil && (luck > noLuck || !wr.w.fruitful)
 }
 
 // lucky follows a claim by a sibling's waiter, and unlucky such a doze. Races only blur the count.
@@ -43,7 +47,7 @@ func (g *Group) lucky() {
 }
 
 func (g *Group) unlucky() {
-	if g.luck.Load() > -fullLuck {
+	if g.luck.Load() > noLuck {
 		g.luck.Add(-1)
 	}
 }
