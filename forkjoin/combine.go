@@ -46,9 +46,9 @@ func All[T any](fs ...*Future[T]) *Future[[]T] {
 // A winner makes the others' errors count as observed, but not their panics. Its memory
 // is held as for [All].
 //
-// A wait for it runs none of fs itself, but sees that one is started if none has been. If
-// they all, in the end, wait for the waiter, some wait gets a [*DeadlockError] within
-// milliseconds.
+// A wait for it sees that one of fs is started if none has been, and runs one itself only
+// if no other goroutine may. If they all, in the end, wait for the waiter, some wait gets a
+// [*DeadlockError] within milliseconds.
 func Any[T any](fs ...*Future[T]) *Future[T] {
 	if len(fs) == 0 {
 		return failed[T](errors.New("forkjoin: Any of no futures"))
@@ -71,7 +71,7 @@ func Any[T any](fs ...*Future[T]) *Future[T] {
 // that error, and stops; so it does if ctx or a future is nil.
 //
 // Only an error that was yielded counts as observed. Each step is a wait as for
-// [Any]: it runs none of fs itself, and may yield -1 and a [*DeadlockError].
+// [Any], and may yield -1 and a [*DeadlockError].
 func Completed[T any](ctx context.Context, fs ...*Future[T]) iter.Seq2[int, error] {
 	fs = slices.Clone(fs)
 	return func(yield func(int, error) bool) {

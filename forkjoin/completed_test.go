@@ -126,3 +126,17 @@ func TestAnAbandonedCompletedLeavesNothingOnItsFutures(t *testing.T) {
 	assert.Less(t, testenv.LiveHeap()-before, int64(16*passes))
 	assert.False(t, testenv.Settled(never))
 }
+
+func TestAWaitThroughAnyRunsItsInputsIfNothingElseMay(t *testing.T) {
+	eachBubble(t, func(t *testing.T, p *forkjoin.Pool) {
+		var parents []*future
+		for range 2 {
+			parents = append(parents, forkjoin.Async(bg, p, func(w *task) (int, error) {
+				return forkjoin.Any(forkjoin.Fork(w, fails(errBoom)), forkjoin.Fork(w, returns(7))).Join(w)
+			}))
+		}
+		for _, f := range parents {
+			assertValue(t, 7, f)
+		}
+	}, 1, 2)
+}

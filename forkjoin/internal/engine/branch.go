@@ -56,25 +56,6 @@ func (f *Frame) promote(t *Task) {
 	}
 }
 
-// demote waits for the forks of the promoted branch t, and takes its node away.
-func (f *Frame) demote(t *Task) {
-	n, w := t.node, t.w
-	t.drain()
-	t.node, w.current = nil, n.parent.Load()
-	w.tidy(n)
-	w.thread.setLabels(f.labels)
-}
-
-// share publishes the oldest private frames, as many as thieves want. The
-// oldest stand for the most work, so few steals are needed.
-func (w *Worker) share() {
-	for n := w.sched.Shortfall(); n > 0 && w.publish(); n-- {
-	}
-	if w.group.helpers.Load() > 0 {
-		w.callHelper()
-	}
-}
-
 func (w *Worker) publishAll() {
 	for w.publish() {
 	}
@@ -107,24 +88,6 @@ func (w *Worker) reserveFrames(r *Run) {
 	if checked && w.framesOf != r.id {
 		w.frames, w.freeFrames, w.framesOf = noFrame, 0, r.id
 	}
-}
-
-// bind extends t's chain by a frame.
-func (w *Worker) bind(t *Task) *Frame {
-	w.reserveFrames(t.run)
-	f := w.frames
-	if f == noFrame {
-		f = newFrame()
-	} else {
-		w.frames = f.tasks[0].next
-		w.freeFrames--
-	}
-	for i := range f.tasks {
-		f.tasks[i] = Task{next: noFrame, watch: t.watch, w: w, run: t.run, frame: f}
-	}
-	f.setSlow(t.run.observed())
-	f.prev = t.link(f)
-	return f
 }
 
 // link makes f follow t and its twin, and returns the first of the two.

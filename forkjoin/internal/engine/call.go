@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/goroutine"
 )
 
@@ -148,4 +149,25 @@ func Inside(g *Group) bool {
 		}
 	}
 	return false
+}
+
+// CallObserver returns the observer for a run that t, which may be nil, starts and
+// waits for, or nil.
+func (t *Task) CallObserver(pc uintptr) Observer {
+	if t == nil || t.run == nil || !t.run.observed() {
+		return nil
+	}
+	return t.self().Observer().Call(pc)
+}
+
+// ForkObserver returns the observer for a detached run or a stage, if an observed
+// task is starting it with its own context, or else nil.
+func ForkObserver(ctx context.Context, pc uintptr) Observer {
+	if s := scope.Of(ctx); s == nil || !s.Values().Observed {
+		return nil
+	}
+	if t := Current(); t != nil && t.run != nil && t.run.observed() {
+		return t.self().Observer().Fork(pc)
+	}
+	return nil
 }

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/magpie/magpie/forkjoin/internal/outcome"
 )
@@ -109,22 +107,6 @@ func (c *combination) Notify(input *Node) *Node {
 	return n
 }
 
-// turns numbers the settling of the nodes that a disconnected Any must put in order.
-var turns atomic.Uint64
-
-// keepTurn has announce record when n settles.
-func (n *Node) keepTurn() {
-	if n.Settled() {
-		return
-	}
-	x := n.extra()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if !n.Settled() {
-		x.turn = math.MaxUint64
-	}
-}
-
 // earliest returns the one of nodes that is known to have succeeded first, or nil.
 func earliest(nodes []*Node) (first *Node) {
 	var least uint64
@@ -143,109 +125,4 @@ func earliest(nodes []*Node) (first *Node) {
 		}
 	}
 	return first
-}
-
-// combination returns the job of n if that is a combination that has not settled, or nil.
-func (n *Node) combination() *combination {
-	if !n.is(event) || n.Settled() {
-		return nil
-	}
-	c, _ := n.job.(*combination)
-	return c
-}
-
-// A holder is a subscriber that only keeps a combination connected.
-type holder struct{}
-
-func (holder) Notify(*Node) *Node { return nil }
-
-// Holding calls wait, which waits for n. A combination is sure to settle only then,
-// after Hold, or while a node follows it.
-func (n *Node) Holding(wait func() error) error {
-	if n.combination() != nil {
-		if sub := (&subscription{Value: holder{}}); n.subscribe(sub) {
-			defer n.unsubscribe(sub)
-			n.connect()
-		}
-	}
-	return wait()
-}
-
-// Hold is Holding for a wait whose end nobody will tell of.
-func (n *Node) Hold() {
-	if c := n.combination(); c != nil {
-		c.mu.Lock()
-		c.held = true
-		c.mu.Unlock()
-		n.connect()
-	}
-}
-
-// connect follows a new subscription to n. If n is a disconnected combination, it
-// catches up with its inputs, as do those of them that are too.
-func (n *Node) connect() {
-	for todo := []*Node{n}; len(todo) > 0; {
-		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
-		c := n.combination()
-		if c == nil {
-			continue
-		}
-		var inputs []Input
-		var missed []*Node
-		c.mu.Lock()
-		if c.disconnected && c.wanted() {
-			c.disconnected, inputs = false, n.inputs()
-		}
-		for i := range inputs {
-			if in := inputs[i].Node; in.Settled() || !in.subscribe(&inputs[i].sub) {
-				missed = append(missed, in)
-			} else if in.is(event) {
-				todo = append(todo, in)
-			}
-		}
-		c.mu.Unlock()
-		for _, in := range missed {
-			if next := in.notify(c); next != nil {
-				next.Settle()
-			}
-		}
-		if n.Settled() {
-			unfollow(inputs) // announce may have been too early for some
-		}
-	}
-}
-
-// disconnect follows the end of a subscription to n. If n is a combination that nobody
-// now waits for, it leaves its inputs, as do those of them that only it waited for.
-func (n *Node) disconnect() {
-	for todo := []*Node{n}; len(todo) > 0; {
-		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
-		c := n.combination()
-		if c == nil {
-			continue
-		}
-		var inputs []Input
-		c.mu.Lock()
-		if !c.disconnected && !c.wanted() {
-			c.disconnected, c.lapsed, inputs = true, true, n.inputs()
-		}
-		for i := range inputs {
-			in := inputs[i].Node
-			if n.is(opaque) {
-				in.keepTurn()
-			}
-			if in.remove(&inputs[i].sub); in.is(event) {
-				todo = append(todo, in)
-			}
-		}
-		c.mu.Unlock()
-	}
-}
-
-// wanted reports whether anything waits for c. c.mu is held.
-func (c *combination) wanted() bool {
-	x := c.node.extra()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return c.held || x.subscribers.Front() != nil
 }

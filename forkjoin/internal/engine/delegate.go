@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"sync/atomic"
-
-	"github.com/magpie/magpie/forkjoin/internal/check"
 )
 
 // The tasks of a checking pool have no worker, and the engine hands what they ask
@@ -95,32 +93,6 @@ func (p *Proxy) NewTask(d Delegate) *Task {
 
 // Group returns the group that the checking pool's tasks belong to.
 func (p *Proxy) Group() *Group { return &p.group }
-
-// A Waiter is a goroutine of a checking pool: the test's, or a task's. It is the Local
-// of that goroutine's piece.
-type Waiter interface {
-	Await(ctx context.Context, n *Node) error
-
-	// Pool returns the value that a context has for the pool.
-	Pool() any
-}
-
-// CurrentWaiter returns the caller's Waiter. That is nil if the caller has none, or has
-// lent its goroutine to an ordinary pool's task. Outside a check it is one load.
-func CurrentWaiter() Waiter {
-	if !check.Active() {
-		return nil
-	}
-	return findWaiter()
-}
-
-func findWaiter() Waiter {
-	if p := check.Current(); p != nil && Current() == nil {
-		w, _ := p.Local.(Waiter)
-		return w
-	}
-	return nil
-}
 
 // FollowCollector returns a function that reports whether the garbage collector may have
 // parked a goroutine since its last call. It is for one goroutine at a time.

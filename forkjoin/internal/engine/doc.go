@@ -6,11 +6,19 @@
 // The frames of Split stay private to their worker, and cost no atomic operation,
 // until thieves ask for more.
 //
-// Two rules keep waits from hanging. A waiter runs the node that it waits for
-// if nobody has started it, so it sleeps only on what is already under way.
-// And it runs nothing else but that node's descendants, so a task buried on a
-// stack is always waiting for the one above it. What is left are true cycles,
-// which the wait graph reports.
+// Two rules keep waits from hanging. A waiter sees that the node that it waits for
+// starts, on its own stack or on a stand-in. And it runs nothing but what that node
+// needs, so a task buried on a stack is always waiting for the one above it. What is
+// left are true cycles, which the wait graph reports.
+//
+// Calls between the files run one way, and a test keeps it so. The main ones, roughly
+// from the bottom up, are:
+//
+//   - records: node, worker, thread, group, run, frame, task
+//   - results: settle, follow, combination, unread, graph
+//   - running: push, sleep, help, exec, serve, split
+//   - goroutines: standin, request, rescue, knot, monitor
+//   - entry points: wait, fork, call, stop
 //
 // The engine does not know what kinds of job there are. A new kind is a [Job],
 // with an [Owner] if it waits in a queue.

@@ -75,12 +75,6 @@ func (w *Worker) exec(n, below *Node) {
 	t.leave(err, &m)
 }
 
-// nextPlace returns the state of the node that w runs next, on top of any that it is running.
-func (w *Worker) nextPlace() uint32 { return placeOf(w.sched.Index(), w.thread.depth+1) }
-
-// claim is [Node.Claim] for a node that w is to run next.
-func (w *Worker) claim(n *Node) bool { return n.state.CompareAndSwap(ready, w.nextPlace()) }
-
 // taskFor returns the Task for n, which is about to run on w. Forks that run one
 // after another at the same depth share one, but only within a run, so that a Task
 // that is kept too long cannot fail another.
@@ -188,4 +182,83 @@ func (n *Node) finish(err error) {
 	default:
 		n.job.(OwnedJob).Finish(err)
 	}
+}
+
+// drain waits for the forks of t, whose node is the worker's current one. It may
+// be interrupted by runtime.Goexit and called again.
+func (t *Task) drain() {
+	w, n := t.w, t.node
+	if o := n.Observer(); o != nil {
+		if t.forks != nil { // or a leaf would read the clock twice for nothing
+			o.Pause()
+			defer o.Resume()
+		}
+		defer o.Sync()
+	}
+	// Run the unstarted ones first, newest first, while thieves take the oldest.
+	for p := &t.forks; *p != nil; {
+		if fork := *p; w.claim(fork) {
+			w.trim()
+			w.exec(fork, n)
+		}
+		if (*p).Settled() {
+			t.drop(p)
+		} else {
+			p = &(*p).sibling
+		}
+	}
+	for t.forks != nil {
+		w.join(t.forks, n)
+		t.drop(&t.forks)
+	}
+	w.trim()
+}
+
+// join waits for n, which is claimed and is a fork or branch of the current
+// node, running descendants of root meanwhile. That edge has been in the wait
+// graph, in effect, since the fork, so this wait cannot close a cycle.
+func (w *Worker) join(n, root *Node) {
+	helpable := needs{root: root, nested: true, leaf: n}
+	for !n.Settled() {
+		p := pollLong
+		if w.group.sched.Crowded() {
+			p = pollBrief
+		}
+		if w.help(helpable, p, n.Settled) {
+			continue
+		}
+		if w.bell(); n.subscribe(&w.sub) {
+			w.sleep(&sleep{leaf: n, needs: helpable})
+			n.unsubscribe(&w.sub)
+		}
+	}
+}
+
+// help polls until over is true or it has run one task of s, and reports
+// false if it is time to sleep instead.
+func (w *Worker) help(s needs, p pace, over func() bool) bool {
+	var job *Node
+	round := 0
+	look := func() bool {
+		if over() {
+			return true
+		}
+		if round++; s.root != nil && round%helpEvery == 1 {
+			job = w.claimNeeded(s)
+		}
+		return job != nil
+	}
+	if !look() && !w.poll(s, p, look) {
+		return false
+	}
+	if job != nil {
+		if o := job.Observer(); o != nil {
+			o.Stolen()
+		}
+		defer w.showStolen(w.shown.stolen.Load())
+		w.showStolen(job)
+		job.helped = true
+		w.exec(job, w.current)
+	}
+	return true
 }

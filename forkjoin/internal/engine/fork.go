@@ -53,28 +53,6 @@ func (w *Worker) newNode() (n *Node) {
 	return n
 }
 
-// prune drops the settled nodes from t's forks.
-func (t *Task) prune() {
-	t.room = 0
-	for p := &t.forks; *p != nil; {
-		if (*p).Settled() {
-			t.drop(p)
-		} else {
-			p = &(*p).sibling
-			t.room--
-		}
-	}
-}
-
-// drop unlinks the settled fork at p, which points into t's forks.
-func (t *Task) drop(p **Node) {
-	fork := *p
-	*p, fork.sibling = fork.sibling, nil
-	if t.run.observed() {
-		t.node.Observer().Gather(fork.Observer())
-	}
-}
-
 // Wait waits for the forks that t has made so far.
 func (t *Task) Wait() {
 	if t.Checking() {
@@ -85,36 +63,6 @@ func (t *Task) Wait() {
 	if t.node != nil {
 		t.drain()
 	}
-}
-
-// drain waits for the forks of t, whose node is the worker's current one. It may
-// be interrupted by runtime.Goexit and called again.
-func (t *Task) drain() {
-	w, n := t.w, t.node
-	if o := n.Observer(); o != nil {
-		if t.forks != nil { // or a leaf would read the clock twice for nothing
-			o.Pause()
-			defer o.Resume()
-		}
-		defer o.Sync()
-	}
-	// Run the unstarted ones first, newest first, while thieves take the oldest.
-	for p := &t.forks; *p != nil; {
-		if fork := *p; w.claim(fork) {
-			w.trim()
-			w.exec(fork, n)
-		}
-		if (*p).Settled() {
-			t.drop(p)
-		} else {
-			p = &(*p).sibling
-		}
-	}
-	for t.forks != nil {
-		w.join(t.forks, n)
-		t.drop(&t.forks)
-	}
-	w.trim()
 }
 
 // Join waits until n settles or t's run is cancelled.

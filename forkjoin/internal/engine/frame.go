@@ -64,35 +64,6 @@ func (t *Task) Frame() *Frame {
 	return t.next
 }
 
-// Fit returns the frame for t's next split, holding Branches of type P.
-func Fit[B any, P interface {
-	*B
-	Branches
-}](t *Task) (*Frame, P) {
-	f := t.Frame()
-	if !f.Free() {
-		panic(errWrongTask)
-	}
-	if f == noFrame {
-		f = t.w.bind(t)
-	}
-	if b, ok := f.branches.(P); ok {
-		return f, b
-	}
-	for i, other := range f.others {
-		if b, ok := other.(P); ok {
-			f.branches, f.others[i] = other, f.branches
-			return f, b
-		}
-	}
-	if f.branches != nil {
-		f.others = append(f.others, f.branches)
-	}
-	b := P(new(B))
-	f.branches = b
-	return f, b
-}
-
 // Branches returns the frame's typed part, as its last split left it.
 func (f *Frame) Branches() Branches { return f.branches }
 
@@ -104,20 +75,6 @@ func (f *Frame) Free() bool { return f.state == free }
 func (f *Frame) Guard() func() {
 	f.state = first
 	return f.guard
-}
-
-func newFrame() *Frame {
-	f := new(Frame)
-	f.guard = func() {
-		if f.state != free {
-			if rethrown() {
-				f.abort(f.passing)
-			} else {
-				f.convert(recover())
-			}
-		}
-	}
-	return f
 }
 
 // Disturbed reports whether the split must leave the fast path.
@@ -170,120 +127,4 @@ func (f *Frame) release() {
 	if checked {
 		f.prev.running().activate()
 	}
-}
-
-// Start follows Guard in a split that may be Disturbed.
-func (f *Frame) Start() { f.share(&f.tasks[0]) }
-
-// Offer follows Guard in a split whose second branch can be stolen from the start.
-func (f *Frame) Offer() {
-	t := &f.tasks[0]
-	w, n := t.w, f.nodes[1]
-	if f.slow || w.cursor != f.prev || n == nil || n.parent.Load() != w.current {
-		if f.slow {
-			f.Start()
-		}
-		w.publishAll()
-	} else {
-		// This is publish, for a frame that was last offered by the same task.
-		f.slow, f.published, f.labels, w.cursor = true, true, w.thread.labels, t
-		w.sched.Offer(n)
-	}
-	w.published()
-}
-
-// Retract follows the first branch of an offered split. If it reports true, the
-// second branch and then End must follow, and otherwise only End.
-func (f *Frame) Retract() bool {
-	if f.settleFirst() {
-		return false
-	}
-	if t := &f.tasks[1]; t.run.observed() {
-		f.promote(t)
-	}
-	return true
-}
-
-// Continue follows the first branch of a split that may be Disturbed. It reports
-// whether the caller is to run the second. If not, a thief has done so and left
-// its result in Branches, and the split has ended.
-func (f *Frame) Continue() bool {
-	if f.settleFirst() {
-		f.End()
-		return false
-	}
-	f.share(&f.tasks[1])
-	return true
-}
-
-// share gives thieves what they want, before the branch t starts.
-func (f *Frame) share(t *Task) {
-	if t.run.observed() {
-		if t == &f.tasks[0] {
-			t.w.current.Observer().Pause()
-		}
-		f.promote(t)
-	}
-	if t.w.sched.Wanted() {
-		t.w.share()
-	}
-}
-
-// settleFirst waits for the first branch's forks, then for the second branch
-// if it was stolen, and reports whether it was. It may be interrupted by
-// runtime.Goexit and called again.
-func (f *Frame) settleFirst() (stolen bool) {
-	w := f.tasks[0].w
-	if f.tasks[0].node != nil {
-		f.demote(&f.tasks[0])
-	}
-	f.state = second
-	if f.published {
-		f.published = false
-		f.stolen = !w.sched.Retract()
-	}
-	if f.stolen {
-		w.thefts++
-		w.unbind(&f.tasks[0]) // for the tasks that will run meanwhile
-		w.join(f.nodes[1], f.nodes[1])
-	}
-	return f.stolen
-}
-
-// End ends a split that left the fast path, and panics if a thief's branch did.
-func (f *Frame) End() {
-	if p := f.end(); p != nil {
-		f.pass(p)
-		rethrow(p)
-	}
-}
-
-func (f *Frame) end() (thrown *PanicError) {
-	t := &f.tasks[1]
-	if t.node != nil {
-		f.demote(t)
-	}
-	if f.stolen {
-		n := f.nodes[1]
-		thrown, _ = n.Err().(*PanicError)
-		f.stolen = false
-		n.SetErr(nil)
-		n.helped = false
-		n.state.Store(claimed)
-	}
-	if f.slow {
-		t.w.cursor = f.prev
-		f.setSlow(t.run.observed())
-	}
-	if t.run.observed() {
-		s := t.w.current.Observer()
-		for _, n := range f.nodes {
-			x := n.extra()
-			s.Merge(x.observer)
-			x.observer = nil
-		}
-		s.Resume()
-	}
-	f.release()
-	return thrown
 }

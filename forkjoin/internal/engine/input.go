@@ -2,8 +2,8 @@ package engine
 
 import "sync/atomic"
 
-// A wait for Any or Completed runs no input itself, since another may settle first. It
-// looks for one to give a stand-in.
+// A wait for Any or Completed runs no input itself, since another may settle first,
+// unless nothing else could. It looks for one to give a stand-in.
 
 // maxLooks limits the nodes that a waiter looks through each time, so that a range over
 // Completed takes linear time.
@@ -54,4 +54,36 @@ func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete boo
 		}
 	}
 	return nil, true
+}
+
+// An Input is a node that another follows.
+type Input struct {
+	Node *Node
+	sub  subscription
+}
+
+// inputs returns the nodes that n follows.
+func (n *Node) inputs() []Input {
+	x := n.x.Load()
+	if x == nil {
+		return nil
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.inputs
+}
+
+// borrowsInputs reports whether n is a promise, and so follows none of its inputs itself:
+// see [Completions.Next].
+func (n *Node) borrowsInputs() bool {
+	_, ok := n.job.(promise)
+	return ok
+}
+
+// needs returns the inputs that must all settle before n can.
+func (n *Node) needs() []Input {
+	if n.is(opaque) {
+		return nil
+	}
+	return n.inputs()
 }

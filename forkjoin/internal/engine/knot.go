@@ -13,28 +13,6 @@ import (
 // A knot forms as its last task falls asleep, or as an executor loses a worker. While
 // some sleep could be part of one, the monitor searches from each that lasts a tick.
 
-// mayKnot reports whether s is for Any, or for a task that is queued in an executor.
-func (s *sleep) mayKnot() bool {
-	switch n := s.leaf; {
-	case s.waiter == nil:
-		return false
-	case n.is(opaque):
-		return len(n.inputs()) > 0
-	default:
-		g := n.group()
-		return g != nil && g.executor && n.phase() != claimed
-	}
-}
-
-// suspect has the monitor search from s. The graph's lock is held.
-func (s *sleep) suspect() {
-	if g := s.w.group; !s.unexamined.Linked() {
-		s.unexamined.Value, s.seen = s, false
-		g.unexamined.PushFront(&s.unexamined)
-		g.sched.Watch(tick / 2)
-	}
-}
-
 // examine searches from the sleeps in g that have lasted since the last tick, the latest
 // first. It reports whether others are left for the next.
 func (g *Group) examine() (more bool) {

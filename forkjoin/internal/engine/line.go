@@ -60,17 +60,6 @@ func (g *Group) oldest(l *line) *Node {
 	return l.victim.peek(func(*Node) bool { return true })
 }
 
-// peek returns the job that a thief of w would take, given what it accepts, or nil.
-func (w *Worker) peek(accept func(*Node) bool) (first *Node) {
-	w.sched.Rob(func(n *Node) bool {
-		if first == nil && accept(n) {
-			first = n
-		}
-		return false
-	})
-	return first
-}
-
 // rescueFrom gives a stand-in to the oldest job in l that may have one, and reports
 // whether it did.
 func (g *Group) rescueFrom(l *line, h hiring) bool {

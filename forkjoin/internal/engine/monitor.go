@@ -3,7 +3,6 @@ package engine
 import (
 	"time"
 
-	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -35,18 +34,6 @@ func (g *Group) Tick() (next time.Duration) {
 	return next
 }
 
-// backOff returns the time until the next look at jobs that have been waiting, with no
-// change, for the given time.
-func (g *Group) backOff(still time.Duration) time.Duration {
-	switch {
-	case !g.bubbled:
-		return min(max(still/2, tick), longestTick)
-	case still > bubble.MaxQuiet:
-		return scheduler.Never
-	}
-	return max(still, tick)
-}
-
 // serveRequests sees to the waiters that were refused a stand-in, or left their task to a
 // worker that has not come.
 func (g *Group) serveRequests() {
@@ -65,7 +52,7 @@ func (g *Group) serveRequests() {
 				wr.bell.ring()
 			}
 		case g.executor || n.phase() != ready:
-		case wr.w != nil && wr.w.group == g && n == wr.path[len(wr.path)-1].node:
+		case wr.w != nil && wr.w.group == g && n == wr.path[len(wr.path)-1].node, wr.alone(g, 0):
 			wr.overdue.Store(true)
 			wr.bell.ring()
 		default:
@@ -76,26 +63,6 @@ func (g *Group) serveRequests() {
 	for _, r := range due {
 		r.waiter.admit(g, r.wanted)
 	}
-}
-
-// waitingCaller returns the root of a queued run whose caller waits for it, or nil.
-func (g *Group) waitingCaller() *Node {
-	graph.mu.Lock()
-	defer graph.mu.Unlock()
-	for wr := range g.requests.All() {
-		if wr.caller && wr.wanted != nil && wr.wanted.phase() == ready {
-			return wr.wanted
-		}
-	}
-	return nil
-}
-
-// waitingJobs reports whether the pool g has jobs that a worker could take.
-func (g *Group) waitingJobs() bool {
-	for range g.sched.Victims() {
-		return true
-	}
-	return g.manager.Pending()
 }
 
 // endDozes makes the waiters that have dozed since the last tick give up their slots. It

@@ -22,39 +22,6 @@ func rethrown() bool {
 	return fn != nil && fn.Entry() == PC(rethrow)
 }
 
-// convert ends a split whose branch on this goroutine panicked, or called
-// runtime.Goexit if recovered is nil.
-func (f *Frame) convert(recovered any) {
-	t := &f.tasks[0]
-	p := t.w.thread.panicError(recovered)
-	if recovered == nil {
-		t.run.Fail(p) // nothing can recover, so do not leave the others running
-		f.abort(nil)
-		return
-	}
-	f.abort(p)
-	rethrow(p)
-}
-
-// abort ends a split that is being unwound by p, or by runtime.Goexit if that is
-// nil. It returns once no branch is running.
-func (f *Frame) abort(p *PanicError) {
-	r := f.tasks[0].run
-	defer func() {
-		if !f.Free() { // a task that ran during the wait called Goexit, which ends p
-			if p != nil {
-				r.Fail(p)
-			}
-			f.convert(nil)
-		}
-	}()
-	f.settleFirst()
-	if other := f.end(); other != nil && other != p {
-		r.logPanics(other) // only one can leave the split
-	}
-	f.pass(p)
-}
-
 // pass tells the split around f, if any, which panic is on its way there.
 func (f *Frame) pass(p *PanicError) {
 	if outer := f.prev.frame; outer != nil {

@@ -45,43 +45,9 @@ func (g *Group) standInAsWorker(n *Node) error {
 	return err
 }
 
-// sleeps reports whether all but the given number of the workers and stand-ins of the
-// executor g sleep, and none of those is about to wake. The graph's lock is held.
-func (g *Group) sleeps(but int) bool {
-	awake := g.manager.Size() - g.nAsleep
-	for _, n := range g.standIns {
-		if !n.Settled() {
-			awake++
-		}
-	}
-	if awake > but {
-		return false
-	}
-	for s := range g.asleep.All() {
-		if s.stirring() {
-			return false
-		}
-	}
-	return true
-}
-
 // saturated reports whether every worker of the executor g has a task. It is false for
 // a pool.
 func (g *Group) saturated() bool { return g.executor && !g.sched.Searching() }
-
-// passTurn wakes a waiter that wants a stand-in of the executor g, if it could now
-// have one. The graph's lock is held.
-func (g *Group) passTurn() {
-	if g.requests.Front() == nil || !g.sleeps(0) {
-		return
-	}
-	for wr := range g.requests.All() {
-		if wr.wanted != nil {
-			wr.bell.ring()
-			return
-		}
-	}
-}
 
 // Recheck follows the loss of a worker or a stand-in of the executor g, or the queuing
 // of a task that may have been waited for already. The caller must not hold the

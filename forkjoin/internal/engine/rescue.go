@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/internal/bubble"
 	"github.com/magpie/magpie/internal/osthread"
 	"github.com/magpie/magpie/scheduler"
 )
@@ -226,4 +227,36 @@ func (g *Group) OverBudget() bool {
 // sleeps in a wait that may depend on them. It is for the Manager's Tick.
 func (g *Group) Stalled() bool {
 	return g.opaque.Load() > 0 && (!g.Spares || g.rescuer.refusal != nil) && g.waitingJobs() && g.sched.Stats().Active == 0
+}
+
+// backOff returns the time until the next look at jobs that have been waiting, with no
+// change, for the given time.
+func (g *Group) backOff(still time.Duration) time.Duration {
+	switch {
+	case !g.bubbled:
+		return min(max(still/2, tick), longestTick)
+	case still > bubble.MaxQuiet:
+		return scheduler.Never
+	}
+	return max(still, tick)
+}
+
+// waitingCaller returns the root of a queued run whose caller waits for it, or nil.
+func (g *Group) waitingCaller() *Node {
+	graph.mu.Lock()
+	defer graph.mu.Unlock()
+	for wr := range g.requests.All() {
+		if wr.caller && wr.wanted != nil && wr.wanted.phase() == ready {
+			return wr.wanted
+		}
+	}
+	return nil
+}
+
+// waitingJobs reports whether the pool g has jobs that a worker could take.
+func (g *Group) waitingJobs() bool {
+	for range g.sched.Victims() {
+		return true
+	}
+	return g.manager.Pending()
 }

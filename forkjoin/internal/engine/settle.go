@@ -16,12 +16,6 @@ type Subscriber interface {
 
 type subscription = list.Link[Subscriber]
 
-// An Input is a node that another follows.
-type Input struct {
-	Node *Node
-	sub  subscription
-}
-
 // Settle publishes the result of a claimed node, and of those that follow
 // from it at once.
 func (n *Node) Settle() {
@@ -114,34 +108,6 @@ func (n *Node) notify(sub Subscriber) *Node {
 	return next
 }
 
-// subscribe adds sub to n's subscribers, unless n has settled.
-func (n *Node) subscribe(sub *subscription) bool {
-	n.watchContext()
-	x := n.extra()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if n.Settled() {
-		return false
-	}
-	x.subscribers.PushBack(sub)
-	return true
-}
-
-// unsubscribe undoes subscribe.
-func (n *Node) unsubscribe(sub *subscription) {
-	if n.remove(sub); n.is(event) {
-		n.disconnect()
-	}
-}
-
-func (n *Node) remove(sub *subscription) {
-	if x := n.x.Load(); x != nil {
-		x.mu.Lock()
-		x.subscribers.Remove(sub)
-		x.mu.Unlock()
-	}
-}
-
 // Poke wakes the tasks that wait for n, because it has become ready.
 func (n *Node) Poke() {
 	x := n.extra()
@@ -154,113 +120,15 @@ func (n *Node) Poke() {
 	}
 }
 
-// Follow makes n, which is new, depend on the nodes of inputs, which it keeps.
-// sub is told as each of them settles, until n does. If n then fails, to
-// observe its error is to observe theirs.
-func (n *Node) Follow(sub Subscriber, inputs []Input) {
-	for i := range inputs {
-		inputs[i].sub.Value = sub
-	}
-	x := n.extra()
-	x.mu.Lock()
-	if !n.Settled() {
-		x.inputs = inputs
-	}
-	x.mu.Unlock()
-	for i := range inputs {
-		in := inputs[i].Node
-		if !in.Settled() || in.Err() != nil {
-			in.extra().passed.Store(true)
-		}
-		if !in.Settled() && in.subscribe(&inputs[i].sub) {
-			in.connect()
-		} else if next := in.notify(sub); next != nil {
-			next.Settle()
-		}
-	}
-	if n.Settled() {
-		unfollow(inputs) // announce may have been too early for some
-	}
-}
+// Cancel keeps n from starting, and reports whether this call did.
+func (n *Node) Cancel() bool { return n.withdraw(context.Canceled) }
 
-func unfollow(inputs []Input) {
-	for i := range inputs {
-		inputs[i].Node.unsubscribe(&inputs[i].sub)
+// withdraw fails the task n with err if it has not started.
+func (n *Node) withdraw(err error) bool {
+	if n.is(forked) && n.Seize(err) {
+		n.Settle()
+		return true
 	}
-}
-
-// inputs returns the nodes that n follows.
-func (n *Node) inputs() []Input {
-	x := n.x.Load()
-	if x == nil {
-		return nil
-	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.inputs
-}
-
-// borrowsInputs reports whether n is a promise, and so follows none of its inputs itself:
-// see [Completions.Next].
-func (n *Node) borrowsInputs() bool {
-	_, ok := n.job.(promise)
-	return ok
-}
-
-// needs returns the inputs that must all settle before n can.
-func (n *Node) needs() []Input {
-	if n.is(opaque) {
-		return nil
-	}
-	return n.inputs()
-}
-
-// alreadyDone serves every node that settled before anyone asked.
-var alreadyDone = func() chan struct{} {
-	c := make(chan struct{})
-	close(c)
-	return c
-}()
-
-// Done returns a channel that is closed when n settles.
-func (n *Node) Done() <-chan struct{} {
-	if n.Settled() && n.x.Load() == nil {
-		return alreadyDone
-	}
-	n.watchContext()
-	x := n.extra()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if n.Settled() {
-		return alreadyDone
-	}
-	if x.done == nil {
-		x.done = make(chan struct{})
-	}
-	return x.done
-}
-
-// A Watchable is an Owner that hears of the end of its task's context only once it
-// is asked to.
-type Watchable interface{ Watch() }
-
-// watchContext withdraws an unstarted task as soon as its context ends, so that its
-// waiters need not wait for a worker to come and skip it. Only tasks that someone
-// is waiting for pay for this.
-func (n *Node) watchContext() {
-	if n.traits == owned && n.state.Load() == ready {
-		if o, ok := n.job.(Watchable); ok {
-			o.Watch()
-		}
-	}
-	if !n.is(forked) || n.state.Load() != ready {
-		return
-	}
-	x := n.extra()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.unwatch == nil && !n.Settled() {
-		r := n.run
-		x.unwatch = context.AfterFunc(r.Scope(), func() { n.withdraw(r.cause()) })
-	}
+	o := n.owner()
+	return o != nil && o.Withdraw(err)
 }

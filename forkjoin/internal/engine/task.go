@@ -4,7 +4,6 @@ import (
 	"context"
 	"runtime/trace"
 
-	"github.com/magpie/magpie/internal/goroutine"
 	"github.com/magpie/magpie/scheduler"
 )
 
@@ -135,31 +134,37 @@ func (t *Task) own() {
 	}
 }
 
-// check panics, under the race detector, unless t belongs to the function now
-// running on the calling goroutine.
-func (t *Task) check() {
-	if checked && !t.runs() && !t.Checking() {
-		panic(errWrongTask)
+// Current returns the calling goroutine's running task, or nil.
+func Current() *Task { return currentThread().task() }
+
+// task returns the running task of th, the caller's thread, having published
+// its frames. It returns nil if th is nil or is running a hook.
+func (th *thread) task() *Task {
+	if th == nil || th.worker.current == nil {
+		return nil
+	}
+	th.worker.publishAll()
+	return th.worker.cursor.running()
+}
+
+// prune drops the settled nodes from t's forks.
+func (t *Task) prune() {
+	t.room = 0
+	for p := &t.forks; *p != nil; {
+		if (*p).Settled() {
+			t.drop(p)
+		} else {
+			p = &(*p).sibling
+			t.room--
+		}
 	}
 }
 
-// runs reports whether t is the running task of the caller's thread.
-func (t *Task) runs() bool {
-	th := t.w.active.Load()
-	return th != nil && th.top.Load() == t && th.id == goroutine.Self()
-}
-
-// activate records, for check, that t's function is the one running.
-func (t *Task) activate() {
-	if checked {
-		t.w.thread.top.Store(t)
+// drop unlinks the settled fork at p, which points into t's forks.
+func (t *Task) drop(p **Node) {
+	fork := *p
+	*p, fork.sibling = fork.sibling, nil
+	if t.run.observed() {
+		t.node.Observer().Gather(fork.Observer())
 	}
-}
-
-// running returns t or its twin, whichever is running.
-func (t *Task) running() *Task {
-	if f := t.frame; f != nil && f.state == second {
-		return &f.tasks[1]
-	}
-	return t
 }

@@ -53,25 +53,12 @@ func (th *thread) unregister() {
 
 func currentThread() *thread { return threads.Find(goroutine.Self()) }
 
-// Current returns the calling goroutine's running task, or nil.
-func Current() *Task { return currentThread().task() }
-
 // CurrentPool returns the pool that the caller works for, as it was given to Open, or nil.
 func CurrentPool() any {
 	if th := currentThread(); th != nil {
 		return th.worker.group.values.Pool
 	}
 	return nil
-}
-
-// task returns the running task of th, the caller's thread, having published
-// its frames. It returns nil if th is nil or is running a hook.
-func (th *thread) task() *Task {
-	if th == nil || th.worker.current == nil {
-		return nil
-	}
-	th.worker.publishAll()
-	return th.worker.cursor.running()
 }
 
 // serves reports whether th works for the executor of o, which lets waiters run its task.

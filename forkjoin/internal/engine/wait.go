@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/magpie/magpie/forkjoin/internal/check"
 	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/internal/list"
 	"github.com/magpie/magpie/internal/spin"
@@ -55,7 +56,7 @@ type waiter struct {
 	// Guarded by the graph's lock.
 	edge    *edge              // to the awaited node; nil if that is a child
 	request list.Link[*waiter] // in the requests of wanted's group, while asleep
-	wanted  *Node              // see standin.go
+	wanted  *Node              // see request.go
 
 	overdue  atomic.Bool             // set by the monitor: the first, cheap way to wait has had its time
 	deadlock atomic.Pointer[refusal] // set under the graph's lock
@@ -238,39 +239,28 @@ func (wr *waiter) rest(leaf *Node) {
 	}
 }
 
-// tryRun runs n on this goroutine if it is a task that has not started and
-// that a wait with ctx may run. It reports whether it did.
-func (w *Worker) tryRun(n *Node, ctx context.Context) bool {
-	return n.phase() == ready && w.thread.depth < maxDepth && n.endsWith(ctx) && w.runHere(n)
+// A Waiter is a goroutine of a checking pool: the test's, or a task's. It is the Local
+// of that goroutine's piece.
+type Waiter interface {
+	Await(ctx context.Context, n *Node) error
+
+	// Pool returns the value that a context has for the pool.
+	Pool() any
 }
 
-// runHere runs the ready task n on top of w's, if this goroutine works for its pool or
-// executor. It reports whether it did.
-func (w *Worker) runHere(n *Node) bool {
-	th, to := w.thread, w
-	switch g := n.group(); {
-	case g == nil:
-		return false
-	case g.executor:
-		if to = th.home; !th.serves(n.owner()) {
-			return false
-		}
-	case g != w.group:
-		return false
+// CurrentWaiter returns the caller's Waiter. That is nil if the caller has none, or has
+// lent its goroutine to an ordinary pool's task. Outside a check it is one load.
+func CurrentWaiter() Waiter {
+	if !check.Active() {
+		return nil
 	}
-	if !n.Take() {
-		return false
+	return findWaiter()
+}
+
+func findWaiter() Waiter {
+	if p := check.Current(); p != nil && Current() == nil {
+		w, _ := p.Local.(Waiter)
+		return w
 	}
-	if w.trim(); to != w {
-		w.sched.Block()
-		th.worker = to
-		defer func() {
-			th.worker = w
-			w.sched.Unblock()
-		}()
-		to.trim()
-	}
-	to.beginNested()
-	to.exec(n, w.current)
-	return true
+	return nil
 }

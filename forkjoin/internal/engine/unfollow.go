@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"math"
+	"sync/atomic"
+)
+
+// These end subscriptions. Settling a node does that, so they lie beneath settle.go, where those
+// that begin one lie above it, in follow.go.
+
+func unfollow(inputs []Input) {
+	for i := range inputs {
+		inputs[i].Node.unsubscribe(&inputs[i].sub)
+	}
+}
+
+// unsubscribe undoes subscribe.
+func (n *Node) unsubscribe(sub *subscription) {
+	if n.remove(sub); n.is(event) {
+		n.disconnect()
+	}
+}
+
+func (n *Node) remove(sub *subscription) {
+	if x := n.x.Load(); x != nil {
+		x.mu.Lock()
+		x.subscribers.Remove(sub)
+		x.mu.Unlock()
+	}
+}
+
+// combination returns the job of n if that is a combination that has not settled, or nil.
+func (n *Node) combination() *combination {
+	if !n.is(event) || n.Settled() {
+		return nil
+	}
+	c, _ := n.job.(*combination)
+	return c
+}
+
+// disconnect follows the end of a subscription to n. If n is a combination that nobody
+// now waits for, it leaves its inputs, as do those of them that only it waited for.
+func (n *Node) disconnect() {
+	for todo := []*Node{n}; len(todo) > 0; {
+		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
+		c := n.combination()
+		if c == nil {
+			continue
+		}
+		var inputs []Input
+		c.mu.Lock()
+		if !c.disconnected && !c.wanted() {
+			c.disconnected, c.lapsed, inputs = true, true, n.inputs()
+		}
+		for i := range inputs {
+			in := inputs[i].Node
+			if n.is(opaque) {
+				in.keepTurn()
+			}
+			if in.remove(&inputs[i].sub); in.is(event) {
+				todo = append(todo, in)
+			}
+		}
+		c.mu.Unlock()
+	}
+}
+
+// wanted reports whether anything waits for c. c.mu is held.
+func (c *combination) wanted() bool {
+	x := c.node.extra()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return c.held || x.subscribers.Front() != nil
+}
+
+// turns numbers the settling of the nodes that a disconnected Any must put in order.
+var turns atomic.Uint64
+
+// keepTurn has announce record when n settles.
+func (n *Node) keepTurn() {
+	if n.Settled() {
+		return
+	}
+	x := n.extra()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !n.Settled() {
+		x.turn = math.MaxUint64
+	}
+}
