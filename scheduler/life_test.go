@@ -33,7 +33,7 @@ func TestAnIdleWorkerEndsAfterKeepAliveAndComesBack(t *testing.T) {
 			assert.Equal(t, 1, c.goroutines())
 		}
 		assert.EqualValues(t, 1, c.starts.Load(), "each job starts the time afresh")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		assert.Zero(t, c.goroutines())
 		c.do(func(w *worker) { assert.Zero(t, w.Index()) })
 		assert.EqualValues(t, 2, c.starts.Load())

@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -83,6 +84,8 @@ func TestEveryOfferGoesToItsOwnerOrToOneThief(t *testing.T) {
 			for !finished.Load() {
 				if j := w.Steal(nil); j != nil {
 					(*j)(w)
+				} else if runtime.GOARCH == "wasm" {
+					runtime.Gosched() // nothing preempts a goroutine there
 				}
 			}
 		})

@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"time"
 
@@ -33,6 +34,9 @@ func TestBadSettingsSayHowToMendThem(t *testing.T) {
 		{executor.Config{Core: 1, Threads: forkjoin.Threads{Pin: true, Unlocked: true}}, "clear Pin or Unlocked"},
 		{executor.Fixed(1 << 30), "SetThreadBudget"},
 	} {
+		if c.want == "SetThreadBudget" && runtime.GOARCH == "wasm" {
+			continue // nothing is locked
+		}
 		e, err := executor.New(c.cfg)
 		assert.Nil(t, e)
 		assert.ErrorContains(t, err, c.want)

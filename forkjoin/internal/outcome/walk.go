@@ -40,7 +40,7 @@ func walk(err error, panicked func(*fault.PanicError), real func(error)) {
 				return
 			}
 		}
-		next, parts := unwrap(inner)
+		parts, next := unwrap(inner)
 		for _, part := range parts {
 			walk(part, panicked, real)
 		}
@@ -55,12 +55,12 @@ func walk(err error, panicked func(*fault.PanicError), real func(error)) {
 // package runs where no task could take the blame. So to unwrap and is, such an error
 // wraps nothing and matches nothing.
 
-func unwrap(err error) (next error, parts []error) {
+func unwrap(err error) (parts []error, next error) {
 	defer func() { _ = recover() }()
 	if e, ok := err.(interface{ Unwrap() []error }); ok {
-		return nil, e.Unwrap()
+		return e.Unwrap(), nil
 	}
-	return errors.Unwrap(err), nil
+	return nil, errors.Unwrap(err)
 }
 
 func is(err, target error) bool {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"time"
 
 	"github.com/magpie/magpie/internal/explore/sim"
@@ -69,8 +68,3 @@ func closed(done <-chan struct{}) bool {
 		return false
 	}
 }
-
-// A patient context has a deadline that never comes.
-type patient struct{ context.Context }
-
-func (patient) Deadline() (time.Time, bool) { return time.Unix(2e9, 0), true }
