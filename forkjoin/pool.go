@@ -24,7 +24,8 @@ type Config struct {
 	Workers int
 
 	// MaxSpares limits the goroutines that are added for workers that wait or are
-	// blocked. 0 means 256 if Workers is set, and otherwise no limit.
+	// blocked. 0 means 256. But if Workers is 0 too, that bounds only the bodies
+	// that a loop adds: any number of forks and runs may start.
 	//
 	// On a pool of at least GOMAXPROCS workers, whoever calls Run or waits for a
 	// future is served beyond that limit. A negative number means that nothing is

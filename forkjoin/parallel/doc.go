@@ -8,8 +8,8 @@
 // wait in [forkjoin.Blocking].
 //
 // A declared wait, in Blocking, a join or Get, lets a spare start another
-// iteration. So more calls may be going at once than the pool has workers, unless
-// [WithLimit] bounds them.
+// iteration. So more calls may be going at once than the pool has workers, by
+// default up to 256 more, unless [WithLimit] bounds them.
 //
 // # Errors
 //

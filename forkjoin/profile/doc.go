@@ -7,7 +7,7 @@
 //
 // Go's own profiles need nothing from this package. In CPU and goroutine
 // profiles, every task has the pprof labels of the context that it was started
-// with, wherever it runs. It also has the label "magpie.pool" and, once named,
-// "magpie.task". An execution trace shows each run as a task, and each named
-// task as a region.
+// with, wherever it runs, and also "magpie.pool" and, once named, "magpie.task".
+// If that context has none, it has those of the goroutine that started it, and
+// may lack the two. An execution trace shows each run and each named task as a task.
 package profile

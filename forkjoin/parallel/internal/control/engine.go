@@ -13,7 +13,7 @@ import (
 	"github.com/magpie/magpie/forkjoin/internal/symbol"
 )
 
-// This file holds all that the package needs beyond the public API of forkjoin.
+// This file holds most of what the package needs beyond the public API of forkjoin.
 
 // refusal returns the error that a run on the pool of ctx would be refused with.
 func refusal(ctx context.Context) error { return pool.Check(ctx) }

@@ -10,15 +10,15 @@ import (
 // is too small to repay a run, directly on the caller.
 //
 // Work that finds its scope stopped just returns. A scope never restarts, so
-// run and onCaller, which look last, turn every such return into an error.
+// Run and OnCaller, which look last, turn every such return into an error.
 type Scope struct {
 	Task  *forkjoin.Task  // nil on the caller
 	Ctx   context.Context // set only on the caller
 	Limit *Limit          // nil if there is none
 }
 
-// run calls fn in a run on the context's pool, under the context's limit. The
-// Run is known by user, the function that the package was given, if any.
+// Run calls fn in a run on the context's pool, under the context's limit. The
+// run is known by user, the function that the package was given, if any.
 func Run(ctx context.Context, user any, fn func(Scope)) error {
 	n := LimitOf(ctx)
 	return runFor(ctx, AliasOf(user), func(t *forkjoin.Task) error {

@@ -20,7 +20,7 @@ const (
 func Short(ctx context.Context, n, long int) bool { return n < long && (n < 2 || !Checking(ctx)) }
 
 // WhileQuick passes step the ranges of a short loop over n indexes, in order, on
-// the caller and at most keyBatch at a time. It stops once the steps prove slow,
+// the caller and at most KeyBatch at a time. It stops once the steps prove slow,
 // and returns the first index left undone, for the caller to share out in a run.
 // That is 0 on a checking pool.
 func WhileQuick(sc Scope, n int, step func(lo, hi int)) (done int) {
