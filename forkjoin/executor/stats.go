@@ -67,7 +67,7 @@ func (e *Executor) describe(state *inspect.GroupState) {
 	defer e.mu.Unlock()
 	s := e.stats()
 	state.Load = &inspect.Load{
-		Core: s.Core, Max: s.Max, Workers: s.Workers, Active: s.Active, Queued: s.Queued, Delayed: s.Delayed,
+		Core: s.Core, Max: s.Max, Active: s.Active, Queued: s.Queued, Delayed: s.Delayed,
 		Completed: s.Completed, Failed: s.Failed, Cancelled: s.Cancelled, Discarded: s.Discarded, Rejected: s.Rejected,
 		WaitP50: s.QueueWait.Quantile(0.5), WaitP90: s.QueueWait.Quantile(0.9), WaitP99: s.QueueWait.Quantile(0.99),
 		Blocked: s.Blocked,

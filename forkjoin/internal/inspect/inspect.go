@@ -50,7 +50,7 @@ type Worker struct {
 
 // Load is what a snapshot shows of an executor.
 type Load struct {
-	Core, Max, Workers, Active, Queued, Delayed       int64
+	Core, Max, Active, Queued, Delayed                int64
 	Completed, Failed, Cancelled, Discarded, Rejected int64
 	WaitP50, WaitP90, WaitP99                         time.Duration // in the queue
 
