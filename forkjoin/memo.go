@@ -141,6 +141,9 @@ func (c *memoCall[K, V]) Call(task *engine.Task) error {
 	t := (*Task)(task)
 	c.value, c.err = c.memo.fn(t, c.key)
 	c.kept = t.Wait() == nil // the value may count on forks that a failed run skips
+	if !c.kept {
+		t.Fail(c.err) // the run has failed already, and nobody else is sure to return this
+	}
 	return nil
 }
 

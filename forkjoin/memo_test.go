@@ -44,6 +44,24 @@ func TestGetAllGivesValuesAndTheFirstErrorInArgumentOrder(t *testing.T) {
 	})
 }
 
+func TestACancellationHidesNoErrorOfAKeyThatIsNotKept(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	m := forkjoin.NewMemo(func(task *forkjoin.Task, key int) (int, error) {
+		if key == 0 {
+			<-task.Context().Done()
+			return 0, task.Err()
+		}
+		return forkjoin.Run(task.Context(), nil, func(*forkjoin.Task) (int, error) {
+			cancel()
+			panic("in a nested run")
+		})
+	})
+	_, err := forkjoin.Run(ctx, nil, func(task *forkjoin.Task) ([]int, error) { return m.GetAll(task, 0, 1) })
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.ErrorAs(t, err, new(*forkjoin.PanicError))
+}
+
 func TestGetAllRunsItsKeysAtOnce(t *testing.T) {
 	var all sync.WaitGroup
 	all.Add(3)
