@@ -41,8 +41,8 @@ type Unstarted struct {
 	Priority int
 	Func     func(context.Context) error // its function, less any value
 
-	// Context is what it was submitted with. If that came from a running task,
-	// and so was cancelled by ShutdownNow, it keeps only its values.
+	// Context is what it was submitted with. If ShutdownNow has ended that, as it
+	// does a running task's or a finished run's, it keeps only its values.
 	Context context.Context
 }
 
@@ -66,6 +66,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	}
 	e.shutDown()
 	var dropped []Unstarted
+	var held []bool // the task was keeping a run's context from ending
 	drop := func(en entry) {
 		err := en.task.stale()
 		if err == nil {
@@ -73,6 +74,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 			if t := en.task; t != nil {
 				u.Name, u.Priority, u.Func = t.name, t.priority, t.job.detach()
 			}
+			held = append(held, scope.Of(u.Context) != nil && u.Context.Err() == nil)
 			dropped, err = append(dropped, u), ErrShutdown
 		}
 		e.dropEntry(en, err)
@@ -90,7 +92,7 @@ func (e *Executor) ShutdownNow() []Unstarted {
 	}
 	e.stopper.Stop(ErrShutdown)
 	for i, u := range dropped {
-		if context.Cause(u.Context) == ErrShutdown {
+		if cause := context.Cause(u.Context); cause == ErrShutdown || held[i] && cause == context.Canceled {
 			dropped[i].Context = context.WithoutCancel(u.Context)
 		}
 	}

@@ -131,6 +131,27 @@ func TestTasksSubmittedByATaskCanRunElsewhereAfterShutdownNow(t *testing.T) {
 	})
 }
 
+func TestTasksSubmittedByAFinishedRunCanRunElsewhereAfterShutdownNow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e, other := start(t, executor.Fixed(1)), start(t, executor.Fixed(1))
+		g := occupy(t, e, 1)
+		var ran journal[error]
+		note := func(ctx context.Context) { ran.Add(ctx.Err()) }
+		_, err := forkjoin.Run(bg, nil, func(task *forkjoin.Task) (int, error) {
+			assert.NoError(t, e.Execute(task.Context(), note))
+			return 0, e.Execute(context.WithValue(task.Context(), key{}, 1), note)
+		})
+		require.NoError(t, err)
+		for _, u := range e.ShutdownNow() {
+			_, err := u.SubmitTo(other)
+			assert.NoError(t, err)
+		}
+		g.Open()
+		finish(t, other)
+		assert.Equal(t, []error{nil, nil}, ran.All())
+	})
+}
+
 func TestShutdownNowCancelsRunningTasks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := start(t, executor.Config{Core: 4, Queue: executor.Handoff(), OnFull: executor.CallerRuns})
