@@ -133,6 +133,33 @@ func TestAllWaitsForEveryInputAndKeepsArgumentOrder(t *testing.T) {
 	})
 }
 
+func TestAnyOfCombinationsKeepsTheirOrderAfterAWaitHasGivenUp(t *testing.T) {
+	over, cancel := context.WithCancel(t.Context())
+	cancel()
+	for want, order := range map[int][]int{0: {1, 0, 4, 2}, 2: {0, 2, 1, 4}, 3: {3, 2, 0, 1}, 4: {0, 4, 1, 2}} {
+		var ps [5]*forkjoin.Promise[[]int]
+		var fs [5]*forkjoin.Future[[]int]
+		for i := range ps {
+			ps[i], fs[i] = forkjoin.NewPromise[[]int]()
+		}
+		p0, f0 := forkjoin.NewPromise[int]()
+		p1, f1 := forkjoin.NewPromise[int]()
+		first := forkjoin.Any(fs[4], forkjoin.All(f0, f1), forkjoin.Any(fs[2], fs[3]))
+		_, err := first.Get(over)
+		require.ErrorIs(t, err, context.Canceled)
+		for _, i := range order {
+			if i < 2 {
+				[]*forkjoin.Promise[int]{p0, p1}[i].Resolve(i)
+			} else {
+				ps[i].Resolve([]int{i})
+			}
+		}
+		got, err := first.Get(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, want, got[0], "order %v", order)
+	}
+}
+
 func TestAnyGivesTheFirstSuccessElseEveryError(t *testing.T) {
 	slow, a := forkjoin.NewPromise[int]()
 	quick, b := forkjoin.NewPromise[int]()

@@ -69,7 +69,7 @@ func (c *combination) Notify(input *Node) *Node {
 	for len(c.rest) > 0 && c.rest[0].Settled() {
 		c.rest = c.rest[1:]
 	}
-	last, lapsed := len(c.rest) == 0, c.lapsed
+	last, lapsed, late := len(c.rest) == 0, c.lapsed, c.disconnected
 	c.mu.Unlock()
 	won := n.is(opaque) && input.Err() == nil
 	if !last && !won || !n.Seize(nil) {
@@ -81,11 +81,17 @@ func (c *combination) Notify(input *Node) *Node {
 			input = earliest(c.inputs)
 		}
 		if input != nil {
+			if late {
+				n.backdate(input)
+			}
 			c.store(slices.Index(c.inputs, input))
 			x.observer = input.Observer()
 			n.dismiss()
 			return n
 		}
+	}
+	if late {
+		n.backdate(c.inputs...)
 	}
 	var errs []error
 	for _, in := range c.inputs {
@@ -114,13 +120,7 @@ func earliest(nodes []*Node) (first *Node) {
 		if !n.Settled() || n.Err() != nil {
 			continue
 		}
-		var turn uint64
-		if x := n.x.Load(); x != nil {
-			x.mu.Lock()
-			turn = x.turn
-			x.mu.Unlock()
-		}
-		if first == nil || turn < least {
+		if turn := n.turn(); first == nil || turn < least {
 			first, least = n, turn
 		}
 	}

@@ -47,6 +47,7 @@ func (n *Node) subscribe(sub *subscription) bool {
 // connect follows a new subscription to n. If n is a disconnected combination, it
 // catches up with its inputs, as do those of them that are too.
 func (n *Node) connect() {
+	n.catchUp()
 	for todo := []*Node{n}; len(todo) > 0; {
 		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
 		c := n.combination()
@@ -76,6 +77,48 @@ func (n *Node) connect() {
 			unfollow(inputs) // announce may have been too early for some
 		}
 	}
+}
+
+// catchUp settles those of the disconnected combinations at and beneath n that would have
+// settled by now. It takes the innermost first, so that an Any sees all its candidates.
+func (n *Node) catchUp() {
+	type visit struct {
+		c      *combination
+		inputs []Input
+		next   int
+	}
+	var todo []visit
+	var seen map[*Node]bool
+	enter := func(n *Node) {
+		if c := n.combination(); c != nil && !seen[n] && c.isDisconnected() {
+			if seen == nil {
+				seen = make(map[*Node]bool)
+			}
+			seen[n], todo = true, append(todo, visit{c: c, inputs: n.inputs()})
+		}
+	}
+	for enter(n); len(todo) > 0; {
+		v := &todo[len(todo)-1]
+		if v.next < len(v.inputs) {
+			v.next++
+			enter(v.inputs[v.next-1].Node)
+			continue
+		}
+		todo = todo[:len(todo)-1]
+		for i := range v.inputs {
+			if in := v.inputs[i].Node; in.Settled() {
+				if next := in.notify(v.c); next != nil {
+					next.Settle()
+				}
+			}
+		}
+	}
+}
+
+func (c *combination) isDisconnected() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.disconnected
 }
 
 // A holder is a subscriber that only keeps a combination connected.

@@ -71,7 +71,7 @@ func (n *Node) announce(x *extra, todo []*Node) []*Node {
 	if x.done != nil {
 		close(x.done)
 	}
-	if x.turn != 0 {
+	if x.turn == turnToCome {
 		x.turn = turns.Add(1)
 	}
 	inputs, unwatch := x.inputs, x.unwatch

@@ -54,9 +54,7 @@ func (n *Node) disconnect() {
 		}
 		for i := range inputs {
 			in := inputs[i].Node
-			if n.is(opaque) {
-				in.keepTurn()
-			}
+			in.keepTurn()
 			if in.remove(&inputs[i].sub); in.is(event) {
 				todo = append(todo, in)
 			}
@@ -76,6 +74,9 @@ func (c *combination) wanted() bool {
 // turns numbers the settling of the nodes that a disconnected Any must put in order.
 var turns atomic.Uint64
 
+// turnToCome is the turn of such a node until it settles.
+const turnToCome = math.MaxUint64
+
 // keepTurn has announce record when n settles.
 func (n *Node) keepTurn() {
 	if n.Settled() {
@@ -85,6 +86,30 @@ func (n *Node) keepTurn() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if !n.Settled() {
-		x.turn = math.MaxUint64
+		x.turn = turnToCome
 	}
+}
+
+// turn returns when the settled node n did so, or 0 if nobody had asked by then.
+func (n *Node) turn() uint64 {
+	x := n.x.Load()
+	if x == nil {
+		return 0
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.turn
+}
+
+// backdate gives the seized combination n the turn that it would have had if it had stayed
+// connected: that of the last of the inputs that decided it.
+func (n *Node) backdate(deciders ...*Node) {
+	var last uint64
+	for _, in := range deciders {
+		last = max(last, in.turn())
+	}
+	x := n.extra()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.turn = last
 }
