@@ -35,13 +35,19 @@ func everyCall(t *testing.T, ctx context.Context, s []int, hook func()) map[stri
 	compare := func(a, b int) int { hook(); return a - b }
 	plus := func(a, b int) int { hook(); return a + b }
 	same := func(x int) (int, error) { hook(); return x, nil }
+	each := func(lo, hi int) error { // the number of ranges depends on the timing
+		for range hi - lo {
+			hook()
+		}
+		return nil
+	}
 	noSlice := func(s []int, err error) error {
 		assert.True(t, err == nil || s == nil)
 		return err
 	}
 	return map[string]func() error{
 		"For":   func() error { return parallel.For(ctx, len(s), func(int) error { hook(); return nil }) },
-		"Range": func() error { return parallel.Range(ctx, len(s), func(_, _ int) error { hook(); return nil }) },
+		"Range": func() error { return parallel.Range(ctx, len(s), each) },
 		"ForEach": func() error {
 			return parallel.ForEach(ctx, s, func(context.Context, int) error { hook(); return nil })
 		},
@@ -62,12 +68,7 @@ func everyCall(t *testing.T, ctx context.Context, s []int, hook func()) map[stri
 			return err
 		},
 		"RangeWith": func() error {
-			return testenv.ErrOf(parallel.RangeWith(ctx, len(s), func() int { return 0 }, func(_, lo, hi int) error {
-				for range hi - lo {
-					hook()
-				}
-				return nil
-			}))
+			return testenv.ErrOf(parallel.RangeWith(ctx, len(s), func() int { return 0 }, func(_, lo, hi int) error { return each(lo, hi) }))
 		},
 		"ReduceRange": func() error {
 			return testenv.ErrOf(parallel.ReduceRange(ctx, len(s), func(lo, hi int) int { hook(); return hi - lo }, plus))

@@ -60,8 +60,8 @@ var standInBugs = []bug{
 	{
 		name:     "refused-task-is-not-woken",
 		function: engine + ".serveRequests",
-		old:      ".node: wr.overdue.Store(true) wr.bell.ring()",
-		new:      ".node: wr.overdue.Store(true)",
+		old:      "wr.alone(g, 0): wr.overdue.Store(true) wr.bell.ring()",
+		new:      "wr.alone(g, 0): wr.overdue.Store(true)",
 		scenario: "request-task", symptom: "late",
 	},
 

@@ -18,12 +18,12 @@ type WorkerState struct {
 
 	Since   time.Duration // by the sampler's clock, at most a round before the outermost task began; or 0
 	Thread  int64         // the system's id of its thread, if that is locked, or 0
-	Divided bool          // it is in a split or a call of package parallel
+	Divided bool          // it has a branch on offer, or is in a call of package parallel
 
 	// If the worker sleeps in a wait, each of these waits for the next.
 	Waits []NodeState
 
-	// What its thread waits for, perhaps as a worker borrowed from another pool.
+	// What its thread waits for, perhaps while it calls a run of another pool.
 	Awaits Awaited
 }
 
@@ -52,7 +52,7 @@ func (g *Group) Workers() (states []WorkerState) {
 		s := WorkerState{Index: w.sched.Index(), Stats: stats, Waits: w.asleep.waits()}
 		if pc := w.shown.pc.Load(); pc != 0 && stats.Idle == 0 { // a borrower leaves its own
 			s.Site, s.Since = Site(pc), time.Duration(w.shown.since.Load())
-			s.Divided = w.shown.aliased.Load() || s.Queued > 0 && !w.sched.Wanted()
+			s.Divided = w.shown.aliased.Load() || s.Queued > int64(w.sched.Len()) // the rest are offers
 		}
 		if th := w.shown.thread.Load(); th != nil {
 			s.Thread, s.Awaits = th.shown.id.Load(), th.shown.awaits(g)

@@ -25,7 +25,6 @@ type run struct {
 	channels map[unsafe.Pointer]*object
 	timers   []*Timer
 	now      time.Duration
-	bubble   bool
 	clock    object // written by every operation on a timer
 
 	// Scratch space for next.

@@ -32,9 +32,5 @@ func IsMain() bool                         { return false }
 func SetName(string) (func() error, error) { return nil, errors.ErrUnsupported }
 func Random() uint32                       { return 0 }
 
-// Bubble makes the rest of the run seem to be inside a testing/synctest bubble.
-// Call it before any goroutine has started.
-func Bubble() { current.bubble = true }
-
 // InBubble stands in for bubble.Inside.
-func InBubble() bool { return current.bubble }
+func InBubble() bool { return false }
