@@ -277,3 +277,32 @@ func TestGoexitDoesNotLeaveANestedRunThatIsStillRunning(t *testing.T) {
 		assert.ErrorContains(t, errOf(outer), "Goexit")
 	})
 }
+
+// The news that one child has ended may reach its parent after that has moved on to the next.
+func TestAParentThatWaitsForAllPassesOverNoChild(t *testing.T) {
+	const parents, children = 2, 200
+	for range 20 {
+		e := start(t, executor.Fixed(parents))
+		var full sync.WaitGroup
+		full.Add(parents)
+		parent := func(ctx context.Context) (int, error) {
+			full.Done()
+			full.Wait()
+			fs := make([]*future, children)
+			for i := range fs {
+				var err error
+				if fs[i], err = executor.Submit(ctx, e, func(context.Context) (int, error) { return i, nil }); err != nil {
+					return 0, err
+				}
+			}
+			ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
+			defer cancel()
+			values, err := forkjoin.All(fs...).Get(ctx)
+			return len(values), err
+		}
+		counts, err := executor.InvokeAll(bg, e, parent, parent)
+		require.NoError(t, err)
+		require.Equal(t, []int{children, children}, counts)
+		require.NoError(t, e.Close())
+	}
+}

@@ -51,7 +51,7 @@ type waiter struct {
 	bell *bell
 	done <-chan struct{}
 	path []*step
-	cut  atomic.Int64 // the least depth in path known to have settled
+	cut  atomic.Int64 // the least depth in path at which a step has settled
 
 	// Guarded by the graph's lock.
 	edge    *edge              // to the awaited node; nil if that is a child
@@ -173,10 +173,11 @@ func (wr *waiter) run(n *Node) error {
 			// Run what can be run before sleeping on any one input.
 			s.tried++
 			wr.w.tryRun(s.todo[s.tried-1].Node, wr.ctx)
-		default:
-			next := s.todo[0].Node
+		case s.todo[0].Node.Settled():
 			s.todo, s.tried = s.todo[1:], s.tried-1
-			wr.descend(next)
+		default:
+			// The input stays in todo, since late news of the one before may cut its step.
+			wr.descend(s.todo[0].Node)
 		}
 	}
 	return wr.outcome(n)
