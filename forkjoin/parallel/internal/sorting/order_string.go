@@ -36,11 +36,8 @@ type tagger struct {
 var taggers stash[tagger]
 
 // serialNumbers sorts tags, and never splits.
-var serialNumbers = quicksorter[uint64]{
-	plan:  plan{grain: math.MaxInt, pass: math.MaxInt, width: 1, chunk: math.MaxInt, leaf: math.MaxInt, short: shortPiece},
-	order: numberOrder[uint64]{},
-	cmp:   cmp.Compare[uint64],
-}
+var serialNumbers = newQuicksorter(numberOrder[uint64]{}, cmp.Compare[uint64],
+	plan{grain: math.MaxInt, pass: math.MaxInt, width: 1, chunk: math.MaxInt, leaf: math.MaxInt, short: shortPiece})
 
 func (stringOrder) distribute(control.Scope, []string) []int { return nil }
 

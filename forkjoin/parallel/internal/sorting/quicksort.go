@@ -46,7 +46,13 @@ type quicksorter[E any] struct {
 	order order[E]
 	cmp   func(a, b E) int // agrees with order; for use outside inner loops
 
+	ascending func([]E) int // order's, since each use of a method as a value would allocate
+
 	sortBranch control.Branch[sortArgs[E]] // nil on the caller
+}
+
+func newQuicksorter[E any](o order[E], cmp func(a, b E) int, p plan) *quicksorter[E] {
+	return &quicksorter[E]{plan: p, order: o, cmp: cmp, ascending: o.ascending}
 }
 
 type sortArgs[E any] struct {
@@ -55,7 +61,7 @@ type sortArgs[E any] struct {
 }
 
 func quicksort[E any](sc control.Scope, s []E, o order[E], cmp func(a, b E) int, p plan) {
-	q := &quicksorter[E]{plan: p, order: o, cmp: cmp}
+	q := newQuicksorter(o, cmp, p)
 	if sc.Task != nil {
 		q.sortBranch = control.BranchOf(func(sc control.Scope, a sortArgs[E]) { q.sort(sc, a.s, a.width, a.lopsided) })
 	}
@@ -75,7 +81,7 @@ func (q *quicksorter[E]) sort(sc control.Scope, s []E, width, lopsided int) {
 			slices.SortFunc(s, q.cmp)
 			return
 		}
-		if sortedPrefix(sc, s, q.order.ascending, q.pass) == len(s) {
+		if sortedPrefix(sc, s, q.ascending, q.pass) == len(s) {
 			return
 		}
 		at, repeated := q.choosePivot(s)

@@ -17,7 +17,7 @@ func Nth[E any](ctx context.Context, s []E, n int, cmp func(a, b E) int) error {
 // partitions has all the workers, so even a short one is cut into chunks.
 func selector[E any](cmp func(a, b E) int, p plan, n int) *quicksorter[E] {
 	p.width, p.chunk = max(p.width, 64), min(p.chunk, max(n/8, 2*shortPiece))
-	return &quicksorter[E]{plan: p, order: funcOrder[E](cmp), cmp: cmp}
+	return newQuicksorter(funcOrder[E](cmp), cmp, p)
 }
 
 // nth puts at s[n] what a sort would, and partitions s around it. It is quickselect,

@@ -79,7 +79,7 @@ func TestMendSortsWhatIsNearlyInOrderAndLosesNothingOtherwise(t *testing.T) {
 			if r.IntN(4) == 0 {
 				slices.Reverse(s)
 			}
-			q := &quicksorter[item]{plan: tinyPlan(r), order: funcOrder[item](byKey), cmp: byKey}
+			q := newQuicksorter(funcOrder[item](byKey), byKey, tinyPlan(r))
 			q.grain = math.MaxInt // it has no branch
 			if q.mend(sc, s) {
 				mended++
