@@ -124,6 +124,7 @@ func TestRunsStartWhileEveryWorkerIsBlocked(t *testing.T) {
 }
 
 func TestRunsStartWhileEveryWorkerComputes(t *testing.T) {
+	testenv.NeedPreemption(t)
 	eachLocking(t, func(t *testing.T, threads forkjoin.Threads) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 		p, other := newPool(t, forkjoin.Config{Workers: 2, Threads: threads}), newPool(t, forkjoin.Config{Workers: 1})

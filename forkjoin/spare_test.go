@@ -175,6 +175,7 @@ func TestWaitsForTasksLogNothing(t *testing.T) {
 }
 
 func TestOutsideRunStartsWhileWorkersKeepForking(t *testing.T) {
+	testenv.NeedPreemption(t)
 	for name, churn := range map[string]func(*task){
 		"Split": func(w *task) { fib(w, 12) },
 		"Fork":  func(w *task) { forkFib(w, 6) },

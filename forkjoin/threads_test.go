@@ -22,6 +22,7 @@ import (
 
 // leaveThreads lowers the thread budget, for one test, so that n are unused.
 func leaveThreads(t *testing.T, n int) {
+	testenv.NeedThreads(t)
 	// The default pool's spares would give theirs back meanwhile.
 	testenv.Eventually(t, "the default pool rests", func() bool {
 		s := forkjoin.Default().Stats()

@@ -1,3 +1,5 @@
+//go:build !wasm
+
 package scheduler_test
 
 import (

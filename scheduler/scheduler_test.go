@@ -24,6 +24,9 @@ func TestNewRefusesBadSettings(t *testing.T) {
 		"limit of 1048576":      {Workers: math.MaxInt32, Threads: scheduler.Threads{Unlocked: true}},
 		"clear Pin or Unlocked": {Workers: 1, Threads: scheduler.Threads{Pin: true, Unlocked: true}},
 	} {
+		if cfg.Workers == 5000 && runtime.GOARCH == "wasm" {
+			continue // nothing is locked
+		}
 		_, err := scheduler.New(cfg, new(crew))
 		assert.ErrorContains(t, err, cause)
 	}

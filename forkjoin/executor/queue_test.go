@@ -98,6 +98,7 @@ func TestChildRunsWhileItsParentBlocksOnAChannel(t *testing.T) {
 }
 
 func TestStealingDoesNotStarveOutsideTasks(t *testing.T) {
+	testenv.NeedPreemption(t)
 	e := start(t, executor.WorkStealing(1))
 	ctx, stop := context.WithCancel(bg)
 	defer stop()

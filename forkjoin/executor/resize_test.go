@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -85,6 +86,9 @@ func TestBadResizeChangesNothing(t *testing.T) {
 	for want, size := range map[string][2]int{
 		"both 0": {0, 0}, "negative": {-1, 2}, "below Core": {3, 2}, "unbounded": {2, 3}, "budget": {1 << 30, 0},
 	} {
+		if want == "budget" && runtime.GOARCH == "wasm" {
+			continue // nothing is locked
+		}
 		assert.ErrorContains(t, e.Resize(size[0], size[1]), want)
 	}
 	assert.Equal(t, before, e.Stats())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/testenv"
@@ -109,7 +110,7 @@ func combines(err error, errs []error) bool {
 		return err == errs[0]
 	}
 	for i, e := range errs {
-		if p, ok := errors.AsType[*forkjoin.PanicError](e); ok && !errors.Is(err, p) {
+		if slices.ContainsFunc(ownPanics(e), func(p error) bool { return !errors.Is(err, p) }) {
 			return false
 		}
 		// An earlier join may hold a real error beside the rest.
@@ -119,6 +120,26 @@ func combines(err error, errs []error) bool {
 		}
 	}
 	return true
+}
+
+// ownPanics lists the panics in err, but for one that is only the cause of a cancellation.
+// The run that it ended returns that.
+func ownPanics(err error) (panics []error) {
+	switch e := err.(type) {
+	case *forkjoin.PanicError:
+		return []error{e}
+	case interface{ Unwrap() error }:
+		return ownPanics(e.Unwrap())
+	case interface{ Unwrap() []error }:
+		parts := e.Unwrap()
+		if parts[0] == context.Canceled && strings.HasPrefix(err.Error(), parts[0].Error()+": ") {
+			return nil
+		}
+		for _, part := range parts {
+			panics = append(panics, ownPanics(part)...)
+		}
+	}
+	return panics
 }
 
 // any includes a promise that a goroutine resolves, since a wait for Any runs none

@@ -157,13 +157,6 @@ func computing(released *testenv.Gate) {
 	}
 }
 
-// needsPreemption skips a test whose tasks compute until something else has happened.
-func needsPreemption(t *testing.T) {
-	if runtime.GOARCH == "wasm" {
-		t.Skip("WebAssembly does not preempt")
-	}
-}
-
 func compute(d time.Duration) {
 	for start := time.Now(); time.Since(start) < d; {
 	}

@@ -24,7 +24,7 @@ import (
 )
 
 func TestALibrarysLoopKeepsItsCallersLabelsAndPassesThemOn(t *testing.T) {
-	needsPreemption(t)
+	testenv.NeedPreemption(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	labelled := func(fn string) (n int) {
 		var profile strings.Builder

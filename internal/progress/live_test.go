@@ -140,14 +140,14 @@ func TestAChainOfForksThatEachBlockForTheNextEnds(t *testing.T) {
 }
 
 func TestForksMeetWhileOtherGoroutinesKeepAllButOneProcessorBusy(t *testing.T) {
-	needsPreemption(t)
+	testenv.NeedPreemption(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	go computing(testenv.GateFor(t))
 	promptly(t, func() { starters["Go"](t, on(t, forkjoin.Config{}), 100, barrier(100)) })
 }
 
 func TestForksMeetWhileTheCollectorNeverRests(t *testing.T) {
-	needsPreemption(t)
+	testenv.NeedPreemption(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
 	stop := testenv.GateFor(t)
 	go func() {

@@ -116,7 +116,7 @@ func TestWaitersAreServedAheadOfABacklog(t *testing.T) {
 }
 
 func TestAPipeEndsBesideOneThatComputes(t *testing.T) {
-	needsPreemption(t)
+	testenv.NeedPreemption(t)
 	ctx, gate := on(t, forkjoin.Config{}), testenv.NewGate()
 	var heavy sync.WaitGroup
 	defer heavy.Wait()

@@ -1,13 +1,30 @@
 package testenv
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/magpie/magpie/internal/osthread"
 )
 
+// NeedThreads skips the test on a system that has no threads to lock.
+func NeedThreads(t *testing.T) {
+	if !osthread.CanLock {
+		t.Skip("nothing is locked to a thread here")
+	}
+}
+
+// NeedPreemption skips a test whose tasks compute until something else has happened, on a
+// system where nothing else could.
+func NeedPreemption(t *testing.T) {
+	if runtime.GOARCH == "wasm" {
+		t.Skip("WebAssembly does not preempt")
+	}
+}
+
 // LimitThreads sets the thread budget for the rest of the test.
 func LimitThreads(t *testing.T, n int) {
+	NeedThreads(t)
 	previous := osthread.SetBudget(n)
 	t.Cleanup(func() { osthread.SetBudget(previous) })
 }
