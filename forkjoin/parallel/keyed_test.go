@@ -102,6 +102,9 @@ func TestKeysCompareAsMapKeysDo(t *testing.T) {
 		checkKeyed(t, t.Context(), "structs", generate(random, n, func(v uint64, _ int) point { return point{int8(v % 3), floats[v%4], fmt.Sprint(v % 5)} }))
 		checkKeyed(t, t.Context(), "pointers", generate(random, n, func(v uint64, _ int) *int { return pointers[v%3] }))
 		checkKeyed(t, t.Context(), "empty", make([]struct{}, n))
+		if n > 100 && runtime.GOARCH == "wasm" {
+			continue // there, in Go 1.26, a plain map of these keys crashes
+		}
 		checkKeyed(t, t.Context(), "interfaces", generate(random, n, func(v uint64, _ int) any {
 			return []any{nil, 1, int8(1), "1", math.NaN(), [1]any{1}}[v%6]
 		}))
