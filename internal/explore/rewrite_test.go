@@ -32,6 +32,7 @@ var standIns = map[string]string{
 	"runtime.Gosched":         "Yield",
 	"osthread.ID":             "ID",
 	"osthread.IsMain":         "IsMain",
+	"osthread.Starved":        "Starved",
 	"osthread.SetName":        "SetName",
 	"rand.Uint32":             "Random",
 	"runtime.GOMAXPROCS":      "GOMAXPROCS",

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"time"
+
+	"github.com/magpie/magpie/internal/osthread"
 )
 
 // A Load is what Go's scheduler says of the whole process. It is only a hint.
@@ -59,6 +61,24 @@ func (g *Group) settledCensus(now time.Duration) census {
 		r.yield = now + yieldEvery
 	}
 	return g.census()
+}
+
+// starving reports whether a crowded machine explains why c shows too few goroutines busy. Go
+// does not count a locked goroutine from when it hands that a processor until its thread runs.
+func (g *Group) starving(c census) bool {
+	size, starved, fed := g.manager.Size(), 0, 0
+	for w := range g.sched.Workers() {
+		th := workerOf(w).shown.thread.Load()
+		if th == nil || th.shown.id.Load() == 0 {
+			continue
+		}
+		if osthread.Starved(th.shown.id.Load()) {
+			starved++
+		} else if fed++; fed > c.Busy+1 {
+			return false // so a pool that is blocked costs only a few looks
+		}
+	}
+	return starved+fed > 0 && starved+g.census().Busy >= size // one may have run meanwhile
 }
 
 // blocked returns how many of the pool's goroutines must be blocked in Go, even if all

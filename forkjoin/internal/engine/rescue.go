@@ -90,7 +90,7 @@ func (g *Group) rescue() time.Duration {
 	c := g.settledCensus(now)
 	if r.streak++; c.Busy >= g.manager.Size() {
 		r.streak = 0
-	} else if !eager && !g.confirmed(now) {
+	} else if !eager && (!g.confirmed(now) || !g.bubbled && g.starving(c)) {
 		return tick / 2
 	}
 	if !g.Elastic || !g.stalled(c) {

@@ -30,6 +30,7 @@ func LockOSThread()                        {}
 func UnlockOSThread()                      {}
 func IsMain() bool                         { return false }
 func SetName(string) (func() error, error) { return nil, errors.ErrUnsupported }
+func Starved(int64) bool                   { return false }
 func Random() uint32                       { return 0 }
 
 // InBubble stands in for bubble.Inside.
