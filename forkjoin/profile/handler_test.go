@@ -15,12 +15,13 @@ import (
 	"time"
 	"weak"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/magpie/magpie/forkjoin/profile"
 	"github.com/magpie/magpie/internal/testenv"
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func request(method, target string, accept ...string) *httptest.ResponseRecorder {
@@ -233,7 +234,7 @@ func TestHandlerReadsPoolsThatComeAndGoUnderLoad(t *testing.T) {
 			}
 		})
 	}
-	for chains := 0; chains < 300; {
+	for chains := 0; chains < 300; runtime.Gosched() {
 		for _, chain := range look(t).Waits {
 			chains++
 			require.GreaterOrEqual(t, len(chain), 2)
@@ -266,7 +267,7 @@ func TestHandlerReadsAStolenForkAsItEnds(t *testing.T) {
 			})
 		}
 	})
-	for chains := 0; chains < 100; {
+	for chains := 0; chains < 100; runtime.Gosched() {
 		for _, chain := range look(t).Waits {
 			chains++
 			require.Equal(t, "task", chain[len(chain)-1].Kind)

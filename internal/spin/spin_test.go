@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 func setProcs(t *testing.T, n int) {
@@ -28,6 +30,7 @@ func TestOneProcessorNeverPolls(t *testing.T) {
 }
 
 func TestBudgetShrinksProbesAndRecovers(t *testing.T) {
+	testenv.NeedThreads(t)
 	setProcs(t, 2)
 	for brief, full := range map[bool]int{false: maxRounds, true: briefRounds} {
 		var b Budget
