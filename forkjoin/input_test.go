@@ -2,14 +2,15 @@ package forkjoin_test
 
 import (
 	"context"
-	"runtime"
 	"testing"
 	"time"
 
-	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/internal/testenv"
 )
 
 // starters are the ways to start a function from outside a pool. Each returns
@@ -32,8 +33,8 @@ func TestNewRefusesSettingsThatCannotWork(t *testing.T) {
 		"thread budget":    {Workers: 1 << 20},
 		"Pin":              {Threads: forkjoin.Threads{Pin: true, Unlocked: true}},
 	} {
-		if want == "thread budget" && runtime.GOARCH == "wasm" {
-			continue // nothing is locked
+		if want == "thread budget" && !osthread.CanLock {
+			continue
 		}
 		p, err := forkjoin.New(cfg)
 		assert.ErrorContains(t, err, want)

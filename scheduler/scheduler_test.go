@@ -9,10 +9,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/magpie/magpie/internal/testenv"
-	"github.com/magpie/magpie/scheduler"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/internal/osthread"
+	"github.com/magpie/magpie/internal/testenv"
+	"github.com/magpie/magpie/scheduler"
 )
 
 func TestNewRefusesBadSettings(t *testing.T) {
@@ -24,8 +26,8 @@ func TestNewRefusesBadSettings(t *testing.T) {
 		"limit of 1048576":      {Workers: math.MaxInt32, Threads: scheduler.Threads{Unlocked: true}},
 		"clear Pin or Unlocked": {Workers: 1, Threads: scheduler.Threads{Pin: true, Unlocked: true}},
 	} {
-		if cfg.Workers == 5000 && runtime.GOARCH == "wasm" {
-			continue // nothing is locked
+		if cfg.Workers == 5000 && !osthread.CanLock {
+			continue
 		}
 		_, err := scheduler.New(cfg, new(crew))
 		assert.ErrorContains(t, err, cause)

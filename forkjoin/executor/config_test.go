@@ -2,13 +2,14 @@ package executor_test
 
 import (
 	"context"
-	"runtime"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
-	"github.com/stretchr/testify/assert"
+	"github.com/magpie/magpie/internal/osthread"
 )
 
 func TestBadSettingsSayHowToMendThem(t *testing.T) {
@@ -34,8 +35,8 @@ func TestBadSettingsSayHowToMendThem(t *testing.T) {
 		{executor.Config{Core: 1, Threads: forkjoin.Threads{Pin: true, Unlocked: true}}, "clear Pin or Unlocked"},
 		{executor.Fixed(1 << 30), "SetThreadBudget"},
 	} {
-		if c.want == "SetThreadBudget" && runtime.GOARCH == "wasm" {
-			continue // nothing is locked
+		if c.want == "SetThreadBudget" && !osthread.CanLock {
+			continue
 		}
 		e, err := executor.New(c.cfg)
 		assert.Nil(t, e)

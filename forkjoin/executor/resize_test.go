@@ -2,14 +2,15 @@ package executor_test
 
 import (
 	"context"
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/osthread"
 )
 
 // withBacklog has a task of e submit n tasks, and holds it and them at a gate.
@@ -86,8 +87,8 @@ func TestBadResizeChangesNothing(t *testing.T) {
 	for want, size := range map[string][2]int{
 		"both 0": {0, 0}, "negative": {-1, 2}, "below Core": {3, 2}, "unbounded": {2, 3}, "budget": {1 << 30, 0},
 	} {
-		if want == "budget" && runtime.GOARCH == "wasm" {
-			continue // nothing is locked
+		if want == "budget" && !osthread.CanLock {
+			continue
 		}
 		assert.ErrorContains(t, e.Resize(size[0], size[1]), want)
 	}
