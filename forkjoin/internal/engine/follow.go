@@ -48,12 +48,8 @@ func (n *Node) subscribe(sub *subscription) bool {
 // catches up with its inputs, as do those of them that are too.
 func (n *Node) connect() {
 	n.catchUp()
-	for todo := []*Node{n}; len(todo) > 0; {
-		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
-		c := n.combination()
-		if c == nil {
-			continue
-		}
+	n.descend(func(c *combination, todo []*Node) []*Node {
+		n := c.node
 		var inputs []Input
 		var missed []*Node
 		c.mu.Lock()
@@ -76,7 +72,8 @@ func (n *Node) connect() {
 		if n.Settled() {
 			unfollow(inputs) // announce may have been too early for some
 		}
-	}
+		return todo
+	})
 }
 
 // catchUp settles those of the disconnected combinations at and beneath n that would have

@@ -90,7 +90,7 @@ func (g *Group) rescue() time.Duration {
 	c := g.settledCensus(now)
 	if r.streak++; c.Busy >= g.manager.Size() {
 		r.streak = 0
-	} else if !eager && (!g.confirmed(now) || !g.bubbled && g.starving(c)) {
+	} else if !eager && !g.confirmed(c, now) {
 		return tick / 2
 	}
 	if !g.Elastic || !g.stalled(c) {
@@ -103,14 +103,18 @@ func (g *Group) rescue() time.Duration {
 	return g.backOff(now - r.changed)
 }
 
-// confirmed reports whether goroutines have been missing from the processors for long enough
-// that neither chance nor the garbage collector explains it.
-func (g *Group) confirmed(now time.Duration) bool {
+// confirmed reports whether goroutines are missing from c because they are blocked: neither
+// chance, the garbage collector nor a crowded machine explains it.
+func (g *Group) confirmed(c census, now time.Duration) bool {
 	r := &g.rescuer
-	if g.bubbled || !r.collector.active() {
-		return r.streak > 1
+	lasted := r.streak > 1
+	if g.bubbled {
+		return lasted
 	}
-	return r.streak >= maxCollecting && now-r.changed >= maxCollecting*tick/2
+	if r.collector.active() {
+		lasted = r.streak >= maxCollecting && now-r.changed >= maxCollecting*tick/2
+	}
+	return lasted && !g.starving(c)
 }
 
 // stalled reports whether a processor is idle because g's goroutines are blocked, rather

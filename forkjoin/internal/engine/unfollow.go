@@ -38,19 +38,25 @@ func (n *Node) combination() *combination {
 	return c
 }
 
+// descend visits the combinations among n and the nodes that visit appends to todo. They may
+// be nested to any depth, so it does not recurse.
+func (n *Node) descend(visit func(c *combination, todo []*Node) []*Node) {
+	for todo := []*Node{n}; len(todo) > 0; {
+		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
+		if c := n.combination(); c != nil {
+			todo = visit(c, todo)
+		}
+	}
+}
+
 // disconnect follows the end of a subscription to n. If n is a combination that nobody
 // now waits for, it leaves its inputs, as do those of them that only it waited for.
 func (n *Node) disconnect() {
-	for todo := []*Node{n}; len(todo) > 0; {
-		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
-		c := n.combination()
-		if c == nil {
-			continue
-		}
+	n.descend(func(c *combination, todo []*Node) []*Node {
 		var inputs []Input
 		c.mu.Lock()
 		if !c.disconnected && !c.wanted() {
-			c.disconnected, c.lapsed, inputs = true, true, n.inputs()
+			c.disconnected, c.lapsed, inputs = true, true, c.node.inputs()
 		}
 		for i := range inputs {
 			in := inputs[i].Node
@@ -60,7 +66,8 @@ func (n *Node) disconnect() {
 			}
 		}
 		c.mu.Unlock()
-	}
+		return todo
+	})
 }
 
 // wanted reports whether anything waits for c. c.mu is held.

@@ -76,11 +76,11 @@ func (q *quicksorter[E]) mend(sc control.Scope, s []E) bool {
 
 // sift is step 1. It moves a sorted run to the front of s, and returns its length.
 func (q *quicksorter[E]) sift(sc control.Scope, s []E) (kept int) {
-	kept = scan(sc, s, q.order.ascending)
+	kept = scan(sc, s, q.ascending)
 	for next := kept; next < len(s) && !sc.Stopped(); { // s[kept:next] are strays
 		switch {
 		case kept == 0 || q.cmp(s[next], s[kept-1]) >= 0:
-			n := scan(sc, s[next:], q.order.ascending)
+			n := scan(sc, s[next:], q.ascending)
 			exchange(s[kept:kept+n], s[next:])
 			kept, next = kept+n, next+n
 		case next-kept >= slack+next/8:
