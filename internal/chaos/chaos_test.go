@@ -10,9 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/magpie/magpie/internal/osthread"
 	"github.com/magpie/magpie/internal/testenv"
-	"github.com/stretchr/testify/assert"
 )
 
 var (
@@ -58,7 +59,7 @@ func TestRandomProgramsKeepTheGuarantees(t *testing.T) {
 // the process, since whatever is stuck would spoil every later program.
 func watch(p *program) {
 	// The default pool, if another test has used it, keeps threads set aside.
-	goroutines, free := runtime.NumGoroutine(), testenv.FreeThreads()
+	goroutines, free := testenv.Goroutines(), testenv.FreeThreads()
 	watchdog := time.AfterFunc(*patience, func() {
 		pprof.Lookup("goroutine").WriteTo(os.Stderr, 2)
 		panic(p.describeHang())
@@ -66,7 +67,7 @@ func watch(p *program) {
 	defer watchdog.Stop()
 
 	p.run()
-	p.await("its goroutines to end", func() bool { return runtime.NumGoroutine() <= goroutines })
+	p.await("its goroutines to end", func() bool { return testenv.Goroutines() <= goroutines })
 	if osthread.Acquire(free) {
 		osthread.Release(free)
 	} else {

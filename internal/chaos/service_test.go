@@ -12,12 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/magpie/magpie/internal/osthread"
 	"github.com/magpie/magpie/internal/testenv"
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 var serviceFor = flag.Duration("chaos.service", 0, "how long to soak the mixed service; 0 serves a few thousand requests")
@@ -34,11 +35,11 @@ func measure() level {
 	threads := []metrics.Sample{{Name: "/sched/threads/total:threads"}}
 	metrics.Read(threads)
 	runtime.GC() // a sync.Pool takes two collections to empty
-	return level{testenv.LiveHeap(), int64(runtime.NumGoroutine()), int64(threads[0].Value.Uint64())}
+	return level{testenv.LiveHeap(), int64(testenv.Goroutines()), int64(threads[0].Value.Uint64())}
 }
 
 func TestAMixedServiceStaysLevel(t *testing.T) {
-	goroutines := runtime.NumGoroutine()
+	goroutines := testenv.Goroutines()
 	t.Run("serving", func(t *testing.T) {
 		s := startService(t)
 		var levels []level
@@ -68,7 +69,7 @@ func TestAMixedServiceStaysLevel(t *testing.T) {
 			return s.laps.Load() > laps && s.ticks.Load() > ticks
 		})
 	})
-	testenv.Eventually(t, "every goroutine has ended", func() bool { return runtime.NumGoroutine() <= goroutines })
+	testenv.Eventually(t, "every goroutine has ended", func() bool { return testenv.Goroutines() <= goroutines })
 	testenv.Eventually(t, "only the default pool has threads set aside", func() bool {
 		return osthread.Budget()-testenv.FreeThreads() <= runtime.GOMAXPROCS(0)
 	})

@@ -2,6 +2,8 @@ package testenv
 
 import (
 	"runtime"
+	"runtime/pprof"
+	"strings"
 	"testing"
 
 	"github.com/magpie/magpie/internal/osthread"
@@ -36,4 +38,15 @@ func FreeThreads() (n int) {
 	}
 	osthread.Release(n)
 	return n
+}
+
+// Goroutines is runtime.NumGoroutine, less those in which Go waits for JavaScript's events.
+// They come and go with the process's timers.
+func Goroutines() int {
+	if runtime.GOOS != "js" {
+		return runtime.NumGoroutine()
+	}
+	var dump strings.Builder
+	pprof.Lookup("goroutine").WriteTo(&dump, 2)
+	return runtime.NumGoroutine() - strings.Count(dump.String(), "\nruntime.handleEvent(")
 }
