@@ -41,11 +41,15 @@ func (n *Node) combination() *combination {
 // descend visits the combinations among n and the nodes that visit appends to todo. They may
 // be nested to any depth, so it does not recurse.
 func (n *Node) descend(visit func(c *combination, todo []*Node) []*Node) {
-	for todo := []*Node{n}; len(todo) > 0; {
-		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
+	var todo []*Node
+	for {
 		if c := n.combination(); c != nil {
 			todo = visit(c, todo)
 		}
+		if len(todo) == 0 {
+			return
+		}
+		n, todo = todo[len(todo)-1], todo[:len(todo)-1]
 	}
 }
 
