@@ -42,9 +42,9 @@ func ForEach[E any](ctx context.Context, s []E, fn func(ctx context.Context, e E
 // more ranges after it.
 //
 // The ranges differ from call to call. There are about ten for each worker that
-// joins, more in an uneven or very long loop, and four in a very short one. One that has
-// started is neither divided nor interrupted, so [For] is better when a few neighbouring iterations may hold
-// most of the cost.
+// joins, more in an uneven or very long loop, and four in a very short one.
+// One that has started is neither divided nor interrupted, so [For] is better when a
+// few neighbouring iterations may hold most of the cost.
 func Range(ctx context.Context, n int, body func(lo, hi int) error) error {
 	if err := checkLoop("Range", n, "body", body == nil); err != nil {
 		return err
