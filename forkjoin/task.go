@@ -39,8 +39,8 @@ func (t *Task) ShouldSplit() bool { return (*engine.Task)(t).ShouldSplit() }
 func (t *Task) SetName(name string) { t.engine().SetName(name) }
 
 // Worker returns a small number that no other goroutine working for the pool has: an
-// index for scratch space. It has no fixed bound. Callers of Run, spares and stand-ins
-// take numbers from Config.Workers up, which load alone can bring about. Other tasks may
+// index for scratch space. It has no fixed bound. A caller of Run, a spare or a stand-in
+// may have Config.Workers or more, which load alone can bring about. Other tasks may
 // run under the same number during a split or a wait. See also [Local].
 func (t *Task) Worker() int { return t.engine().Worker() }
 
