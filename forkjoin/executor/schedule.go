@@ -29,6 +29,7 @@ func After[T any](ctx context.Context, e *Executor, delay time.Duration, fn func
 // The future never succeeds. The series ends, and the future fails with the
 // reason, when fn returns an error or panics, which is also logged; when the
 // future is cancelled; when ctx ends; or when the executor is shut down.
+// Cancel fails the future at once, and does not interrupt a run that has begun.
 // A task that waits for the future never runs fn itself.
 func (e *Executor) AtFixedRate(ctx context.Context, first, period time.Duration, fn func(context.Context) error, opts ...Option) (*forkjoin.Future[struct{}], error) {
 	return e.periodic(ctx, first, &series{period: period, fixedRate: true}, fn, opts)
