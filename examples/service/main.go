@@ -3,7 +3,7 @@
 // Prometheus metrics and OpenTelemetry spans, and shuts down within a deadline.
 //
 //	go run -C examples/service .
-//	curl 'localhost:8080/primes?below=1000000000&timeout=2s'
+//	curl 'localhost:8080/primes?below=100000000&timeout=2s'
 //
 // A second listener, localhost:8081, has /metrics, /debug/magpie and /debug/pprof/.
 // Spans go to standard output, and logs to standard error.
@@ -38,7 +38,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	log.Printf("try http://%s/primes?below=1000000000, and watch http://%s/debug/magpie", s.public.Addr, s.admin.Addr)
+	log.Printf("try http://%s/primes?below=100000000, and watch http://%s/debug/magpie", s.public.Addr, s.admin.Addr)
 	if err := s.run(ctx); err != nil {
 		log.Fatal(err)
 	}
