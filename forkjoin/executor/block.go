@@ -62,11 +62,13 @@ func (e *Executor) hold(en entry) *gate {
 	if en.since == 0 {
 		en.since = e.stampBehind(e.counts.blocked)
 	}
+	pc, name := engine.PC(en.fn), ""
 	if t := en.task; t != nil {
 		t.place, t.since = blocked, en.since
+		pc, name = t.pc, t.name
 	}
 	g := &gate{Unqueued: engine.Unqueued{Of: &e.group}, e: e, entry: en}
-	g.node.Own(g, 0, "")
+	g.node.Own(g, pc, name)
 	g.node.Ready()
 	g.link.Value = g
 	e.blocked.PushBack(&g.link)

@@ -209,6 +209,11 @@ func TestBlockThatNoWorkerCanUnblockIsADeadlock(t *testing.T) {
 				assert.NoError(t, errs[0])
 				assert.ErrorIs(t, errs[1], forkjoin.ErrDeadlock)
 				assert.ErrorIs(t, errs[2], forkjoin.ErrDeadlock)
+				var report *forkjoin.DeadlockError
+				require.ErrorAs(t, errs[1], &report)
+				for _, member := range report.Cycle {
+					assert.NotEmpty(t, member.Site, "%v", report)
+				}
 				s := finish(t, e)
 				assert.Equal(t, []int64{2, 2}, []int64{s.Completed, s.Rejected})
 			})
