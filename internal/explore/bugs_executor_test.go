@@ -30,6 +30,13 @@ var executorBugs = []bug{
 		scenario: "executor-late-stand-in", symptom: "deadlock",
 	},
 	{
+		name:     "waiter-drops-an-input-as-it-descends",
+		function: engine + ".run",
+		old:      "wr.descend(s.todo[0].Node)",
+		new:      "next := s.todo[0].Node; s.todo, s.tried = s.todo[1:], s.tried-1; wr.descend(next)",
+		scenario: "executor-all", symptom: "passed over",
+	},
+	{
 		name:     "knot-is-not-looked-for",
 		function: engine + ".sleep",
 		old:      "s.suspect()",

@@ -128,6 +128,32 @@ var executorScenarios = []scenario{
 		closeExecutor(e)
 	}},
 
+	// The only worker waits through All, with a context that may end first. News of the first
+	// input may come once it has moved on to the second, a stage that nobody else will start.
+	{"executor-all", 2, func() {
+		e, gate := newExecutor(executor.Fixed(1)), make(chan struct{})
+		early, first := forkjoin.NewPromise[int]()
+		late, input := forkjoin.NewPromise[int]()
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		var parent *forkjoin.Future[int]
+		sim.Fixed(func() {
+			second := executor.Then(context.Background(), e, input, func(context.Context, int) (int, error) { return 0, nil })
+			all := forkjoin.All(first, second)
+			parent, _ = submit(e, func() {
+				<-gate
+				_, err := all.Get(ctx)
+				sim.Assert(err == nil, "%v", err)
+			})
+		})
+		close(gate)
+		go early.Resolve(0)
+		sim.Quiesce()
+		sim.Fixed(func() { late.Resolve(0) })
+		sim.Assert(closed(parent.Done()), "the parent passed over its stage")
+		closeExecutor(e)
+	}},
+
 	// A task's context ends as it is submitted, and there is no worker to skip it.
 	{"executor-expire", 2, func() {
 		e, gate := newExecutor(executor.Fixed(1)), make(chan struct{})
