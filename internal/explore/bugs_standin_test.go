@@ -46,9 +46,16 @@ var standInBugs = []bug{
 	{
 		name:     "thief-between-jobs-is-not-counted",
 		function: engine + ".hasRoom",
-		old:      "r.roaming++",
-		new:      "",
+		old:      "Active > 0 { r.roaming++",
+		new:      "Active > 0 {",
 		scenario: "standin-width", symptom: "branches at once",
+	},
+	{
+		name:     "waiter-that-is-joining-is-not-counted",
+		function: engine + ".mayJoin",
+		old:      "w.showJoining(true);",
+		new:      "",
+		scenario: "standin-helper", symptom: "branches at once",
 	},
 	{
 		name:     "request-is-not-listed",

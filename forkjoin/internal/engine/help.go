@@ -62,6 +62,9 @@ func (w *Worker) claimNeeded(s needs) (job *Node) {
 	if job == nil && !sibling {
 		job = w.claimNewest(s)
 	}
+	if job == nil {
+		w.showJoining(false)
+	}
 	return job
 }
 

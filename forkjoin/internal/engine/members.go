@@ -5,7 +5,8 @@ package engine
 //
 // Each of those holds a slot. A worker or a waiter joins in only while no slot is forced, so
 // they cannot make too many. A stand-in's slot is forced, so the monitor counts them first.
-// A worker that is between jobs may have stolen one that it does not show yet, so it counts too.
+// A worker that is between jobs, or a waiter that is joining in, may have stolen one that it does
+// not show yet, so it counts too.
 
 // members counts the thieves of one run.
 type members struct{ all, going int }
@@ -32,6 +33,10 @@ func (g *Group) hasRoom(v *Worker, n *Node) bool {
 	if r.loops == nil {
 		r.loops, r.roaming = make(map[*Node]members), 0
 		for w := range g.sched.Workers() {
+			// A waiter shows its job before it clears joining, so read that first.
+			if workerOf(w).shown.joining.Load() {
+				r.roaming++
+			}
 			if n := workerOf(w).shown.stolen.Load(); n != nil {
 				r.count(n, !w.Blocked())
 			} else if !workerOf(w).lent() && w.Stats().Active > 0 {
@@ -73,10 +78,12 @@ func (n *Node) within(root *Node) bool {
 }
 
 // mayJoin reports whether the waiter w may take the job n from another worker. In its own
-// run it is a member already.
+// run it is a member already. w shows as joining until it shows a job, or has found none.
 func (w *Worker) mayJoin(n *Node) bool {
 	w.sched.Announce() // a stand-in may have no slot yet
-	if w.group.sched.Free() >= 0 {
+	// Show, then look at the slots. The monitor forces a slot and then counts, so either w
+	// stays out or it is counted.
+	if w.showJoining(true); w.group.sched.Free() >= 0 {
 		return true
 	}
 	root, limited := n.limitedBy()

@@ -31,6 +31,7 @@ type display struct {
 	name    atomic.Pointer[name] // the innermost
 
 	stolen  atomic.Pointer[Node] // the innermost branch or fork that it has as a thief
+	joining atomic.Bool          // it may have taken another, as a waiter; see mayJoin
 	awaited atomic.Pointer[Node] // see showAwaited
 	calm    atomic.Bool          // set by the monitor, and cleared when a task starts
 }
@@ -83,6 +84,13 @@ func (w *Worker) showStolen(n *Node) {
 	}
 	if w.shown.stolen.Load() != n {
 		w.shown.stolen.Store(n)
+	}
+	w.showJoining(false)
+}
+
+func (w *Worker) showJoining(joining bool) {
+	if w.shown.joining.Load() != joining {
+		w.shown.joining.Store(joining)
 	}
 }
 

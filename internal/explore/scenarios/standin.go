@@ -112,6 +112,33 @@ var standInScenarios = []scenario{
 		closePool(p)
 	}},
 
+	// The same, but the worker waits for that run, and so comes as a helper.
+	{"standin-helper", 1, func() {
+		p, start, gate, going := newPool(0, 0), make(chan struct{}), make(chan struct{}), 0
+		branch := func(*forkjoin.Task) {
+			going++
+			sim.Assert(going <= 2, "%d branches at once", going)
+			<-gate
+			going--
+		}
+		sim.Fixed(func() {
+			var run *forkjoin.Future[int]
+			async(context.Background(), p, func(*forkjoin.Task) { <-start; get(run, nil) })
+			run = async(context.Background(), p, func(t *forkjoin.Task) {
+				forkjoin.Do(t, func(t *forkjoin.Task) { forkjoin.Do(t, branch, branch) }, branch)
+			})
+		})
+		beginRescue()
+		close(start)
+		sim.Quiesce()
+		sim.Fixed(func() {
+			pass(2 * scheduler.Tick)
+			sim.Assert(going == 2, "only %d branch is going", going)
+			close(gate)
+		})
+		closePool(p)
+	}},
+
 	// A goroutine leaves the run that it waits for to the last idle worker, which takes
 	// another and blocks. The next tick must serve it.
 	{"request-plain", 1, func() {
