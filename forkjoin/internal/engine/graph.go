@@ -6,6 +6,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin/internal/scope"
 	"github.com/magpie/magpie/forkjoin/internal/waitgraph"
+	"github.com/magpie/magpie/internal/list"
 )
 
 // The wait graph has an edge from each node to every node that must finish
@@ -22,7 +23,8 @@ var graph waitGraph
 type waitGraph struct {
 	mu sync.Mutex
 	waitgraph.Graph[party, dependence]
-	suspects atomic.Int64 // the sleeps that may be part of a knot; written under mu
+	suspects atomic.Int64      // the sleeps that may be part of a knot; written under mu
+	inAny    list.List[*sleep] // those of them that are for Any or Completed; guarded by mu
 }
 
 type (

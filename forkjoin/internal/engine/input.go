@@ -11,7 +11,8 @@ const maxLooks = 64
 
 // readyInput returns a task that has not started and could settle the opaque node n:
 // one of the executor home, or one of a pool unless another is running. If it finds
-// none, it reports whether it has looked everywhere, as it does if thorough is set.
+// none, it reports whether it has looked everywhere. If thorough is set it does, and looks
+// past those that are running.
 func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete bool) {
 	type visit struct {
 		inputs []Input
@@ -38,7 +39,7 @@ func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete boo
 			if g := in.group(); g != nil && (!g.executor || g == home && in.owner() != nil && in.owner().Inline()) {
 				return in, true
 			}
-		case phase == claimed && home == nil:
+		case phase == claimed && home == nil && !thorough:
 			return nil, true
 		}
 		v.next.Add(1)

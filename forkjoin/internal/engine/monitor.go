@@ -29,6 +29,7 @@ func (g *Group) Tick() (next time.Duration) {
 		g.serveRequests()
 	}
 	if !g.executor && !g.sched.Searching() {
+		g.serveAny()
 		next = min(next, g.rescue())
 	}
 	return next
@@ -62,6 +63,33 @@ func (g *Group) serveRequests() {
 	graph.mu.Unlock()
 	for _, r := range due {
 		r.waiter.admit(g, r.wanted)
+	}
+}
+
+// serveAny wakes the tasks that wait through Any for a job of the pool g, if that has no worker
+// left. Such a waiter sees to one input and then sleeps. It does not hear if that one fails,
+// proves not to be enough, or waits in turn.
+func (g *Group) serveAny() {
+	if graph.suspects.Load() == 0 || g.sched.Free() < g.manager.Size() || !g.waitingJobs() {
+		return
+	}
+	type sleeper struct {
+		waiter *waiter
+		leaf   *Node
+	}
+	var unserved []sleeper
+	graph.mu.Lock()
+	for s := range graph.inAny.All() {
+		if s.wanted == nil || s.wanted.phase() != ready {
+			unserved = append(unserved, sleeper{s.waiter, s.leaf})
+		}
+	}
+	graph.mu.Unlock()
+	for _, s := range unserved {
+		if n, _ := s.leaf.readyInput(nil, true); n != nil && n.group() == g {
+			s.waiter.overdue.Store(true)
+			s.waiter.bell.ring()
+		}
 	}
 }
 

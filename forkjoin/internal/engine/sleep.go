@@ -85,6 +85,10 @@ func (g *waitGraph) sleep(s *sleep, suspect bool) {
 	if suspect {
 		g.suspects.Add(1)
 	}
+	if suspect && s.leaf.is(opaque) {
+		s.inAny.Value = s
+		g.inAny.PushBack(&s.inAny)
+	}
 	s.request()
 	if g.suspects.Load() > 0 {
 		s.suspect()
@@ -108,6 +112,7 @@ func (g *waitGraph) wake(s *sleep, suspect bool) {
 		g.suspects.Add(-1)
 	}
 	s.withdraw()
+	g.inAny.Remove(&s.inAny)
 	s.w.group.unexamined.Remove(&s.unexamined)
 	if th := s.w.thread; th.home != nil {
 		th.home.group.asleep.Remove(&th.asleep)

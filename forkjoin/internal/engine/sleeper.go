@@ -57,6 +57,7 @@ type sleep struct {
 
 	// Guarded by the graph's lock.
 	unexamined list.Link[*sleep] // see knot.go
+	inAny      list.Link[*sleep] // in the graph's list of that name
 	seen       bool              // by a tick
 	postponed  bool
 }

@@ -1,0 +1,66 @@
+package progress
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/testenv"
+	"github.com/stretchr/testify/assert"
+)
+
+func TestAWaitThroughAnyEndsWhenEveryWorkerAndSpareWaitsForIt(t *testing.T) {
+	// Each needs more than the first input that is started. first is a task that waits for the
+	// waiter, and is running already.
+	shapes := map[string]func(pool, limit context.Context, first *future) error{
+		"the first is not enough": func(pool, limit context.Context, _ *future) error {
+			return testenv.ErrOf(forkjoin.Any(forkjoin.All(async(pool, pause), async(pool, pause))).Get(limit))
+		},
+		"the first leads to stages": func(pool, limit context.Context, _ *future) error {
+			return testenv.ErrOf(forkjoin.Any(forkjoin.Then(pool, forkjoin.Then(pool, async(pool, pause), same), same)).Get(limit))
+		},
+		"the first fails": func(pool, limit context.Context, _ *future) error {
+			fails := forkjoin.Async(pool, nil, func(*task) (int, error) { pause(); return 0, errors.New("no") })
+			return testenv.ErrOf(forkjoin.Any(fails, async(pool, pause)).Get(limit))
+		},
+		"the first waits for the waiter": func(pool, limit context.Context, first *future) error {
+			return testenv.ErrOf(forkjoin.Any(first, async(pool, pause)).Get(limit))
+		},
+	}
+	pools := map[string]struct {
+		forkjoin.Config
+		crowd int // enough to use up the spares
+	}{
+		"no spares":      {forkjoin.Config{Workers: 2, MaxSpares: -1}, 1},
+		"one spare":      {forkjoin.Config{Workers: 2, MaxSpares: 1}, 2},
+		"hooked":         {forkjoin.Config{Workers: 2, MaxSpares: 1, Threads: hooked}, 2},
+		"default spares": {forkjoin.Config{Workers: 2}, 300},
+	}
+	for name, shape := range shapes {
+		for kind, p := range pools {
+			t.Run(name+"/"+kind, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					pool, made := on(t, p.Config), testenv.NewGate()
+					limit, cancel := context.WithTimeout(bg, time.Second)
+					defer cancel()
+					var first *future
+					waiter := forkjoin.Async(pool, nil, func(*task) (int, error) {
+						made.Wait()
+						return 0, shape(pool, limit, first)
+					})
+					first = async(pool, func() { waiter.Get(bg) })
+					for range p.crowd {
+						async(pool, func() { waiter.Get(bg) })
+					}
+					synctest.Wait()
+					made.Open()
+					<-waiter.Done()
+					assert.NoError(t, testenv.ErrOf(waiter.Get(bg)))
+				})
+			})
+		}
+	}
+}
