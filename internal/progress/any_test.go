@@ -64,3 +64,28 @@ func TestAWaitThroughAnyEndsWhenEveryWorkerAndSpareWaitsForIt(t *testing.T) {
 		}
 	}
 }
+
+func TestADeadlockThatAFailedInputOfAnyLeavesIsReported(t *testing.T) {
+	shapes := map[string]func(context.Context, *future) *future{
+		"directly":       func(_ context.Context, f *future) *future { return f },
+		"behind a stage": func(pool context.Context, f *future) *future { return forkjoin.Any(forkjoin.Then(pool, f, same)) },
+	}
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				pool, made := on(t, forkjoin.Config{}), testenv.NewGate()
+				limit, cancel := context.WithTimeout(bg, time.Second)
+				defer cancel()
+				var waiter *future
+				waiter = forkjoin.Async(pool, nil, func(*task) (int, error) {
+					made.Wait()
+					fails := forkjoin.Async(pool, nil, func(*task) (int, error) { pause(); return 0, errors.New("no") })
+					waits := forkjoin.Async(pool, nil, func(*task) (int, error) { return waiter.Get(bg) })
+					return shape(pool, forkjoin.Any(fails, waits)).Get(limit)
+				})
+				made.Open()
+				assert.ErrorIs(t, testenv.ErrOf(waiter.Get(bg)), forkjoin.ErrDeadlock)
+			})
+		})
+	}
+}

@@ -69,9 +69,12 @@ func (c *combination) Notify(input *Node) *Node {
 	for len(c.rest) > 0 && c.rest[0].Settled() {
 		c.rest = c.rest[1:]
 	}
-	last, lapsed, late := len(c.rest) == 0, c.lapsed, c.disconnected
+	rest, last, lapsed, late := c.rest, len(c.rest) == 0, c.lapsed, c.disconnected
 	c.mu.Unlock()
 	won := n.is(opaque) && input.Err() == nil
+	if n.is(opaque) && !won && !last {
+		graph.narrowed(rest[0])
+	}
 	if !last && !won || !n.Seize(nil) {
 		return nil
 	}

@@ -10,8 +10,27 @@ import (
 // inputs. So a cycle through either is not yet a deadlock. It takes a knot, in which
 // every one of those waits, in the end, for something in the knot.
 //
-// A knot forms as its last task falls asleep, or as an executor loses a worker. While
-// some sleep could be part of one, the monitor searches from each that lasts a tick.
+// A knot forms as its last task falls asleep, as an executor loses a worker, or as an input of
+// Any fails. While some sleep could be part of one, the monitor searches from each that lasts
+// a tick.
+
+// narrowed follows the failure of an input of an Any, which still has the input other. Unless
+// that is plainly live, the searches that found the Any live are made again. There is no
+// telling which those were, since stages may lie between it and a sleeper.
+func (g *waitGraph) narrowed(other *Node) {
+	// The input has settled. A sleeper is counted before its search, so if none is counted
+	// here, every search will see the failure.
+	if g.suspects.Load() == 0 {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if other.Settled() || !other.plainlyLive() {
+		for s := range g.inAny.All() {
+			s.suspect()
+		}
+	}
+}
 
 // examine searches from the sleeps in g that have lasted since the last tick, the latest
 // first. It reports whether others are left for the next.
