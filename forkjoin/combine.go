@@ -16,8 +16,10 @@ import (
 // Later panics are joined to that, and so is the first real error to follow a
 // cancellation or a panic.
 //
-// A wait that gives up leaves nothing behind in fs. But once [Future.Done] has been
-// called, or if it is never waited for, a pending future of fs keeps the result alive.
+// A Get or Join that gives up leaves nothing behind in fs. But once [Future.Done] has been
+// called on the result, or if that is never waited for, each pending future of fs keeps it
+// alive: about 600 bytes, for two futures. So a loop that waits with a timeout should call Get
+// with a context that ends, or call All once, before the loop.
 func All[T any](fs ...*Future[T]) *Future[[]T] {
 	out := new(engine.Cell[[]T])
 	if len(fs) == 0 {
@@ -43,8 +45,10 @@ func All[T any](fs ...*Future[T]) *Future[[]T] {
 // Any returns a future for the first of fs to succeed. If none does, it fails
 // with all their errors joined, and if fs is empty it fails at once.
 //
-// A winner makes the others' errors count as observed, but not their panics. Its memory
-// is held as for [All].
+// A winner makes the others' errors count as observed, but not their panics.
+//
+// Until the result settles, fs keep it alive if [Future.Done] has been called on it or it is
+// never waited for. So in a loop, use Get with a context that ends, or call Any once: see [All].
 //
 // A wait for it sees that one of fs is started if none has been, and runs one itself only
 // if no other goroutine may. If they all, in the end, wait for the waiter, some wait gets a
