@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/executor"
 	"github.com/magpie/magpie/internal/testenv"
 	"github.com/stretchr/testify/assert"
 )
@@ -88,4 +89,30 @@ func TestADeadlockThatAFailedInputOfAnyLeavesIsReported(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADeadlockWithASleepingStandInIsReportedBesideAnIdleWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e, made := testenv.Start(t, executor.New, executor.Fixed(2)), testenv.NewGate()
+		submit := func(fn func() (int, error)) *future {
+			f, err := executor.Submit(bg, e, func(context.Context) (int, error) { return fn() })
+			assert.NoError(t, err)
+			return f
+		}
+		limit, cancel := context.WithTimeout(bg, time.Second)
+		defer cancel()
+		begin, begun := forkjoin.NewPromise[int]()
+		submit(func() (int, error) { return begun.Get(bg) })
+		var parent *future
+		parent = submit(func() (int, error) {
+			made.Wait()
+			child := submit(func() (int, error) { begin.Resolve(0); return parent.Get(bg) })
+			forkjoin.Any(child, begun).Get(bg) // both workers wait, so the child gets a stand-in
+			pause()
+			return forkjoin.Any(child).Get(limit)
+		})
+		synctest.Wait()
+		made.Open()
+		assert.ErrorIs(t, testenv.ErrOf(parent.Get(bg)), forkjoin.ErrDeadlock)
+	})
 }

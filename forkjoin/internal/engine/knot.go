@@ -60,8 +60,23 @@ func (g *Group) examine() (more bool) {
 // The graph's lock is held.
 func (s *sleep) postpone() bool {
 	home := s.w.thread.home
-	s.postponed = home != nil && !home.standsIn && len(home.group.standIns) > 0 && !home.group.standsStill()
+	s.postponed = home != nil && !home.standsIn && home.group.standInAtWork()
 	return s.postponed
+}
+
+// standInAtWork reports whether the executor g has a stand-in that is not asleep, and so will
+// bring a search as it sleeps or ends. The graph's lock is held.
+func (g *Group) standInAtWork() bool {
+	awake := len(g.standIns)
+	for s := range g.asleep.All() {
+		if awake == 0 {
+			break
+		}
+		if s.w.thread.home.standsIn {
+			awake--
+		}
+	}
+	return awake > 0
 }
 
 // untie loosens the knot that s waits for, if any, in the gentlest way that works: by a new
