@@ -91,22 +91,23 @@ func TestADeadlockThatAFailedInputOfAnyLeavesIsReported(t *testing.T) {
 	}
 }
 
+func submit(t *testing.T, e *executor.Executor, fn func() (int, error)) *future {
+	f, err := executor.Submit(bg, e, func(context.Context) (int, error) { return fn() })
+	assert.NoError(t, err)
+	return f
+}
+
 func TestADeadlockWithASleepingStandInIsReportedBesideAnIdleWorker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, made := testenv.Start(t, executor.New, executor.Fixed(2)), testenv.NewGate()
-		submit := func(fn func() (int, error)) *future {
-			f, err := executor.Submit(bg, e, func(context.Context) (int, error) { return fn() })
-			assert.NoError(t, err)
-			return f
-		}
 		limit, cancel := context.WithTimeout(bg, time.Second)
 		defer cancel()
 		begin, begun := forkjoin.NewPromise[int]()
-		submit(func() (int, error) { return begun.Get(bg) })
+		submit(t, e, func() (int, error) { return begun.Get(bg) })
 		var parent *future
-		parent = submit(func() (int, error) {
+		parent = submit(t, e, func() (int, error) {
 			made.Wait()
-			child := submit(func() (int, error) { begin.Resolve(0); return parent.Get(bg) })
+			child := submit(t, e, func() (int, error) { begin.Resolve(0); return parent.Get(bg) })
 			forkjoin.Any(child, begun).Get(bg) // both workers wait, so the child gets a stand-in
 			pause()
 			return forkjoin.Any(child).Get(limit)
@@ -115,4 +116,30 @@ func TestADeadlockWithASleepingStandInIsReportedBesideAnIdleWorker(t *testing.T)
 		made.Open()
 		assert.ErrorIs(t, testenv.ErrOf(parent.Get(bg)), forkjoin.ErrDeadlock)
 	})
+}
+
+// A task waits for itself, and for one of two full executors that wait for each other. They
+// begin to at each moment around the search from that task.
+func TestADeadlockIsReportedThoughAStandInEndsAnother(t *testing.T) {
+	for delay := 250 * time.Microsecond; delay < 4*time.Millisecond; delay += 500 * time.Microsecond {
+		synctest.Test(t, func(t *testing.T) {
+			limit, cancel := context.WithTimeout(bg, time.Second)
+			defer cancel()
+			var queued [2]*future
+			made := testenv.NewGate()
+			for i := range queued {
+				e := testenv.Start(t, executor.New, executor.Fixed(1))
+				submit(t, e, func() (int, error) { made.Wait(); time.Sleep(delay); return queued[1-i].Get(bg) })
+				queued[i] = submit(t, e, func() (int, error) { return 0, nil })
+			}
+			var self *future
+			self = forkjoin.Async(on(t, forkjoin.Config{}), nil, func(*task) (int, error) {
+				made.Wait()
+				return 0, testenv.ErrOf(forkjoin.All(forkjoin.Any(self), queued[0]).Get(limit))
+			})
+			synctest.Wait()
+			made.Open()
+			assert.ErrorIs(t, testenv.ErrOf(self.Get(bg)), forkjoin.ErrDeadlock, "after %v", delay)
+		})
+	}
 }

@@ -110,7 +110,6 @@ func (g *waitGraph) untie(s *sleep) (start func()) {
 			if o := n.owner(); o != nil && o.Inline() {
 				e := o.Group()
 				e.standIns = append(e.standIns, n)
-				s.w.group.unexamined.Remove(&s.unexamined) // the stand-in's end or sleep will bring the next search
 				return func() { e.standInAsWorker(n) }
 			}
 		}
