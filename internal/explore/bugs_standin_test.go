@@ -58,6 +58,13 @@ var standInBugs = []bug{
 		scenario: "standin-helper", symptom: "branches at once",
 	},
 	{
+		name:     "count-is-trusted-once-another-slot-is-forced",
+		function: engine + ".choose",
+		old:      "-manyForced",
+		new:      "-1",
+		scenario: "standin-helper", symptom: "branches at once",
+	},
+	{
 		name:     "request-is-not-listed",
 		function: engine + ".request",
 		old:      "g.requests.PushBack(&wr.request)",

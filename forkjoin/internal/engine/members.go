@@ -8,6 +8,11 @@ package engine
 // A worker that is between jobs, or a waiter that is joining in, may have stolen one that it does
 // not show yet, so it counts too.
 
+// manyForced is how many slots must be forced for the monitor to trust its last count. It is
+// then wrong only if they were all forced after a worker joined in, between two stand-ins. It
+// trades that chance against a count of every worker for each stand-in.
+const manyForced = 64
+
 // members counts the thieves of one run.
 type members struct{ all, going int }
 

@@ -112,16 +112,26 @@ var standInScenarios = []scenario{
 		closePool(p)
 	}},
 
-	// The same, but the worker waits for that run, and so comes as a helper.
+	// The same, but the worker waits for that run, and so comes as a helper. Then another task
+	// may return from Blocking, and force a slot.
 	{"standin-helper", 1, func() {
 		p, start, gate, going := newPool(0, 0), make(chan struct{}), make(chan struct{}), 0
+		full := make(chan struct{})
 		branch := func(*forkjoin.Task) {
 			going++
 			sim.Assert(going <= 2, "%d branches at once", going)
+			if going == 2 && !closed(full) {
+				close(full)
+			}
 			<-gate
 			going--
 		}
+		forces := sim.Choose(2) == 1
 		sim.Fixed(func() {
+			if forces {
+				async(context.Background(), p, func(*forkjoin.Task) { forkjoin.Blocking(func() { <-full }); <-gate })
+				sim.Quiesce()
+			}
 			var run *forkjoin.Future[int]
 			async(context.Background(), p, func(*forkjoin.Task) { <-start; get(run, nil) })
 			run = async(context.Background(), p, func(t *forkjoin.Task) {
