@@ -155,11 +155,15 @@ func (d *Deque[T]) Backward() iter.Seq[*T] {
 // Len returns the number of items. While other goroutines use the deque, it
 // may be out of date by the time it returns.
 func (d *Deque[T]) Len() int {
-	// A frozen ring goes on counting the items that thieves take from its successor.
+	// A frozen ring goes on counting the items that thieves take from its successor, and
+	// that may yet count those taken from the frozen one.
+	var taken int64
 	for r := d.ring.Load(); r != nil; r = r.next {
-		if b, t := r.bottom.Load(), r.top.Load(); t&frozen == 0 {
-			return int(max(b-t, 0))
+		b, t := r.bottom.Load(), r.top.Load()
+		if t&frozen == 0 {
+			return int(max(b-max(t, taken), 0))
 		}
+		taken = t - frozen
 	}
 	return 0
 }

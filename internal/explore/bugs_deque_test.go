@@ -60,8 +60,15 @@ var dequeBugs = []bug{
 	{
 		name:     "len-reads-a-frozen-ring",
 		function: "deque.Len",
-		old:      "r.top.Load();",
-		new:      "r.top.Load()&^frozen;",
+		old:      "r.top.Load()",
+		new:      "r.top.Load()&^frozen",
+		scenario: "deque-len", symptom: "counts stolen",
+	},
+	{
+		name:     "len-reads-a-successor-too-early",
+		function: "deque.Len",
+		old:      "max(t, taken)",
+		new:      "max(t, 0*taken)",
 		scenario: "deque-len", symptom: "counts stolen",
 	},
 

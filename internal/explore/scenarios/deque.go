@@ -66,7 +66,7 @@ var dequeScenarios = []scenario{
 
 	// A thief empties the deque as its last item makes the ring grow. A worker that is
 	// told of items that it cannot steal never parks.
-	{"deque-len", 2, func() {
+	{"deque-len", 3, func() {
 		d := newLedger(2)
 		go func() {
 			for d.steal() {
