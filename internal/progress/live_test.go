@@ -146,15 +146,29 @@ func TestForksMeetWhileOtherGoroutinesKeepAllButOneProcessorBusy(t *testing.T) {
 	promptly(t, func() { starters["Go"](t, on(t, forkjoin.Config{}), 100, barrier(100)) })
 }
 
-func TestForksMeetWhileTheCollectorNeverRests(t *testing.T) {
+// litter allocates slices of the given length, without a break, until the test ends.
+func litter(t *testing.T, length int) {
 	testenv.NeedPreemption(t)
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
 	stop := testenv.GateFor(t)
 	go func() {
 		for !testenv.Closed(stop.Done()) {
-			garbage.Store(new(make([]*int, 1<<16)))
+			garbage.Store(new(make([]*int, length)))
 		}
 	}()
+}
+
+func TestForksMeetWhileTheCollectorNeverRests(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	litter(t, 1<<16)
+	promptly(t, func() { starters["Go"](t, on(t, forkjoin.Config{}), 100, barrier(100)) })
+}
+
+func TestForksMeetThoughTheCollectorOftenHasTheOnlyIdleProcessor(t *testing.T) {
+	if !testenv.Full {
+		t.Skip("takes seconds")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	litter(t, 1<<9)
 	promptly(t, func() { starters["Go"](t, on(t, forkjoin.Config{}), 100, barrier(100)) })
 }
 

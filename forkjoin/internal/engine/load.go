@@ -85,6 +85,11 @@ func (g *Group) starving(c census) bool {
 // that are busy or away are the pool's.
 func (c census) blocked() int { return c.working - c.Busy - c.Away }
 
+// undeclared reports whether some of those have not said that they would block.
+func (g *Group) undeclared(c census) bool {
+	return c.blocked() > 0 && c.blocked() > int(g.sched.Stats().Blocked)
+}
+
 // since returns what has been added to the census old. That tells what has become of the
 // latest stand-ins, whatever the rest of the process is doing.
 func (c census) since(old census) census {

@@ -49,7 +49,7 @@ type rescuer struct {
 	lines   []*line
 	changed time.Duration // when the oldest job of some line last did
 
-	streak int           // ticks in a row that have found fewer goroutines busy than the pool's size
+	streak int           // ticks in a row that have found goroutines missing from the processors
 	batch  int           // the stand-ins that were last started together
 	before census        // taken just before those, or zero if there have been none
 	inGo   bool          // those have mostly blocked in Go, rather than in system calls
@@ -88,9 +88,12 @@ func (g *Group) rescue() time.Duration {
 		return g.backOff(now - r.changed)
 	}
 	c := g.settledCensus(now)
-	if r.streak++; c.Busy >= g.manager.Size() {
+	// The collector's goroutines come and go, and can fill the gap at any one tick. They
+	// cannot hide that stand-ins have blocked too.
+	full := c.Busy >= g.manager.Size()
+	if r.streak++; full && !g.undeclared(c) {
 		r.streak = 0
-	} else if !eager && !g.confirmed(c, now) {
+	} else if !full && !eager && !g.confirmed(c, now) {
 		return tick / 2
 	}
 	if !g.Elastic || !g.stalled(c) {
@@ -188,7 +191,7 @@ func (g *Group) rescueOne(c census, now time.Duration) (next time.Duration) {
 	for _, l := range r.lines {
 		last := r.lastAdded.Load()
 		due := max(l.since, time.Duration(last)) + stuckAfter<<min(r.added.Load(), 30)
-		if l.victim != nil && c.Busy >= g.manager.Size() && (l.rescues == 0 || c.blocked() <= int(g.sched.Stats().Blocked)) {
+		if l.victim != nil && c.Busy >= g.manager.Size() && (l.rescues == 0 || !g.undeclared(c)) {
 			// Each may have had only its share of the processors.
 			long := longTask * time.Duration(max(c.Busy, c.Procs)) / time.Duration(c.Procs)
 			due = max(due, l.calm+long<<min(l.rescues, 20))
