@@ -25,6 +25,7 @@ type waitGraph struct {
 	waitgraph.Graph[party, dependence]
 	suspects atomic.Int64      // the sleeps that may be part of a knot; written under mu
 	inAny    list.List[*sleep] // those of them that are for Any or Completed; guarded by mu
+	searched bool              // some of inAny may have been examined since they were all suspected; likewise
 }
 
 type (

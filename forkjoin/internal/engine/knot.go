@@ -25,7 +25,8 @@ func (g *waitGraph) narrowed(other *Node) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if other.Settled() || !other.plainlyLive() {
+	if g.searched && (other.Settled() || !other.plainlyLive()) {
+		g.searched = false
 		for s := range g.inAny.All() {
 			s.suspect()
 		}
@@ -42,6 +43,7 @@ func (g *Group) examine() (more bool) {
 			s.seen, more = true, true
 			continue
 		}
+		graph.searched = true
 		if g.unexamined.Remove(&s.unexamined); !s.stirring() && !s.postpone() {
 			if start := graph.untie(s); start != nil {
 				starts = append(starts, start)
