@@ -169,3 +169,17 @@ func TestLongCheckedLoopDoesEachIterationOnce(t *testing.T) {
 		}
 	})
 }
+
+// A checking pool partitions pieces that any other would sort by insertion.
+func TestAnInconsistentComparisonEndsOnACheckingPool(t *testing.T) {
+	const n = 7
+	alwaysLess := func(a, b int) int { return -1 }
+	forkjointest.Check(t, func(t *testing.T, ctx context.Context) {
+		s := testenv.UpTo(n)
+		top, err := parallel.TopFunc(ctx, s, n, alwaysLess)
+		require.NoError(t, err)
+		assert.ElementsMatch(t, s, top)
+		require.NoError(t, parallel.SortFunc(ctx, s, alwaysLess))
+		assert.ElementsMatch(t, testenv.UpTo(n), s)
+	})
+}

@@ -98,7 +98,7 @@ func (q *quicksorter[E]) sort(sc control.Scope, s []E, width, lopsided int) {
 
 		lo, hi := q.divide(sc, s, s[at], repeated, width)
 		left, right := s[:lo], s[hi:]
-		if max(len(left), len(right)) > len(s)-len(s)/8 {
+		if max(len(left), len(right)) >= len(s)-len(s)/8 {
 			lopsided++
 		}
 		// The sides share the workers by length.
