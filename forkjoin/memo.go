@@ -32,6 +32,9 @@ func NewMemo[K comparable, V any](fn func(t *Task, key K) (V, error)) *Memo[K, V
 // is cancelled. A wait that would close a cycle returns a [*DeadlockError], whose members
 // are named by their keys, as fmt.Sprint shows them.
 //
+// A waiter may run the key's forks and branches, even those of another run. A panic in one
+// fails only its own run, but runtime.Goexit ends the goroutine, and so fails t's too.
+//
 // A Get of a key that is kept takes no lock and allocates nothing.
 func (m *Memo[K, V]) Get(t *Task, key K) (v V, err error) {
 	if m == nil || m.fn == nil {
