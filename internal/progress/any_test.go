@@ -143,3 +143,25 @@ func TestADeadlockIsReportedThoughAStandInEndsAnother(t *testing.T) {
 		})
 	}
 }
+
+// Go ends the process if a bubble's timer is set from outside it.
+func TestAFailedInputOfAnyLeavesTheWaitersInABubbleAlone(t *testing.T) {
+	asleep, failed := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(failed)
+		<-asleep
+		promise, fails := forkjoin.NewPromise[int]()
+		_, never := forkjoin.NewPromise[int]()
+		forkjoin.Any(fails, forkjoin.Any(never))
+		promise.Reject(errors.New("no"))
+	}()
+	synctest.Test(t, func(t *testing.T) {
+		promise, input := forkjoin.NewPromise[int]()
+		waiter := async(on(t, forkjoin.Config{}), func() { forkjoin.Any(input).Get(bg) })
+		time.Sleep(1000 * time.Hour) // until the monitor has no timer set
+		close(asleep)
+		<-failed
+		promise.Resolve(0)
+		assert.NoError(t, testenv.ErrOf(waiter.Get(bg)))
+	})
+}

@@ -73,7 +73,7 @@ func (c *combination) Notify(input *Node) *Node {
 	c.mu.Unlock()
 	won := n.is(opaque) && input.Err() == nil
 	if n.is(opaque) && !won && !last {
-		graph.narrowed(rest[0])
+		graph.narrowed(n, rest[0])
 	}
 	if !last && !won || !n.Seize(nil) {
 		return nil

@@ -25,7 +25,6 @@ type waitGraph struct {
 	waitgraph.Graph[party, dependence]
 	suspects atomic.Int64      // the sleeps that may be part of a knot; written under mu
 	inAny    list.List[*sleep] // those of them that are for Any or Completed; guarded by mu
-	searched bool              // some of inAny may have been examined since they were all suspected; likewise
 }
 
 type (
@@ -38,6 +37,8 @@ type party struct {
 	node   *Node
 	group  *Group
 	linked bool // the edges that lead here have been copied in
+
+	searchers []*Group // of an Any: those that must hear if it loses an input; see narrowed
 }
 
 func (p party) settled() bool { return p.node != nil && p.node.Settled() }

@@ -76,6 +76,7 @@ type Group struct {
 	// Guarded by the graph's lock.
 	requests   list.List[*waiter] // see request.go
 	unexamined list.List[*sleep]  // see knot.go
+	doubted    []*Node            // likewise
 
 	// Of an executor; guarded by the graph's lock.
 	workers  vertex // stands for "any worker"

@@ -12,42 +12,60 @@ import (
 //
 // A knot forms as its last task falls asleep, as an executor loses a worker, or as an input of
 // Any fails. While some sleep could be part of one, the monitor searches from each that lasts
-// a tick.
+// a tick. It searches again from an Any that it has found live, if that loses an input.
 
-// narrowed follows the failure of an input of an Any, which still has the input other. Unless
-// that is plainly live, the searches that found the Any live are made again. There is no
-// telling which those were, since stages may lie between it and a sleeper.
-func (g *waitGraph) narrowed(other *Node) {
-	// The input has settled. A sleeper is counted before its search, so if none is counted
-	// here, every search will see the failure.
-	if g.suspects.Load() == 0 {
+// narrowed follows the failure of an input of the Any n, which still has the input other. Unless
+// that is plainly live, the groups whose searches have relied on n are to search from it. No
+// other group may be told, since it may belong to another synctest bubble.
+func (g *waitGraph) narrowed(n, other *Node) {
+	// The input has settled. A search gives n a vertex and then looks at the inputs, so if it
+	// has none here, every search will see the failure.
+	v := n.extra().vertex.Load()
+	if v == nil || g.suspects.Load() == 0 {
 		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.searched && (other.Settled() || !other.plainlyLive()) {
-		g.searched = false
-		for s := range g.inAny.All() {
-			s.suspect()
+	if other.Settled() || !other.plainlyLive() {
+		for _, by := range v.Value.searchers {
+			by.doubt(n)
 		}
+		v.Value.searchers = nil
 	}
 }
 
+// doubt has g's monitor search from the Any n. The graph's lock is held.
+func (g *Group) doubt(n *Node) {
+	g.doubted = append(g.doubted, n)
+	g.sched.Watch(tick)
+}
+
 // examine searches from the sleeps in g that have lasted since the last tick, the latest
-// first. It reports whether others are left for the next.
+// first, and from each Any that it doubts. It reports whether sleeps are left for the next.
 func (g *Group) examine() (more bool) {
 	var starts []func()
+	search := func(from *vertex) (again bool) {
+		start, again := graph.untie(from, g)
+		if start != nil {
+			starts = append(starts, start)
+		}
+		return again
+	}
 	graph.mu.Lock()
 	for _, s := range slices.Collect(g.unexamined.All()) {
 		if !s.seen {
 			s.seen, more = true, true
 			continue
 		}
-		graph.searched = true
-		if g.unexamined.Remove(&s.unexamined); !s.stirring() && !s.postpone() {
-			if start := graph.untie(s); start != nil {
-				starts = append(starts, start)
-			}
+		if g.unexamined.Remove(&s.unexamined); !s.stirring() && !s.postpone() && search(link(s.current)) {
+			s.suspect()
+		}
+	}
+	doubted := g.doubted
+	g.doubted = nil
+	for _, n := range doubted {
+		if v := expand(n); v != nil && search(v) {
+			g.doubt(n)
 		}
 	}
 	graph.mu.Unlock()
@@ -81,17 +99,21 @@ func (g *Group) standInAtWork() bool {
 	return awake > 0
 }
 
-// untie loosens the knot that s waits for, if any, in the gentlest way that works: by a new
-// worker, by a stand-in, or by failing a wait. If it returns a function, that must be called
-// once the graph's lock is free.
-func (g *waitGraph) untie(s *sleep) (start func()) {
+// untie loosens the knot that from waits for, if any, in the gentlest way that works: by a new
+// worker, by a stand-in, or by failing a wait. If it does, there may be more to the knot, and
+// the group by must search again. If it returns a function, that must be called once the
+// graph's lock is free.
+func (g *waitGraph) untie(from *vertex, by *Group) (start func(), loosened bool) {
 	var added []*edge
 	defer func() {
 		for _, e := range added {
 			e.Remove()
 		}
 	}()
-	stuck := g.Stuck(link(s.current), func(v *vertex) waitgraph.Need {
+	stuck := g.Stuck(from, func(v *vertex) waitgraph.Need {
+		if p := &v.Value; p.node != nil && p.node.is(opaque) && !p.node.borrowsInputs() && !slices.Contains(p.searchers, by) {
+			p.searchers = append(slices.DeleteFunc(p.searchers, (*Group).Stopped), by)
+		}
 		to, need := choices(v)
 		for _, u := range to {
 			added = append(added, v.Connect(u, dependence{kind: choiceEdge}))
@@ -99,12 +121,11 @@ func (g *waitGraph) untie(s *sleep) (start func()) {
 		return need
 	}, holds)
 	if len(stuck) == 0 {
-		return nil
+		return nil, false
 	}
-	s.suspect() // there may be more to it
 	for _, v := range stuck {
 		if e := v.Value.group; e != nil && e.manager.Grow() {
-			return nil
+			return nil, true
 		}
 	}
 	for _, v := range stuck {
@@ -112,14 +133,11 @@ func (g *waitGraph) untie(s *sleep) (start func()) {
 			if o := n.owner(); o != nil && o.Inline() {
 				e := o.Group()
 				e.standIns = append(e.standIns, n)
-				return func() { e.standInAsWorker(n) }
+				return func() { e.standInAsWorker(n) }, true
 			}
 		}
 	}
-	if !g.failOne(s, stuck) {
-		s.w.group.unexamined.Remove(&s.unexamined)
-	}
-	return nil
+	return nil, g.failOne(stuck)
 }
 
 // choices returns what v needs, and what it waits for that the graph has no edge to.
@@ -176,16 +194,16 @@ func (n *Node) plainlyLive() bool {
 // lock is held.
 func (g *Group) standsStill() bool { return g.nAsleep > 0 && g.sleeps(0) }
 
-// failOne fails a wait that lies on a cycle of stuck vertices, that of s if it does, and
-// reports whether there was one.
-func (g *waitGraph) failOne(s *sleep, stuck []*vertex) bool {
+// failOne fails a wait that lies on a cycle of stuck vertices, that of the first if it does,
+// and reports whether there was one.
+func (g *waitGraph) failOne(stuck []*vertex) bool {
 	inKnot := make(map[*vertex]bool, len(stuck))
 	for _, v := range stuck {
 		inKnot[v] = true
 	}
 	usable := func(e *edge) bool { return inKnot[e.From] && inKnot[e.To] && holds(e) }
 	var waits []*edge
-	for _, v := range stuck { // the first is that of s
+	for _, v := range stuck {
 		for e := range v.Out() {
 			// A waiter that has buried itself under another task could not return.
 			if wr := e.Value.waiter; wr != nil && usable(e) && wr.w.asleep.of(wr) {
