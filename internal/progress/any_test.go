@@ -3,6 +3,7 @@ package progress
 import (
 	"context"
 	"errors"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -164,4 +165,41 @@ func TestAFailedInputOfAnyLeavesTheWaitersInABubbleAlone(t *testing.T) {
 		promise.Resolve(0)
 		assert.NoError(t, testenv.ErrOf(waiter.Get(bg)))
 	})
+}
+
+// Allocations stand for time, since a search makes some for each task that it reaches.
+func TestManyWaitersThroughAnyCostLinearTime(t *testing.T) {
+	const n = 500
+	shapes := map[string]func(pool context.Context, first *future){
+		"in a chain": func(pool context.Context, last *future) {
+			for range n {
+				before := forkjoin.Any(last)
+				last = async(pool, func() { before.Get(bg) })
+			}
+		},
+		"for the same inputs": func(pool context.Context, first *future) {
+			inputs := make([]*future, n)
+			for i := range inputs {
+				inputs[i] = forkjoin.Then(pool, first, same)
+			}
+			shared := forkjoin.Any(inputs...)
+			for range n {
+				async(pool, func() { shared.Get(bg) })
+			}
+		},
+	}
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			synctest.Test(t, func(t *testing.T) {
+				promise, first := forkjoin.NewPromise[int]()
+				shape(on(t, forkjoin.Config{}), first)
+				time.Sleep(time.Second)
+				promise.Resolve(0)
+			})
+			runtime.ReadMemStats(&after)
+			assert.Less(t, after.Mallocs-before.Mallocs, uint64(n*n/2))
+		})
+	}
 }

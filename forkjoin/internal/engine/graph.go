@@ -25,6 +25,7 @@ type waitGraph struct {
 	waitgraph.Graph[party, dependence]
 	suspects atomic.Int64      // the sleeps that may be part of a knot; written under mu
 	inAny    list.List[*sleep] // those of them that are for Any or Completed; guarded by mu
+	round    uint64            // counts the calls of examine; likewise
 }
 
 type (
@@ -38,6 +39,7 @@ type party struct {
 	group  *Group
 	linked bool // the edges that lead here have been copied in
 
+	liveIn    uint64   // the last round in which a search found it in no knot
 	searchers []*Group // of an Any: those that must hear if it loses an input; see narrowed
 }
 

@@ -52,6 +52,7 @@ func (g *Group) examine() (more bool) {
 		return again
 	}
 	graph.mu.Lock()
+	graph.round++
 	for _, s := range slices.Collect(g.unexamined.All()) {
 		if !s.seen {
 			s.seen, more = true, true
@@ -111,7 +112,11 @@ func (g *waitGraph) untie(from *vertex, by *Group) (start func(), loosened bool)
 		}
 	}()
 	stuck := g.Stuck(from, func(v *vertex) waitgraph.Need {
-		if p := &v.Value; p.node != nil && p.node.is(opaque) && !p.node.borrowsInputs() && !slices.Contains(p.searchers, by) {
+		p := &v.Value
+		if p.liveIn == g.round {
+			return waitgraph.None // or many waiters would each pay for all that they share
+		}
+		if p.liveIn = g.round; p.node != nil && p.node.is(opaque) && !p.node.borrowsInputs() && !slices.Contains(p.searchers, by) {
 			p.searchers = append(slices.DeleteFunc(p.searchers, (*Group).Stopped), by)
 		}
 		to, need := choices(v)
@@ -122,6 +127,9 @@ func (g *waitGraph) untie(from *vertex, by *Group) (start func(), loosened bool)
 	}, holds)
 	if len(stuck) == 0 {
 		return nil, false
+	}
+	for _, v := range stuck {
+		v.Value.liveIn = 0
 	}
 	for _, v := range stuck {
 		if e := v.Value.group; e != nil && e.manager.Grow() {
