@@ -203,3 +203,48 @@ func TestManyWaitersThroughAnyCostLinearTime(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitThroughAnyIsServedUntilItEnds(t *testing.T) {
+	fail := func(*task) (int, error) { pause(); return 0, errors.New("no") }
+	shapes := map[string]func(pool context.Context) *future{
+		"the first fails": func(pool context.Context) *future {
+			return forkjoin.Any(forkjoin.Async(pool, nil, fail), async(pool, pause))
+		},
+		"the first was running, and fails": func(pool context.Context) *future {
+			first := forkjoin.Async(pool, nil, fail)
+			go first.Get(bg)
+			time.Sleep(5 * time.Millisecond)
+			return forkjoin.Any(first, async(pool, pause))
+		},
+		"the first is not enough": func(pool context.Context) *future {
+			return forkjoin.Any(stageOn(pool, forkjoin.All(async(pool, pause), async(pool, pause))))
+		},
+		"the first leads to stages": func(pool context.Context) *future {
+			return forkjoin.Any(stageOn(pool, stageOn(pool, async(pool, pause))))
+		},
+	}
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) {
+			for _, threads := range []forkjoin.Threads{{}, hooked} {
+				synctest.Test(t, func(t *testing.T) {
+					pool, held := on(t, forkjoin.Config{Workers: procs(), Threads: threads}), testenv.GateFor(t)
+					for range procs() + 40 {
+						async(pool, held.Wait)
+					}
+					time.Sleep(time.Second)
+					wait := func() {
+						limit, cancel := context.WithTimeout(bg, 100*time.Millisecond)
+						defer cancel()
+						assert.NoError(t, testenv.ErrOf(shape(pool).Get(limit)))
+					}
+					wait()
+					run(t, pool, func(*task) { wait() })
+				})
+			}
+		})
+	}
+}
+
+func stageOn[T any](pool context.Context, f *forkjoin.Future[T]) *future {
+	return forkjoin.Then(pool, f, func(context.Context, T) (int, error) { return 0, nil })
+}

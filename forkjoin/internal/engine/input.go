@@ -3,16 +3,17 @@ package engine
 import "sync/atomic"
 
 // A wait for Any or Completed runs no input itself, since another may settle first,
-// unless nothing else could. It looks for one to give a stand-in.
+// unless nothing else could. It looks for one to give a stand-in, and looks again when
+// that has ended, since it may have failed or not been enough.
 
 // maxLooks limits the nodes that a waiter looks through each time, so that a range over
 // Completed takes linear time.
 const maxLooks = 64
 
 // readyInput returns a task that has not started and could settle the opaque node n:
-// one of the executor home, or one of a pool unless another is running. If it finds
-// none, it reports whether it has looked everywhere. If thorough is set it does, and looks
-// past those that are running.
+// one of the executor home, or one of a pool. If home is nil and it comes to one that is
+// running, it returns that. If it finds none, it reports whether it has looked everywhere.
+// If thorough is set it does, and looks past those that are running.
 func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete bool) {
 	type visit struct {
 		inputs []Input
@@ -40,7 +41,7 @@ func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete boo
 				return in, true
 			}
 		case phase == claimed && home == nil && !thorough:
-			return nil, true
+			return in, true
 		}
 		v.next.Add(1)
 		if v.left--; v.left == 0 {

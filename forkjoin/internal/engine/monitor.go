@@ -67,8 +67,8 @@ func (g *Group) serveRequests() {
 }
 
 // serveAny wakes the tasks that wait through Any for a job of the pool g, if that has no worker
-// left. Such a waiter sees to one input and then sleeps. It does not hear if that one fails,
-// proves not to be enough, or waits in turn.
+// left. Such a waiter sees to one input and then sleeps. It does not hear if that one waits in
+// turn, or if a stage behind another becomes ready.
 func (g *Group) serveAny() {
 	if graph.suspects.Load() == 0 || g.sched.Free() < g.manager.Size() || !g.waitingJobs() {
 		return

@@ -30,6 +30,12 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 			}
 			return false
 		}
+		if home == nil || n.group() != home { // whose waiters take turns instead
+			s.input = n
+		}
+		if home == nil && n.phase() != ready {
+			return false
+		}
 	case phase == pending && w == nil && n.is(owned):
 		s.wants = n.group() // the monitor will have it look behind this stage
 		return false

@@ -215,6 +215,13 @@ func (wr *waiter) rest(leaf *Node) {
 	if wr.serve(&s, phase) {
 		return
 	}
+	if s.input != nil {
+		sub := &subscription{Value: wr.bell}
+		if !s.input.subscribe(sub) {
+			return
+		}
+		defer s.input.unsubscribe(sub)
+	}
 	w := wr.w
 	if w == nil {
 		s.plain()
