@@ -13,15 +13,15 @@ const maxLooks = 64
 // readyInput returns a task that has not started and could settle the opaque node n:
 // one of the executor home, or one of a pool. If home is nil and it comes to one that is
 // running, it returns that. If it finds none, it reports whether it has looked everywhere.
-// If thorough is set it does, and looks past those that are running.
-func (n *Node) readyInput(home *Group, thorough bool) (found *Node, complete bool) {
+// If thorough is set it does, and looks past those that are running. It does not look
+// behind the nodes in seen, which may be nil, and adds those that it does look behind.
+func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (found *Node, complete bool) {
 	type visit struct {
 		inputs []Input
 		next   *atomic.Int64
 		left   int
 	}
 	var room [4]visit
-	var seen map[*Node]bool
 	todo := room[:0]
 	enter := func(n *Node) {
 		if inputs := n.inputs(); len(inputs) > 0 {

@@ -85,8 +85,17 @@ func (g *Group) serveAny() {
 		}
 	}
 	graph.mu.Unlock()
+	barren := make(map[*Node]bool) // or many waiters would each pay for all that they share
 	for _, s := range unserved {
-		if n, _ := s.leaf.readyInput(nil, true); n != nil && n.group() == g {
+		if barren[s.leaf] {
+			continue
+		}
+		n, _ := s.leaf.readyInput(nil, true, barren)
+		if n == nil {
+			barren[s.leaf] = true
+			continue
+		}
+		if barren = make(map[*Node]bool); n.group() == g { // n lies behind some of those
 			s.waiter.overdue.Store(true)
 			s.waiter.bell.ring()
 		}

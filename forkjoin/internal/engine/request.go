@@ -24,7 +24,7 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 	switch {
 	case phase == pending && n.is(opaque):
 		var complete bool
-		if n, complete = n.readyInput(home, wr.overdue.Swap(false)); n == nil {
+		if n, complete = n.readyInput(home, wr.overdue.Swap(false), nil); n == nil {
 			if !complete {
 				s.wants = home // the monitor will have it look further
 			}
