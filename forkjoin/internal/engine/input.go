@@ -19,13 +19,15 @@ func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (foun
 	type visit struct {
 		inputs []Input
 		next   *atomic.Int64
+		at     int64 // a copy of next, which others may move meanwhile
 		left   int
 	}
 	var room [4]visit
 	todo := room[:0]
 	enter := func(n *Node) {
 		if inputs := n.inputs(); len(inputs) > 0 {
-			todo = append(todo, visit{inputs, &n.extra().nextInput, len(inputs)})
+			next := &n.extra().nextInput
+			todo = append(todo, visit{inputs, next, next.Load(), len(inputs)})
 		}
 	}
 	enter(n)
@@ -34,7 +36,7 @@ func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (foun
 			return nil, false
 		}
 		v := &todo[len(todo)-1]
-		in := v.inputs[v.next.Load()%int64(len(v.inputs))].Node
+		in := v.inputs[v.at%int64(len(v.inputs))].Node
 		switch phase := in.phase(); {
 		case phase == ready:
 			if g := in.group(); g != nil && (!g.executor || g == home && in.owner() != nil && in.owner().Inline()) {
@@ -43,7 +45,8 @@ func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (foun
 		case phase == claimed && home == nil && !thorough:
 			return in, true
 		}
-		v.next.Add(1)
+		v.at++
+		v.next.Store(v.at)
 		if v.left--; v.left == 0 {
 			todo = todo[:len(todo)-1]
 		}
