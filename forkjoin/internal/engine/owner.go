@@ -75,9 +75,18 @@ func (n *Node) owner() Owner {
 	return nil
 }
 
-// group returns the pool or executor that n belongs to, or nil if it has none or
-// has forgotten.
+// group is origin for those who would serve n or watch its workers. It is nil on a checking
+// pool too, which has no scheduler and sees to its tasks itself.
 func (n *Node) group() *Group {
+	if g := n.origin(); g != nil && g.sched != nil {
+		return g
+	}
+	return nil
+}
+
+// origin returns the pool or executor that n belongs to, or nil if it has none or
+// has forgotten.
+func (n *Node) origin() *Group {
 	if o := n.owner(); o != nil {
 		return o.Group()
 	}

@@ -53,7 +53,7 @@ func (n *Node) info() TaskInfo {
 		pc = r.pc
 	}
 	info := TaskInfo{Site: Site(pc)}
-	if g := n.group(); g != nil {
+	if g := n.origin(); g != nil {
 		info.Pool = g.name
 	}
 	if name := n.extra().name.Load(); name != nil {
