@@ -97,6 +97,7 @@ type Scheduler[J any] struct {
 	src     Source[J]
 	cpus    []int           // what Pin chooses from
 	lease   *osthread.Lease // its part of the thread budget; set under mu
+	cleanup runtime.Cleanup // ends the lease, if the scheduler is dropped
 	napOver chan struct{}   // holds a token to end a nap
 	done    chan struct{}   // closed when the last worker has stopped
 
@@ -152,7 +153,7 @@ func New[J any](cfg Config, src Source[J]) (*Scheduler[J], error) {
 	if err := s.Reserve(cfg.Workers); err != nil {
 		return nil, err
 	}
-	runtime.AddCleanup(s, (*osthread.Lease).End, s.lease)
+	s.cleanup = runtime.AddCleanup(s, (*osthread.Lease).End, s.lease)
 	if !cfg.Threads.custom() {
 		s.Resize(cfg.Workers)
 		return s, nil
@@ -253,6 +254,7 @@ func (s *Scheduler[J]) Done() <-chan struct{} { return s.done }
 func (s *Scheduler[J]) closeIfStopped() {
 	if s.live == 0 && s.stopping.Load() {
 		s.hold(0, 0)
+		s.cleanup.Stop()
 		s.monitor.stop()
 		close(s.done)
 	}

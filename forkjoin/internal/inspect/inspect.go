@@ -62,7 +62,8 @@ type Load struct {
 type Entry struct {
 	group    *engine.Group
 	describe func(*GroupState)
-	serial   uint64 // its key in live
+	serial   uint64          // its key in live
+	cleanup  runtime.Cleanup // unlists it, if it is dropped
 	watch    watch
 	stall    stall
 }
@@ -86,12 +87,13 @@ func (e *Entry) Add(g *engine.Group, describe func(*GroupState)) {
 	}
 	live.serial++
 	e.serial, live.entries[live.serial] = live.serial, weak.Make(e)
-	runtime.AddCleanup(e, unlist, e.serial)
+	e.cleanup = runtime.AddCleanup(e, unlist, e.serial)
 }
 
 // Remove undoes Add.
 func (e *Entry) Remove() {
 	e.watch.stop()
+	e.cleanup.Stop()
 	unlist(e.serial)
 }
 
