@@ -223,7 +223,7 @@ func TestLadderOfDiamondsFinishes(t *testing.T) {
 // The chains are long enough that quadratic time would not finish.
 func TestLongChainsNeedNoDeepStack(t *testing.T) {
 	long := 200_000
-	if testenv.Full {
+	if testenv.Full() {
 		long = 1_000_000
 	}
 	for _, c := range []struct {

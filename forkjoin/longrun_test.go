@@ -263,7 +263,7 @@ func TestMillionsOfForksThatEachJoinTheLastOverflowNoStack(t *testing.T) {
 	}
 	testenv.Alone(t, func() {
 		n := 3_000_000
-		if !testenv.Full { // the same depth for each byte that a stack may have
+		if !testenv.Full() { // the same depth for each byte that a stack may have
 			n /= 4
 			debug.SetMaxStack(debug.SetMaxStack(1<<30) / 4)
 		}

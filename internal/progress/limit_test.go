@@ -45,7 +45,7 @@ func TestForksThatOnlyComputeNeverExceedWorkers(t *testing.T) {
 }
 
 func TestForksThatComputeForNearlyASecondNeverExceedWorkers(t *testing.T) {
-	if !testenv.Full {
+	if !testenv.Full() {
 		t.Skip("takes seconds")
 	}
 	eachProcs(t, func(t *testing.T) {

@@ -164,7 +164,7 @@ func TestForksMeetWhileTheCollectorNeverRests(t *testing.T) {
 }
 
 func TestForksMeetThoughTheCollectorOftenHasTheOnlyIdleProcessor(t *testing.T) {
-	if !testenv.Full {
+	if !testenv.Full() {
 		t.Skip("takes seconds")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))

@@ -282,7 +282,7 @@ func tryAll(t *testing.T, ctx context.Context, from, n, width int) {
 
 func TestRandomProgramsThatFinishWithGoroutinesFinish(t *testing.T) {
 	n := *programs
-	if testenv.Full {
+	if testenv.Full() {
 		n *= 20
 	}
 	t.Run("goroutines", func(t *testing.T) { tryAll(t, nil, 0, n, 8) })

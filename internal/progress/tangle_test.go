@@ -277,7 +277,7 @@ func untangle(t *testing.T, seed int) {
 
 func TestRandomTanglesOfWaitsEnd(t *testing.T) {
 	n := testenv.Scaled(*tangles)
-	if testenv.Full {
+	if testenv.Full() {
 		n *= 20
 	}
 	// They run side by side, since the wait graph is the whole process's.

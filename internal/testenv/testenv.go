@@ -46,8 +46,9 @@ func EachProcs(t *testing.T, test func(*testing.T)) {
 }
 
 // Full tells a test to take the seconds that its largest case needs. The step
-// "long" of .ci/full sets it.
-var Full = os.Getenv("MAGPIE_TEST_FULL") != ""
+// "long" of .ci/full sets it. It is a function because go test's cache notices only
+// the variables that are read during a test.
+func Full() bool { return os.Getenv("MAGPIE_TEST_FULL") != "" }
 
 // Scaled returns n, or a tenth of it under -short or the race detector.
 func Scaled(n int) int {

@@ -232,7 +232,7 @@ func TestTheTimerDoesNotHideABubblesDeadlock(t *testing.T) {
 
 // Outside a bubble, only the threads' CPU clocks tell. All the scenes share one wait.
 func TestStallsInRealTime(t *testing.T) {
-	if !testenv.Full || runtime.GOOS != "linux" {
+	if !testenv.Full() || runtime.GOOS != "linux" {
 		t.Skip("takes ten seconds, and needs a thread's CPU clock")
 	}
 	var stalled, calm []*scene
