@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -55,8 +56,10 @@ func (s *Scheduler[J]) spread() {
 	if s.cfg.Workers == 0 || s.free.Load() <= 0 {
 		return
 	}
+	// Those that others wake meanwhile do not count, or many that spread at once
+	// would wake two between them.
 	searching := int(s.searching.Load())
-	for want, n := s.backlog(searching+fanOut), searching+1; n <= want && s.wake(int32(n)); n++ {
+	for n := s.backlog(searching+fanOut) - searching; n > 0 && s.wake(math.MaxInt32); n-- {
 	}
 }
 
@@ -66,7 +69,7 @@ func (s *Scheduler[J]) backlog(limit int) (n int) {
 	if s.src.Pending() {
 		return limit
 	}
-	for w := range s.table.stocked(0) {
+	for w := range s.table.stocked() {
 		if n += w.deque.Len() + w.offered(limit); n >= limit {
 			return limit
 		}
