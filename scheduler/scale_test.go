@@ -73,6 +73,9 @@ func TestAParkedSchedulerFillsByALogarithmicChainOfWakeUps(t *testing.T) {
 					chain, wakeups := int(time.Since(began)/time.Second), int(c.Stats().Wakeups)
 					t.Logf("a chain of %d, and %d wake-ups in all", chain, wakeups)
 					assert.LessOrEqual(t, chain, 2*bits.Len(uint(n)))
+					if name != "each thief offers two" { // whose jobs come only as it goes
+						assert.LessOrEqual(t, chain, 1+bits.Len(uint(n)), "each round doubles")
+					}
 					assert.LessOrEqual(t, wakeups, 2*n)
 					c.startup.Store(0)
 				})
@@ -100,5 +103,26 @@ func TestAFailedSearchProbesABoundedNumberOfVictims(t *testing.T) {
 			}
 		}
 		assert.Len(t, reached, n-1, "later searches reach the others")
+	})
+}
+
+func TestOneSearchFindsAJobWhenTheOldestThirdOfTheWorkersHasRunDry(t *testing.T) {
+	eachSize(t, func(t *testing.T, n int) {
+		_, workers := lendAll(t, n)
+		for _, w := range workers[1:] {
+			if push(w, nothing); w.Index() < n/3 {
+				w.Rob(nil)
+			}
+		}
+		for range 1000 {
+			found := false
+			workers[0].Steal(func(*job) bool {
+				found = true
+				return false
+			})
+			if !assert.True(t, found) {
+				break
+			}
+		}
 	})
 }

@@ -123,7 +123,7 @@ func (w *Worker[J]) steal(patient bool) *J {
 
 func (w *Worker[J]) visit(accept func(*J) bool, eligible func(*Worker[J]) bool) (job *J) {
 	probes, failed := 0, false
-	for victim := range w.s.table.stocked(rand.Uint32()) {
+	for victim := range w.s.table.sample(rand.Uint32(), maxProbes) {
 		if victim == w {
 			continue
 		}

@@ -98,7 +98,7 @@ func (s *Scheduler[J]) Worker(index int) *Worker[J] { return s.table.at(index) }
 // Victims yields the workers that thieves could take a job from.
 func (s *Scheduler[J]) Victims() iter.Seq[*Worker[J]] {
 	return func(yield func(*Worker[J]) bool) {
-		for w := range s.table.stocked(0) {
+		for w := range s.table.stocked() {
 			if w.hasJobs() && !yield(w) {
 				return
 			}

@@ -107,25 +107,53 @@ func (t *table[J]) all() iter.Seq[*Worker[J]] {
 	}
 }
 
-// stocked yields the workers that may have jobs, from a start chosen by seed.
-func (t *table[J]) stocked(seed uint32) iter.Seq[*Worker[J]] {
+// near returns the groups whose masks are worth reading.
+func (t *table[J]) near() []*group[J] {
+	groups := t.load()
+	if len(groups) > nearGroups && t.far.Load() == 0 {
+		return groups[:nearGroups]
+	}
+	return groups
+}
+
+// stocked yields the workers that may have jobs.
+func (t *table[J]) stocked() iter.Seq[*Worker[J]] {
+	return func(yield func(*Worker[J]) bool) { scan(t.near(), 0, 1, yield) }
+}
+
+// sample yields the workers that may have jobs, from a start chosen by seed. If there are
+// many more than n, it yields about n from all over the table: neighbours were woken
+// together, and tend to run dry together.
+func (t *table[J]) sample(seed uint32, n int) iter.Seq[*Worker[J]] {
 	return func(yield func(*Worker[J]) bool) {
-		groups := t.load()
-		if len(groups) > nearGroups && t.far.Load() == 0 {
-			groups = groups[:nearGroups]
+		groups, marked := t.near(), 0
+		for _, g := range groups {
+			marked += bits.OnesCount64(g.mask.Load())
 		}
-		for i := range groups {
-			g := groups[(i+int(seed>>16))%len(groups)]
-			mask := g.mask.Load()
-			if mask == 0 {
+		if marked > 0 {
+			scan(groups, seed, max(marked/n, 1), yield)
+		}
+	}
+}
+
+// scan yields the first marked worker of each group, from a start chosen by seed, and
+// every step-th after it.
+func scan[J any](groups []*group[J], seed uint32, step int, yield func(*Worker[J]) bool) {
+	for i := range groups {
+		g := groups[(i+int(seed>>16))%len(groups)]
+		mask := g.mask.Load()
+		if mask == 0 {
+			continue
+		}
+		turn := int(uint16(seed)) % bits.Len64(mask)
+		for m, skip := bits.RotateLeft64(mask, -turn), 0; m != 0; m, skip = m&(m-1), skip-1 {
+			if skip > 0 {
 				continue
 			}
-			turn := int(uint16(seed)) % bits.Len64(mask)
-			for m := bits.RotateLeft64(mask, -turn); m != 0; m &= m - 1 {
-				w := g.workers[(bits.TrailingZeros64(m)+turn)%groupSize].Load()
-				if w != nil && !yield(w) {
-					return
-				}
+			skip = step
+			w := g.workers[(bits.TrailingZeros64(m)+turn)%groupSize].Load()
+			if w != nil && !yield(w) {
+				return
 			}
 		}
 	}
@@ -133,7 +161,7 @@ func (t *table[J]) stocked(seed uint32) iter.Seq[*Worker[J]] {
 
 // anyStocked reports whether some worker is publishing jobs, even if it has none now.
 func (t *table[J]) anyStocked() bool {
-	for range t.stocked(0) {
+	for range t.stocked() {
 		return true
 	}
 	return false
