@@ -245,6 +245,45 @@ func TestAWaitThroughAnyIsServedUntilItEnds(t *testing.T) {
 	}
 }
 
+func TestAWaitThroughAnyDoesNotPileTasksOnALimitedPool(t *testing.T) {
+	const workers, n = 2, 300
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
+	waits := map[string]func([]*future){
+		"Any": func(fs []*future) { forkjoin.Any(fs...).Get(bg) },
+		"Completed": func(fs []*future) {
+			for range forkjoin.Completed(bg, fs...) {
+			}
+		},
+	}
+	waiters := map[string]func(*testing.T, func()){
+		"a goroutine": func(_ *testing.T, wait func()) { wait() },
+		"a task":      func(t *testing.T, wait func()) { run(t, bg, func(*task) { wait() }) },
+		"an executor's task": func(t *testing.T, wait func()) {
+			<-submit(t, testenv.Start(t, executor.New, executor.Fixed(1)), func() (int, error) { wait(); return 0, nil }).Done()
+		},
+	}
+	for how, wait := range waits {
+		for who, as := range waiters {
+			t.Run(how+"/"+who, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					pool := on(t, forkjoin.Config{Workers: workers, MaxSpares: 1})
+					var going gauge
+					fs := make([]*future, n)
+					for i := range fs {
+						// Inputs end and stages become ready while others run, and each wakes the waiter.
+						first := async(pool, func() { going.during(func() { time.Sleep(time.Duration(10+i*37%90) * time.Millisecond) }) })
+						fs[i] = forkjoin.Then(bg, first, func(context.Context, int) (int, error) { pause(); return 0, errPlanned })
+					}
+					as(t, func() { wait(fs) })
+					// There is the spare, and one for the waiter. The monitor may also grant a request that
+					// the waiter has just dropped.
+					assert.LessOrEqual(t, going.peak.Load(), int64(workers+5))
+				})
+			})
+		}
+	}
+}
+
 func stageOn[T any](pool context.Context, f *forkjoin.Future[T]) *future {
 	return forkjoin.Then(pool, f, func(context.Context, T) (int, error) { return 0, nil })
 }

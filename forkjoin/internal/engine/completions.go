@@ -9,6 +9,7 @@ import (
 type Completions struct {
 	inputs []Input
 	looked int64 // the nextInput of the last wait
+	duty   duty  // of all the waits
 
 	mu      sync.Mutex
 	settled []int // the indexes not yet handed out
@@ -70,7 +71,7 @@ func (c *Completions) Next(ctx context.Context) (int, error) {
 		next.extra().nextInput.Store(c.looked)
 		c.next = next
 		c.mu.Unlock()
-		if err := next.Await(ctx); err != nil {
+		if err := (wait{ctx: ctx, duty: &c.duty}).await(next); err != nil {
 			return -1, err
 		}
 		c.looked = next.extra().nextInput.Load()

@@ -61,6 +61,19 @@ func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (foun
 	return nil, true
 }
 
+// A duty is the input that a waiter last saw to. The waiter keeps to it while it runs, or else
+// whatever woke the waiter would add one more task to the load.
+type duty struct{ input *Node }
+
+// choose returns the input to see to, given the one that a look has found. A waiter that is
+// stranded moves on to that in any case.
+func (d *duty) choose(found *Node, stranded bool) *Node {
+	if stranded || d.input == nil || d.input.phase() != claimed {
+		d.input = found
+	}
+	return d.input
+}
+
 // An Input is a node that another follows.
 type Input struct {
 	Node *Node

@@ -96,7 +96,7 @@ func (g *Group) serveAny() {
 			continue
 		}
 		if barren = make(map[*Node]bool); n.group() == g { // n lies behind some of those
-			s.waiter.overdue.Store(true)
+			s.waiter.stranded.Store(true)
 			s.waiter.bell.ring()
 		}
 	}

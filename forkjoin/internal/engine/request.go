@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 )
@@ -24,17 +25,18 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 	switch {
 	case phase == pending && n.is(opaque):
 		var complete bool
-		if n, complete = n.readyInput(home, wr.overdue.Swap(false), nil); n == nil {
+		stranded := wr.stranded.Swap(false)
+		if n, complete = n.readyInput(home, wr.overdue.Swap(false) || stranded, nil); n == nil {
 			if !complete {
 				s.wants = home // the monitor will have it look further
 			}
 			return false
 		}
 		if home == nil || n.group() != home { // whose waiters take turns instead
-			s.input = n
-		}
-		if home == nil && n.phase() != ready {
-			return false
+			n = cmp.Or(wr.duty, &wr.path[len(wr.path)-1].duty).choose(n, stranded)
+			if s.input = n; n.phase() != ready {
+				return false
+			}
 		}
 	case phase == pending && w == nil && n.is(owned):
 		s.wants = n.group() // the monitor will have it look behind this stage

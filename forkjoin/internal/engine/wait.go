@@ -39,8 +39,9 @@ func (wt wait) await(n *Node) error {
 // every node on the way, since any of them may be cancelled while it sleeps.
 type wait struct {
 	ctx    context.Context
-	caller bool // of Run
-	asleep bool // see AwaitAsleep
+	caller bool  // of Run
+	asleep bool  // see AwaitAsleep
+	duty   *duty // if it outlasts the wait, as for Completed
 }
 
 // A waiter is the state of a wait that could not be met at once.
@@ -59,6 +60,7 @@ type waiter struct {
 	wanted  *Node              // see request.go
 
 	overdue  atomic.Bool             // set by the monitor: the first, cheap way to wait has had its time
+	stranded atomic.Bool             // likewise: an input of its Any is in a pool with no worker left
 	deadlock atomic.Pointer[refusal] // set under the graph's lock
 }
 
@@ -70,6 +72,7 @@ type step struct {
 	sub    subscription
 	todo   []Input // the inputs not known to have settled
 	tried  int     // how many of todo the waiter has tried to run
+	duty   duty    // of an opaque node
 }
 
 func (s *step) Notify(*Node) *Node {
