@@ -62,12 +62,11 @@ func (e *Executor) hold(en entry) *gate {
 	if en.since == 0 {
 		en.since = e.stampBehind(e.counts.blocked)
 	}
-	pc, name := engine.PC(en.fn), ""
 	if t := en.task; t != nil {
 		t.place, t.since = blocked, en.since
-		pc, name = t.pc, t.name
 	}
 	g := &gate{Unqueued: engine.Unqueued{Of: &e.group}, e: e, entry: en}
+	pc, name := en.site()
 	g.node.Own(g, pc, name)
 	g.node.Ready()
 	g.link.Value = g

@@ -82,10 +82,16 @@ func (e *Executor) describe(state *inspect.GroupState) {
 
 // backlog describes en, which has waited for the given time.
 func (en entry) backlog(age time.Duration) *inspect.Backlog {
+	pc, name := en.site()
+	return &inspect.Backlog{Name: name, PC: pc, Age: age}
+}
+
+// site returns the user's function that en is for, and its name if it has one.
+func (en entry) site() (pc uintptr, name string) {
 	if t := en.task; t != nil {
-		return &inspect.Backlog{Name: t.name, PC: t.pc, Age: age}
+		return t.pc, t.name
 	}
-	return &inspect.Backlog{PC: engine.PC(en.fn), Age: age}
+	return engine.PC(en.fn), ""
 }
 
 type counts struct {
