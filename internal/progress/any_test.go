@@ -2,7 +2,6 @@ package progress
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"testing"
 	"testing/synctest"
@@ -22,11 +21,10 @@ func TestAWaitThroughAnyEndsWhenEveryWorkerAndSpareWaitsForIt(t *testing.T) {
 			return testenv.ErrOf(forkjoin.Any(forkjoin.All(async(pool, pause), async(pool, pause))).Get(limit))
 		},
 		"the first leads to stages": func(pool, limit context.Context, _ *future) error {
-			return testenv.ErrOf(forkjoin.Any(forkjoin.Then(pool, forkjoin.Then(pool, async(pool, pause), same), same)).Get(limit))
+			return testenv.ErrOf(forkjoin.Any(stageOn(pool, stageOn(pool, async(pool, pause)))).Get(limit))
 		},
 		"the first fails": func(pool, limit context.Context, _ *future) error {
-			fails := forkjoin.Async(pool, nil, func(*task) (int, error) { pause(); return 0, errors.New("no") })
-			return testenv.ErrOf(forkjoin.Any(fails, async(pool, pause)).Get(limit))
+			return testenv.ErrOf(forkjoin.Any(failing(pool), async(pool, pause)).Get(limit))
 		},
 		"the first waits for the waiter": func(pool, limit context.Context, first *future) error {
 			return testenv.ErrOf(forkjoin.Any(first, async(pool, pause)).Get(limit))
@@ -81,7 +79,7 @@ func TestADeadlockThatAFailedInputOfAnyLeavesIsReported(t *testing.T) {
 				var waiter *future
 				waiter = forkjoin.Async(pool, nil, func(*task) (int, error) {
 					made.Wait()
-					fails := forkjoin.Async(pool, nil, func(*task) (int, error) { pause(); return 0, errors.New("no") })
+					fails := failing(pool)
 					waits := forkjoin.Async(pool, nil, func(*task) (int, error) { return waiter.Get(bg) })
 					return shape(pool, forkjoin.Any(fails, waits)).Get(limit)
 				})
@@ -154,7 +152,7 @@ func TestAFailedInputOfAnyLeavesTheWaitersInABubbleAlone(t *testing.T) {
 		promise, fails := forkjoin.NewPromise[int]()
 		_, never := forkjoin.NewPromise[int]()
 		forkjoin.Any(fails, forkjoin.Any(never))
-		promise.Reject(errors.New("no"))
+		promise.Reject(errPlanned)
 	}()
 	synctest.Test(t, func(t *testing.T) {
 		promise, input := forkjoin.NewPromise[int]()
@@ -205,13 +203,12 @@ func TestManyWaitersThroughAnyCostLinearTime(t *testing.T) {
 }
 
 func TestAWaitThroughAnyIsServedUntilItEnds(t *testing.T) {
-	fail := func(*task) (int, error) { pause(); return 0, errors.New("no") }
 	shapes := map[string]func(pool context.Context) *future{
 		"the first fails": func(pool context.Context) *future {
-			return forkjoin.Any(forkjoin.Async(pool, nil, fail), async(pool, pause))
+			return forkjoin.Any(failing(pool), async(pool, pause))
 		},
 		"the first was running, and fails": func(pool context.Context) *future {
-			first := forkjoin.Async(pool, nil, fail)
+			first := failing(pool)
 			go first.Get(bg)
 			time.Sleep(5 * time.Millisecond)
 			return forkjoin.Any(first, async(pool, pause))
@@ -282,6 +279,11 @@ func TestAWaitThroughAnyDoesNotPileTasksOnALimitedPool(t *testing.T) {
 			})
 		}
 	}
+}
+
+// failing starts a task that pauses, and then fails.
+func failing(pool context.Context) *future {
+	return forkjoin.Async(pool, nil, func(*task) (int, error) { pause(); return 0, errPlanned })
 }
 
 func stageOn[T any](pool context.Context, f *forkjoin.Future[T]) *future {
