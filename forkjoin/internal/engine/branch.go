@@ -21,6 +21,9 @@ func (f *Frame) node(i int) *Node {
 	n, t := f.nodes[i], &f.tasks[i]
 	if n == nil {
 		n = &Node{fields{traits: reused, job: (*branch)(f)}}
+		if i == 1 {
+			n.traits |= latter
+		}
 		n.state.Store(claimed)
 		f.nodes[i] = n
 	}
@@ -46,7 +49,7 @@ func (f *Frame) promote(t *Task) {
 		i = 1
 	}
 	t.node = f.node(i)
-	t.node.pc, t.node.inline = f.branches.PC(i), false
+	t.node.inline = false
 	if place := placeOf(w.sched.Index(), w.thread.depth); t.node.state.Load() != place {
 		t.node.state.Store(place)
 	}

@@ -20,38 +20,47 @@ var (
 	errBoom = errors.New("boom")
 )
 
-// A manager has one worker and no queue, so only its callers run anything.
-type manager struct{ group engine.Group }
+// A manager has no queue. With one worker, only its callers run anything.
+type manager struct {
+	group   engine.Group
+	workers int
+	stolen  func() // called by a thief before it starts a job
+}
 
-func (*manager) Size() int             { return 1 }
+func (m *manager) Size() int           { return m.workers }
 func (*manager) Grow() bool            { return false }
 func (*manager) Pending() bool         { return false }
 func (*manager) Oldest() *engine.Node  { return nil }
 func (m *manager) Tick() time.Duration { return m.group.Tick() }
 
 func (m *manager) NewRunner(w *scheduler.Worker[engine.Node]) scheduler.Runner[engine.Node] {
-	r := new(runner)
+	r := &runner{stolen: m.stolen}
 	r.Init(&m.group, w)
 	return r
 }
 
-type runner struct{ engine.Worker }
+type runner struct {
+	engine.Worker
+	stolen func()
+}
 
 func (*runner) Poll() *engine.Node    { return nil }
-func (r *runner) Run(n *engine.Node)  { r.ServeStolen(n) }
+func (r *runner) Run(n *engine.Node)  { r.stolen(); r.ServeStolen(n) }
 func (r *runner) Idle() time.Duration { r.Rest(); return scheduler.Never }
 func (*runner) Park()                 {}
 func (*runner) Expire()               {}
 
 // inGroup runs test in a bubble, where a hang fails at once.
 func inGroup(t *testing.T, test func(*testing.T, *engine.Group)) {
-	synctest.Test(t, func(t *testing.T) {
-		m := new(manager)
-		require.NoError(t, m.group.Open(scheduler.Config{Workers: 1}, m, m))
-		test(t, &m.group)
-		m.group.End()
-		assert.NoError(t, m.group.AwaitStop(bg))
-	})
+	synctest.Test(t, func(t *testing.T) { (&manager{workers: 1, stolen: func() {}}).with(t, test) })
+}
+
+// with opens the group for the length of test.
+func (m *manager) with(t *testing.T, test func(*testing.T, *engine.Group)) {
+	require.NoError(t, m.group.Open(scheduler.Config{Workers: m.workers}, m, m))
+	test(t, &m.group)
+	m.group.End()
+	assert.NoError(t, m.group.AwaitStop(bg))
 }
 
 // A job counts its calls and releases.
@@ -166,5 +175,42 @@ func TestAWaitThatClosesACycleFails(t *testing.T) {
 		deadlock, ok := errors.AsType[*engine.DeadlockError](b.node.Err())
 		require.True(t, ok)
 		assert.Len(t, deadlock.Cycle, 2)
+	})
+}
+
+// idleBranches do nothing, but are known by two different functions.
+type idleBranches struct{}
+
+func (*idleBranches) Second(*engine.Task) {}
+func (*idleBranches) Clear()              {}
+func (*idleBranches) PC(i int) uintptr    { return [...]uintptr{engine.PC(succeed), engine.PC(fork)}[i] }
+
+func TestASnapshotNamesABranchThatItsThiefHasNotBegun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stolen, begin := make(chan struct{}), make(chan struct{})
+		m := &manager{workers: 2, stolen: func() { close(stolen); <-begin }}
+		m.with(t, func(t *testing.T, g *engine.Group) {
+			var sites []string
+			go func() {
+				defer close(begin)
+				<-stolen
+				synctest.Wait()
+				for _, w := range g.Workers() {
+					if len(w.Waits) > 0 {
+						sites = append(sites, w.Waits[len(w.Waits)-1].Site)
+					}
+				}
+			}()
+			assert.NoError(t, open(g, func(task *engine.Task) error {
+				f, _ := engine.Fit[idleBranches](task)
+				defer f.Guard()()
+				f.Offer()
+				<-stolen
+				assert.False(t, f.Retract())
+				f.End()
+				return nil
+			}).do(t))
+			assert.Equal(t, []string{engine.Site(engine.PC(fork))}, sites)
+		})
 	})
 }

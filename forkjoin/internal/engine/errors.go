@@ -65,7 +65,7 @@ func report(edges []*edge) *refusal {
 		case n.is(event):
 			_, reason := n.event().Describe()
 			because(reason)
-		case n.is(reused) && n.pc == 0 && len(cycle) > 0:
+		case n.is(reused) && n.function() == 0 && len(cycle) > 0:
 			// One of the halves that Do and SplitN make of their branches.
 		default:
 			cycle, keys = append(cycle, n.info()), append(keys, n.keyed())

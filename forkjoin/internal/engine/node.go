@@ -28,6 +28,7 @@ const (
 	event                      // it is settled rather than run, and its Job is an Event
 	opaque                     // it needs any one of its inputs, if it has any
 	aliased                    // a root whose Job is Aliased
+	latter                     // the second of a frame's branches
 )
 
 // The phases of a node. Whoever moves it to claimed, by CAS, is the only one
@@ -69,7 +70,7 @@ type Node struct{ fields }
 type fields struct {
 	// Fixed before the node is ready.
 	job    Job     // but see publish
-	pc     uintptr // of the user's function
+	pc     uintptr // of the user's function; but see function
 	traits traits
 
 	// Written by whoever claimed it.

@@ -122,7 +122,6 @@ func (n *Node) Waiting() bool { return n.state.Load() == ready }
 // Take claims the ready task n, wherever it is queued, and reports whether it could.
 func (n *Node) Take() bool {
 	if n.is(reused) { // whoever stole it has it
-		n.pc = n.job.(*branch).branches.PC(1)
 		return true
 	}
 	if !n.is(owned) {

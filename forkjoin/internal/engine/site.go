@@ -33,22 +33,35 @@ func (r *Run) identify(root *Node) {
 // PC returns the function that r is known by.
 func (r *Run) PC() uintptr { return r.pc }
 
+// function returns the entry point of n's own function, or 0. A branch's is read from its frame,
+// which is fixed for the whole split, so a snapshot need not wait for a thief to have begun.
+func (n *Node) function() uintptr {
+	switch {
+	case !n.is(reused):
+		return n.pc
+	case n.is(latter):
+		return n.job.(*branch).branches.PC(1)
+	}
+	return n.job.(*branch).branches.PC(0)
+}
+
 // site returns the function that the claimed node n is known by. One of the halves
 // that Do makes of its branches has none of its own.
 func (n *Node) site() uintptr {
-	if b, ok := n.job.(*branch); ok && n.pc == 0 {
+	pc := n.function()
+	if b, ok := n.job.(*branch); ok && pc == 0 {
 		if a, ok := b.branches.(Aliased); ok && !n.run.aliased {
 			return a.Alias()
 		}
 	}
-	if r := n.run; r != nil && (r.aliased || n.pc == 0) {
+	if r := n.run; r != nil && (r.aliased || pc == 0) {
 		return r.pc
 	}
-	return n.pc
+	return pc
 }
 
 func (n *Node) info() TaskInfo {
-	pc := n.pc
+	pc := n.function()
 	if r := n.peek(); r != nil && r.aliased {
 		pc = r.pc
 	}

@@ -98,7 +98,7 @@ func (t *Task) SetName(text string) {
 	n := t.self()
 	x := n.extra()
 	x.name.Load().end()
-	name := &name{text, n.pc, t.traceName(text)}
+	name := &name{text, n.function(), t.traceName(text)}
 	x.name.Store(name)
 	t.w.shown.name.Store(name)
 	th := t.w.thread
