@@ -123,6 +123,24 @@ func (w *Worker[J]) Occupy(force bool) bool {
 	return true
 }
 
+// Admit reports whether a worker may steal without making one too many, which is while no
+// slot is forced. An idle worker asks before each visit to the others.
+func (s *Scheduler[J]) Admit() bool {
+	// Leave the mark, then look at the slots. So whoever forces a slot and then calls
+	// Admitted either keeps the worker out or learns of it.
+	if !s.admitted.Load() {
+		if s.free.Load() < 0 {
+			return false
+		}
+		s.admitted.Store(true)
+	}
+	return s.free.Load() >= 0
+}
+
+// Admitted reports whether [Scheduler.Admit] may have let a worker in since the last call.
+// If not, a count of the thieves that was made after that call still holds.
+func (s *Scheduler[J]) Admitted() bool { return s.admitted.Swap(false) }
+
 // drain runs the jobs in the deque of a worker that has no loop, even if one of them
 // calls runtime.Goexit. They would be lost with the worker.
 func (w *Worker[J]) drain() {

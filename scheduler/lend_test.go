@@ -72,6 +72,20 @@ func TestABorrowerHasASlotOnlyIfItAsks(t *testing.T) {
 	})
 }
 
+func TestAdmitRefusesWhileASlotIsForcedAndOtherwiseLeavesAMark(t *testing.T) {
+	bubble(t, config{Workers: 1}, func(t *testing.T, c *crew) {
+		first, second := c.borrow(0, false), c.Borrow(1, true)
+		defer first.Leave()
+		assert.True(t, c.Admit())
+		second.Occupy(true)
+		assert.False(t, c.Admit())
+		assert.True(t, c.Admitted())
+		assert.False(t, c.Admit() || c.Admitted())
+		second.Leave()
+		assert.True(t, c.Admit() && c.Admitted())
+	})
+}
+
 func TestAJobWaitsForTheSlotOfABorrower(t *testing.T) {
 	bubble(t, config{Workers: 1, MaxSpares: 1}, func(t *testing.T, c *crew) {
 		w, g := c.borrow(0, false), newGate(t)

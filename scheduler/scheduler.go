@@ -114,6 +114,7 @@ type Scheduler[J any] struct {
 	free      atomic.Int32 // slots less active workers
 	blocked   atomic.Int32 // workers between Block and Unblock
 	napping   atomic.Int32 // those that sleep between looks
+	admitted  atomic.Bool  // see Admit
 	wakeable  atomic.Bool  // a worker is listed as idle or a spare may start; written under mu
 	_         cpu.CacheLinePad
 

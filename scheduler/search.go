@@ -106,7 +106,7 @@ func (w *Worker[J]) rob(accept func(*J) bool) (job *J, fromBatch bool) {
 // taken back within a microsecond or two, and it would cost the owner more to wait
 // for such a job than to run it.
 func (w *Worker[J]) steal(patient bool) *J {
-	if w.s.free.Load() < 0 {
+	if !w.s.Admit() {
 		return nil
 	}
 	return w.visit(nil, func(victim *Worker[J]) bool {

@@ -60,9 +60,16 @@ var standInBugs = []bug{
 	{
 		name:     "count-is-trusted-once-another-slot-is-forced",
 		function: engine + ".choose",
-		old:      "-manyForced",
-		new:      "-1",
+		old:      "g.sched.Admitted()",
+		new:      "g.sched.Free() >= -1",
 		scenario: "standin-helper", symptom: "branches at once",
+	},
+	{
+		name:     "admitted-worker-leaves-no-mark",
+		function: "scheduler.Admit",
+		old:      "s.admitted.Store(true)",
+		new:      "",
+		scenario: "standin-width", symptom: "branches at once",
 	},
 	{
 		name:     "request-is-not-listed",

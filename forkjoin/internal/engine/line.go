@@ -98,9 +98,9 @@ func (g *Group) choose(l *line) (n *Node, take func() *Node) {
 		return n, n.taken
 	}
 	return n, func() *Node {
-		// The stand-in has its slot. If workers were free to steal until it took that,
-		// they may have joined the loop since it was counted. Others may have forced slots too.
-		if _, limited := n.limitedBy(); limited && g.sched.Free() >= -manyForced {
+		// The stand-in has its slot. Workers that were admitted before it took that may have
+		// joined the loop since it was counted.
+		if _, limited := n.limitedBy(); limited && g.sched.Admitted() {
 			g.rescuer.loops = nil
 		}
 		if v.sched.Rob(func(job *Node) bool { return job == n && g.hasRoom(v, n) }) == nil {

@@ -8,11 +8,6 @@ package engine
 // A worker that is between jobs, or a waiter that is joining in, may have stolen one that it does
 // not show yet, so it counts too.
 
-// manyForced is how many slots must be forced for the monitor to trust its last count. It is
-// then wrong only if they were all forced after a worker joined in, between two stand-ins. It
-// trades that chance against a count of every worker for each stand-in.
-const manyForced = 64
-
 // members counts the thieves of one run.
 type members struct{ all, going int }
 
@@ -88,7 +83,7 @@ func (w *Worker) mayJoin(n *Node) bool {
 	w.sched.Announce() // a stand-in may have no slot yet
 	// Show, then look at the slots. The monitor forces a slot and then counts, so either w
 	// stays out or it is counted.
-	if w.showJoining(true); w.group.sched.Free() >= 0 {
+	if w.showJoining(true); w.group.sched.Admit() {
 		return true
 	}
 	root, limited := n.limitedBy()
