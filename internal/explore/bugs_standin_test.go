@@ -79,6 +79,13 @@ var standInBugs = []bug{
 		scenario: "request-plain", symptom: "late",
 	},
 	{
+		name:     "watch-is-not-handed-over",
+		function: engine + ".leaveWatch",
+		old:      "next.Value.waiter.bell.ring()",
+		new:      "",
+		scenario: "request-watch", symptom: "late",
+	},
+	{
 		name:     "refused-task-is-not-woken",
 		function: engine + ".serveRequests",
 		old:      "wr.alone(g, 0): wr.overdue.Store(true) wr.bell.ring()",

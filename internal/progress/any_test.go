@@ -185,6 +185,20 @@ func TestManyWaitersThroughAnyCostLinearTime(t *testing.T) {
 				async(pool, func() { shared.Get(bg) })
 			}
 		},
+		"for inputs that fail in turn": func(pool context.Context, _ *future) {
+			inputs := make([]*future, n)
+			for i := range inputs {
+				inputs[i] = forkjoin.Async(pool, nil, func(*task) (int, error) {
+					time.Sleep(time.Second/4 + time.Duration(i)*time.Millisecond)
+					return 0, errPlanned
+				})
+			}
+			shared := forkjoin.Any(inputs...)
+			for range n {
+				async(pool, func() { shared.Get(bg) })
+				go shared.Get(bg)
+			}
+		},
 	}
 	for name, shape := range shapes {
 		t.Run(name, func(t *testing.T) {
@@ -238,6 +252,38 @@ func TestAWaitThroughAnyIsServedUntilItEnds(t *testing.T) {
 					run(t, pool, func(*task) { wait() })
 				})
 			}
+		})
+	}
+}
+
+func TestAWaitThroughAnyIsServedAfterEarlierWaitersGiveUp(t *testing.T) {
+	waiters := map[string]func(context.Context, func()){
+		"goroutines": func(_ context.Context, wait func()) { go wait() },
+		"tasks": func(pool context.Context, wait func()) {
+			go forkjoin.Run(pool, nil, func(*task) (int, error) { wait(); return 0, nil })
+		},
+	}
+	for name, start := range waiters {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				pool, held := on(t, forkjoin.Config{Workers: procs()}), testenv.GateFor(t)
+				for range procs() + 40 {
+					async(pool, held.Wait)
+				}
+				time.Sleep(time.Second)
+				shared, ends := forkjoin.Any(failing(pool), failing(pool), async(pool, pause)), make(chan error)
+				for _, patience := range []time.Duration{2 * time.Millisecond, time.Millisecond, 100 * time.Millisecond} {
+					start(pool, func() {
+						limit, cancel := context.WithTimeout(bg, patience)
+						defer cancel()
+						ends <- testenv.ErrOf(shared.Get(limit))
+					})
+					synctest.Wait()
+				}
+				assert.ErrorIs(t, <-ends, context.DeadlineExceeded)
+				assert.ErrorIs(t, <-ends, context.DeadlineExceeded)
+				assert.NoError(t, <-ends)
+			})
 		})
 	}
 }

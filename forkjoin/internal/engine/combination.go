@@ -24,6 +24,7 @@ type combination struct {
 
 	mu           sync.Mutex // taken before that of any node
 	rest         []*Node    // the inputs, from the first that was pending when last seen
+	watches      []*watch   // of an Any
 	disconnected bool
 	lapsed       bool // it has been disconnected at some time
 	held         bool // for good

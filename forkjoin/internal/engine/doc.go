@@ -17,7 +17,7 @@
 //   - records: node, worker, thread, group, run, frame, task
 //   - results: settle, follow, combination, unread, graph
 //   - running: push, sleep, help, exec, serve, split
-//   - goroutines: standin, request, rescue, knot, monitor
+//   - goroutines: standin, request, watch, rescue, knot, monitor
 //   - entry points: wait, fork, call, stop
 //
 // The engine does not know what kinds of job there are. A new kind is a [Job],

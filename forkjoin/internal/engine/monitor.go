@@ -53,7 +53,7 @@ func (g *Group) serveRequests() {
 				wr.bell.ring()
 			}
 		case g.executor || n.phase() != ready:
-		case wr.w != nil && wr.w.group == g && n == wr.path[len(wr.path)-1].node, wr.alone(g, 0):
+		case wr.w != nil && wr.w.group == g && n == wr.last().node, wr.alone(g, 0):
 			wr.overdue.Store(true)
 			wr.bell.ring()
 		default:

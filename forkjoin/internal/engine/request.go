@@ -33,7 +33,7 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 			return false
 		}
 		if home == nil || n.group() != home { // whose waiters take turns instead
-			n = cmp.Or(wr.duty, &wr.path[len(wr.path)-1].duty).choose(n, stranded)
+			n = cmp.Or(wr.duty, &wr.last().duty).choose(n, stranded)
 			if s.input = n; n.phase() != ready {
 				return false
 			}
@@ -71,6 +71,7 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 		err = wr.admit(g, n)
 	}
 	if err != nil && err != errTaken && wr.alone(g, 1) {
+		wr.last().leaveWatch()
 		w.runHere(n) // an input of Any, which nothing else may
 		return true
 	}

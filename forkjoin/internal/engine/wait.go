@@ -73,6 +73,11 @@ type step struct {
 	todo   []Input // the inputs not known to have settled
 	tried  int     // how many of todo the waiter has tried to run
 	duty   duty    // of an opaque node
+
+	// Of an Any: see watch.go.
+	watch    *watch
+	inWatch  list.Link[*step]
+	relieved atomic.Bool // another is ahead of it there
 }
 
 func (s *step) Notify(*Node) *Node {
@@ -83,7 +88,11 @@ func (s *step) Notify(*Node) *Node {
 	return nil
 }
 
-func (s *step) poke() { s.waiter.bell.ring() }
+func (s *step) poke() {
+	if !s.relieved.Load() {
+		s.waiter.bell.ring()
+	}
+}
 
 // join waits for n as the task t.
 func (wt wait) join(t *Task, n *Node) error {
@@ -161,7 +170,7 @@ func (wr *waiter) run(n *Node) error {
 			wr.descend(n)
 			continue
 		}
-		s := wr.path[len(wr.path)-1]
+		s := wr.last()
 		switch {
 		case s.node.Settled():
 			wr.truncate(s.depth)
@@ -202,6 +211,7 @@ func (wr *waiter) descend(n *Node) {
 func (wr *waiter) truncate(depth int64) {
 	for i := int64(len(wr.path)) - 1; i >= depth; i-- {
 		s := wr.path[i]
+		s.leaveWatch()
 		s.node.unsubscribe(&s.sub)
 		wr.path[i], wr.path = nil, wr.path[:i]
 	}
@@ -215,10 +225,10 @@ func (wr *waiter) truncate(depth int64) {
 func (wr *waiter) rest(leaf *Node) {
 	phase := leaf.phase()
 	s := sleep{waiter: wr, leaf: leaf}
-	if wr.serve(&s, phase) {
+	if wr.last().joinWatch(); wr.serve(&s, phase) {
 		return
 	}
-	if s.input != nil {
+	if s.input != nil && !wr.last().relieved.Load() {
 		sub := &subscription{Value: wr.bell}
 		if !s.input.subscribe(sub) {
 			return

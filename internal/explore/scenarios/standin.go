@@ -176,6 +176,35 @@ var standInScenarios = []scenario{
 		closePool(p)
 	}},
 
+	// The first waiter for an Any gives up, as a second comes and the running input fails.
+	// No worker is left for the other input.
+	{"request-watch", 1, func() {
+		p, gate, fail := newPool(2, 1), make(chan struct{}), make(chan struct{})
+		ctx, cancel := context.WithCancel(context.Background())
+		var either *forkjoin.Future[int]
+		var first <-chan struct{}
+		sim.Fixed(func() {
+			occupy(p, gate)
+			occupy(p, gate)
+			sim.Quiesce()
+			either = forkjoin.Any(
+				forkjoin.Async(context.Background(), p, func(*forkjoin.Task) (int, error) { <-fail; return 0, context.Canceled }),
+				async(context.Background(), p, func(*forkjoin.Task) {}))
+			first = spawn(func() { either.Get(ctx) })
+			sim.Quiesce()
+		})
+		second := spawn(func() { sim.Assert(get(either, nil) == nil, "Any failed") })
+		if sim.Choose(2) == 0 {
+			sim.Quiesce()
+		}
+		cancel()
+		close(fail)
+		within(scheduler.Tick, second)
+		<-first
+		sim.Fixed(func() { close(gate) })
+		closePool(p)
+	}},
+
 	// A call site that has been cheap turns out to need a thief.
 	{"quiet-call", 1, func() {
 		p, dear, started := newPool(2, 1), false, make(chan struct{})
