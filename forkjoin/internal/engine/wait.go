@@ -228,7 +228,8 @@ func (wr *waiter) rest(leaf *Node) {
 	if wr.last().joinWatch(); wr.serve(&s, phase) {
 		return
 	}
-	if s.input != nil && !wr.last().relieved.Load() {
+	if s.input != nil && wr.last().follow(s.input) {
+		defer wr.last().unfollow(s.input)
 		sub := &subscription{Value: wr.bell}
 		if !s.input.subscribe(sub) {
 			return

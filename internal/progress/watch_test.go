@@ -1,0 +1,69 @@
+package progress
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/forkjoin/executor"
+	"github.com/magpie/magpie/internal/testenv"
+	"github.com/stretchr/testify/assert"
+)
+
+// heldUp returns a pool on which only a waiter gets a task started, and the gate that holds it up.
+func heldUp(t *testing.T) (context.Context, *testenv.Gate) {
+	pool, held := on(t, forkjoin.Config{Workers: procs()}), testenv.GateFor(t)
+	for range procs() + 40 {
+		async(pool, held.Wait)
+	}
+	time.Sleep(time.Second)
+	return pool, held
+}
+
+// getSoon waits for f for long enough that it is served.
+func getSoon(f *future) error {
+	limit, cancel := context.WithTimeout(bg, 100*time.Millisecond)
+	defer cancel()
+	return testenv.ErrOf(f.Get(limit))
+}
+
+func TestALaterWaiterForAnyFollowsAnInputThatTheFirstDoesNot(t *testing.T) {
+	t.Run("the first keeps to a slow one", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			e := testenv.Start(t, executor.New, executor.Fixed(2))
+			pool, held := heldUp(t)
+			shared := forkjoin.Any(async(pool, held.Wait), failing(pool), async(pool, pause))
+			submit(t, e, func() (int, error) { return shared.Get(bg) })
+			synctest.Wait()
+			second := submit(t, e, func() (int, error) { return 0, getSoon(shared) })
+			assert.NoError(t, testenv.ErrOf(second.Get(bg)))
+		})
+	})
+	t.Run("the first came before it started", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			e := testenv.Start(t, executor.New, executor.Fixed(1))
+			pool, _ := heldUp(t)
+			slow := func() (int, error) { time.Sleep(10 * time.Millisecond); return 0, nil }
+			submit(t, e, slow)
+			shared := forkjoin.Any(stageOn(pool, stageOn(pool, submit(t, e, slow))))
+			go shared.Get(bg)
+			time.Sleep(15 * time.Millisecond)
+			assert.NoError(t, getSoon(shared))
+		})
+	})
+	t.Run("the first did not look so far", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			pool, _ := heldUp(t)
+			inputs := make([]*future, 64)
+			for i := range inputs {
+				_, inputs[i] = forkjoin.NewPromise[int]()
+			}
+			shared := forkjoin.Any(append(inputs, failing(pool), async(pool, pause))...)
+			go shared.Get(bg)
+			synctest.Wait()
+			assert.NoError(t, getSoon(shared))
+		})
+	})
+}
