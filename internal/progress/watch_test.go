@@ -67,3 +67,26 @@ func TestALaterWaiterForAnyFollowsAnInputThatTheFirstDoesNot(t *testing.T) {
 		})
 	})
 }
+
+func TestAWaitThroughAnyDoesNotKeepToATaskThatItNoLongerNeeds(t *testing.T) {
+	shapes := map[string]func(pool context.Context, slow, signal *future) *future{
+		"it lost an inner Any": func(pool context.Context, slow, signal *future) *future {
+			return forkjoin.Any(stageOn(pool, forkjoin.Any(slow, signal)))
+		},
+		"its stage was cancelled": func(pool context.Context, slow, signal *future) *future {
+			dropped := stageOn(pool, slow)
+			time.AfterFunc(5*time.Millisecond, func() { dropped.Cancel() })
+			return forkjoin.Any(dropped, stageOn(pool, signal))
+		},
+	}
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				pool, held := heldUp(t)
+				promise, signal := forkjoin.NewPromise[int]()
+				time.AfterFunc(10*time.Millisecond, func() { promise.Resolve(0) })
+				assert.NoError(t, getSoon(shape(pool, async(pool, held.Wait), signal)))
+			})
+		})
+	}
+}

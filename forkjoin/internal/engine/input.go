@@ -15,35 +15,36 @@ const maxLooks = 64
 // running, it returns that. If it finds none, it reports whether it has looked everywhere.
 // If thorough is set it does, and looks past those that are running. It does not look
 // behind the nodes in seen, which may be nil, and adds those that it does look behind.
-func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (found *Node, complete bool) {
+func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (found lead, complete bool) {
 	type visit struct {
 		inputs []Input
 		next   *atomic.Int64
 		at     int64 // a copy of next, which others may move meanwhile
 		left   int
+		via    *trail
 	}
 	var room [4]visit
 	todo := room[:0]
-	enter := func(n *Node) {
+	enter := func(n *Node, via *trail) {
 		if inputs := n.inputs(); len(inputs) > 0 {
 			next := &n.extra().nextInput
-			todo = append(todo, visit{inputs, next, next.Load(), len(inputs)})
+			todo = append(todo, visit{inputs, next, next.Load(), len(inputs), via})
 		}
 	}
-	enter(n)
+	enter(n, nil)
 	for looks := 0; len(todo) > 0; looks++ {
 		if looks == maxLooks && !thorough {
-			return nil, false
+			return lead{}, false
 		}
 		v := &todo[len(todo)-1]
-		in := v.inputs[v.at%int64(len(v.inputs))].Node
+		in, via := v.inputs[v.at%int64(len(v.inputs))].Node, v.via
 		switch phase := in.phase(); {
 		case phase == ready:
 			if g := in.group(); g != nil && (!g.executor || g == home && in.owner() != nil && in.owner().Inline()) {
-				return in, true
+				return lead{in, via}, true
 			}
 		case phase == claimed && home == nil && !thorough:
-			return in, true
+			return lead{in, via}, true
 		}
 		v.at++
 		v.next.Store(v.at)
@@ -55,21 +56,46 @@ func (n *Node) readyInput(home *Group, thorough bool, seen map[*Node]bool) (foun
 				seen = make(map[*Node]bool)
 			}
 			seen[in] = true
-			enter(in)
+			enter(in, &trail{in, via})
 		}
 	}
-	return nil, true
+	return lead{}, true
+}
+
+// A lead is a task that a look has found, or nil, and the nodes that it lies behind.
+type lead struct {
+	input *Node
+	via   *trail
+}
+
+// A trail is a node between an Any and a task, and those that are nearer to the Any.
+type trail struct {
+	node *Node
+	up   *trail
+}
+
+// going reports whether the task is running, and could still settle the Any.
+func (l lead) going() bool {
+	if l.input == nil || l.input.phase() != claimed {
+		return false
+	}
+	for t := l.via; t != nil; t = t.up {
+		if t.node.Settled() {
+			return false
+		}
+	}
+	return true
 }
 
 // A duty is the input that a waiter last saw to. The waiter keeps to it while it runs, or else
 // whatever woke the waiter would add one more task to the load.
-type duty struct{ input *Node }
+type duty struct{ lead }
 
 // choose returns the input to see to, given the one that a look has found. A waiter that is
 // stranded moves on to that in any case.
-func (d *duty) choose(found *Node, stranded bool) *Node {
-	if stranded || d.input == nil || d.input.phase() != claimed {
-		d.input = found
+func (d *duty) choose(found lead, stranded bool) *Node {
+	if stranded || !d.going() {
+		d.lead = found
 	}
 	return d.input
 }

@@ -90,7 +90,8 @@ func (g *Group) serveAny() {
 		if barren[s.leaf] {
 			continue
 		}
-		n, _ := s.leaf.readyInput(nil, true, barren)
+		found, _ := s.leaf.readyInput(nil, true, barren)
+		n := found.input
 		if n == nil {
 			barren[s.leaf] = true
 			continue

@@ -24,16 +24,16 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 	}
 	switch {
 	case phase == pending && n.is(opaque):
-		var complete bool
 		stranded := wr.stranded.Swap(false)
-		if n, complete = n.readyInput(home, wr.overdue.Swap(false) || stranded, nil); n == nil {
+		found, complete := n.readyInput(home, wr.overdue.Swap(false) || stranded, nil)
+		if n = found.input; n == nil {
 			if !complete {
 				s.wants = home // the monitor will have it look further
 			}
 			return false
 		}
 		if home == nil || n.group() != home { // whose waiters take turns instead
-			n = cmp.Or(wr.duty, &wr.last().duty).choose(n, stranded)
+			n = cmp.Or(wr.duty, &wr.last().duty).choose(found, stranded)
 			if s.input = n; n.phase() != ready {
 				return false
 			}
