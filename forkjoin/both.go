@@ -64,7 +64,8 @@ func Do(t *Task, branches ...func(*Task)) {
 func do(t *Task, branches []func(*Task)) {
 	f, c := fit[doBranches](t, false)
 	mid := (len(branches) + 1) / 2
-	*c = doBranches{branches[:mid], branches[mid:]}
+	c.set(0, branches[:mid])
+	c.set(1, branches[mid:])
 	defer f.Guard()()
 	f.Offer()
 	c.run(f.First(), 0)
@@ -74,10 +75,19 @@ func do(t *Task, branches []func(*Task)) {
 	f.End()
 }
 
-type doBranches [2][]func(*Task)
+type doBranches struct {
+	halves [2][]func(*Task)
+	pcs    [2]uintptr // a snapshot must not read the user's slice, which a branch may change
+}
+
+func (c *doBranches) set(i int, half []func(*Task)) {
+	if c.halves[i], c.pcs[i] = half, 0; len(half) == 1 {
+		c.pcs[i] = engine.Entry(half[0])
+	}
+}
 
 func (c *doBranches) run(t *engine.Task, i int) {
-	if half := c[i]; len(half) == 1 {
+	if half := c.halves[i]; len(half) == 1 {
 		half[0]((*Task)(t))
 	} else if len(half) > 1 {
 		do((*Task)(t), half)
@@ -86,10 +96,4 @@ func (c *doBranches) run(t *engine.Task, i int) {
 
 func (c *doBranches) Second(t *engine.Task) { c.run(t, 1) }
 func (c *doBranches) Clear()                { *c = doBranches{} }
-
-func (c *doBranches) PC(i int) uintptr {
-	if len(c[i]) != 1 {
-		return 0
-	}
-	return engine.PC(c[i][0])
-}
+func (c *doBranches) PC(i int) uintptr      { return c.pcs[i] }
