@@ -81,7 +81,7 @@ var standInBugs = []bug{
 	{
 		name:     "watch-is-not-handed-over",
 		function: engine + ".leaveWatch",
-		old:      "next.Value.waiter.bell.ring()",
+		old:      "w.first().takeOver()",
 		new:      "",
 		scenario: "request-watch", symptom: "late",
 	},

@@ -90,3 +90,74 @@ func TestAWaitThroughAnyDoesNotKeepToATaskThatItNoLongerNeeds(t *testing.T) {
 		})
 	}
 }
+
+// The first waiter knows nothing of an input. The second follows it, so the third does not.
+func TestAWaiterForAnyIsServedAfterTheOneThatFollowedItsInputGivesUp(t *testing.T) {
+	three := func(t *testing.T, shared *future, gap time.Duration) {
+		go shared.Get(bg)
+		time.Sleep(gap)
+		brief, cancel := context.WithTimeout(bg, 2*time.Millisecond)
+		defer cancel()
+		go shared.Get(brief)
+		synctest.Wait()
+		assert.NoError(t, getSoon(shared))
+	}
+	t.Run("the first came before it started", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			e := testenv.Start(t, executor.New, executor.Fixed(1))
+			pool, _ := heldUp(t)
+			slow := func() (int, error) { pause(); return 0, nil }
+			submit(t, e, slow)
+			three(t, forkjoin.Any(stageOn(pool, stageOn(pool, submit(t, e, slow)))), 15*time.Millisecond)
+		})
+	})
+	t.Run("its end leaves a queued input", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			pool, _ := heldUp(t)
+			inputs := make([]*future, 64)
+			for i := range inputs {
+				_, inputs[i] = forkjoin.NewPromise[int]()
+			}
+			three(t, forkjoin.Any(append(inputs, failing(pool), async(pool, pause))...), time.Millisecond)
+		})
+	})
+}
+
+// Nothing becomes ready after the stage has failed, so only its failure can wake the waiter.
+func TestAWaitThroughAnyMovesOnWhenTheStageThatItServesFails(t *testing.T) {
+	stages := map[string]func(t *testing.T, pool context.Context, slow *future) *future{
+		"cancelled": func(_ *testing.T, pool context.Context, slow *future) *future {
+			stage := stageOn(pool, slow)
+			time.AfterFunc(5*time.Millisecond, func() { stage.Cancel() })
+			return stage
+		},
+		"timed out": func(t *testing.T, pool context.Context, slow *future) *future {
+			brief, cancel := context.WithTimeout(pool, 5*time.Millisecond)
+			t.Cleanup(cancel)
+			return stageOn(brief, slow)
+		},
+	}
+	for name, stage := range stages {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				pool, held := heldUp(t)
+				assert.NoError(t, getSoon(forkjoin.Any(stage(t, pool, async(pool, held.Wait)), async(pool, pause))))
+			})
+		})
+	}
+}
+
+// The second waiter has seen to no input, and a stage that is a direct input becomes ready.
+func TestALaterWaiterForAnyServesAStageWhileTheFirstKeepsToASlowInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := testenv.Start(t, executor.New, executor.Fixed(2))
+		pool, held := heldUp(t)
+		promise, signal := forkjoin.NewPromise[int]()
+		time.AfterFunc(10*time.Millisecond, func() { promise.Resolve(0) })
+		shared := forkjoin.Any(async(pool, held.Wait), stageOn(pool, signal))
+		submit(t, e, func() (int, error) { return shared.Get(bg) })
+		synctest.Wait()
+		second := submit(t, e, func() (int, error) { return 0, getSoon(shared) })
+		assert.NoError(t, testenv.ErrOf(second.Get(bg)))
+	})
+}

@@ -33,8 +33,8 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 			return false
 		}
 		if home == nil || n.group() != home { // whose waiters take turns instead
-			n = cmp.Or(wr.duty, &wr.last().duty).choose(found, stranded)
-			if s.input = n; n.phase() != ready {
+			s.lead = cmp.Or(wr.duty, &wr.last().duty).choose(found, stranded)
+			if n = s.lead.input; n.phase() != ready {
 				return false
 			}
 		}

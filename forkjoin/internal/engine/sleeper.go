@@ -49,7 +49,7 @@ type sleep struct {
 	wants  *Group
 	wanted *Node
 
-	input   *Node  // of an opaque leaf: the one that the waiter has seen to, if any
+	lead    lead   // of an opaque leaf: the task that the waiter has seen to, if any
 	readied uint32 // of the waiter's executor, before it looked behind an opaque leaf
 
 	// Of a task.

@@ -75,9 +75,10 @@ type step struct {
 	duty   duty    // of an opaque node
 
 	// Of an Any: see watch.go.
-	watch    *watch
-	inWatch  list.Link[*step]
-	relieved atomic.Bool // another is ahead of it there
+	watch     *watch
+	inWatch   list.Link[*step]
+	following *Node
+	relieved  atomic.Bool // another hears the news for it
 }
 
 func (s *step) Notify(*Node) *Node {
@@ -228,13 +229,8 @@ func (wr *waiter) rest(leaf *Node) {
 	if wr.last().joinWatch(); wr.serve(&s, phase) {
 		return
 	}
-	if s.input != nil && wr.last().follow(s.input) {
-		defer wr.last().unfollow(s.input)
-		sub := &subscription{Value: wr.bell}
-		if !s.input.subscribe(sub) {
-			return
-		}
-		defer s.input.unsubscribe(sub)
+	if wr.last().follow(s.lead.input) {
+		defer unfollow(s.lead.ringAtEnd(wr.bell))
 	}
 	w := wr.w
 	if w == nil {

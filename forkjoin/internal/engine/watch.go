@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/magpie/magpie/internal/bubble"
@@ -9,8 +10,11 @@ import (
 
 // If each waiter for an Any woke as each input became ready or failed, many waiters for many
 // inputs would take quadratic time. So those that could all do the same for it form a watch.
-// The first is woken by the inputs. The rest sleep through them, until it leaves and wakes the next.
-// But one that has come to an input that no other follows is woken by the end of that.
+// Only one of them follows a task that is being seen to, and wakes at its end. Only the first
+// hears the news of all the inputs, and it is one that follows nothing, if there is any.
+//
+// A waiter relieves only itself, after a look. Whoever makes another the first, or leaves a task
+// unfollowed, has the first look afresh. So no news is missed.
 
 // A post is what decides the inputs that a waiter can serve, and who may ring its bell.
 type post struct {
@@ -20,9 +24,45 @@ type post struct {
 
 // A watch is the waiters for one Any that have the same post. The Any's lock guards it.
 type watch struct {
-	post     post
-	steps    list.List[*step]
-	followed map[*Node]*step // inputs whose end will wake one of steps
+	post       post
+	free, busy list.List[*step] // those that follow nothing, and the rest
+	followed   map[*Node]bool
+}
+
+// first returns nil if the watch is empty.
+func (w *watch) first() *step {
+	if l := cmp.Or(w.free.Front(), w.busy.Front()); l != nil {
+		return l.Value
+	}
+	return nil
+}
+
+// add puts s in the watch, to follow input, which may be nil.
+func (w *watch) add(s *step, input *Node) {
+	if s.following = input; input == nil {
+		w.free.PushBack(&s.inWatch)
+		return
+	}
+	if w.followed == nil {
+		w.followed = make(map[*Node]bool)
+	}
+	w.followed[input] = true
+	w.busy.PushBack(&s.inWatch)
+}
+
+func (w *watch) remove(s *step) {
+	if s.following == nil {
+		w.free.Remove(&s.inWatch)
+	} else {
+		w.busy.Remove(&s.inWatch)
+		delete(w.followed, s.following)
+	}
+}
+
+// takeOver has s, which is the first, look afresh.
+func (s *step) takeOver() {
+	s.relieved.Store(false)
+	s.waiter.bell.ring()
 }
 
 // last returns the step for the leaf.
@@ -39,10 +79,14 @@ func (wr *waiter) post() (p post) {
 	return p
 }
 
-// joinWatch puts s in its watch, if it is for an Any and is in none.
+// joinWatch comes before a look. If s is for an Any, it is then in its watch, and hears all news.
 func (s *step) joinWatch() {
+	if s.watch != nil {
+		s.relieved.Store(false)
+		return
+	}
 	c := s.node.combination()
-	if c == nil || !s.node.is(opaque) || s.watch != nil {
+	if c == nil || !s.node.is(opaque) {
 		return
 	}
 	p := s.waiter.post()
@@ -53,41 +97,33 @@ func (s *step) joinWatch() {
 		i, c.watches = len(c.watches), append(c.watches, &watch{post: p})
 	}
 	s.watch, s.inWatch.Value = c.watches[i], s
-	s.relieved.Store(s.watch.steps.Front() != nil)
-	s.watch.steps.PushBack(&s.inWatch)
+	s.watch.add(s, nil)
 }
 
-// follow reports whether the end of input is to wake the waiter. If so, unfollow must follow.
+// follow comes after a look, which saw to input, or to nothing if that is nil. It reports whether
+// the end of input is to wake the waiter.
 func (s *step) follow(input *Node) bool {
 	w := s.watch
 	if w == nil {
-		return true
+		return input != nil
 	}
 	c := s.node.job.(*combination)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.relieved.Load() && w.followed[input] != nil {
-		return false
+	if input != s.following && w.followed[input] {
+		input, s.duty = nil, duty{}
 	}
-	if w.followed == nil {
-		w.followed = make(map[*Node]*step)
-	}
-	w.followed[input] = s
-	return true
-}
-
-func (s *step) unfollow(input *Node) {
-	if w := s.watch; w != nil {
-		c := s.node.job.(*combination)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if w.followed[input] == s {
-			delete(w.followed, input)
+	if input != s.following {
+		w.remove(s)
+		if w.add(s, input); w.first() != s {
+			w.first().takeOver()
 		}
 	}
+	s.relieved.Store(w.first() != s)
+	return input != nil
 }
 
-// leaveWatch undoes joinWatch. The next looks at the inputs afresh, so it misses nothing.
+// leaveWatch undoes joinWatch.
 func (s *step) leaveWatch() {
 	w := s.watch
 	if w == nil {
@@ -96,11 +132,12 @@ func (s *step) leaveWatch() {
 	c := s.node.job.(*combination)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	w.steps.Remove(&s.inWatch)
-	if next := w.steps.Front(); next == nil {
+	missed := w.first() == s || s.following != nil
+	if w.remove(s); w.first() == nil {
 		c.watches = slices.DeleteFunc(c.watches, func(other *watch) bool { return other == w })
-	} else if next.Value.relieved.Swap(false) && !s.node.Settled() {
-		next.Value.waiter.bell.ring()
+	} else if missed && !s.node.Settled() {
+		w.first().takeOver()
 	}
 	s.watch = nil
+	s.relieved.Store(false)
 }
