@@ -172,3 +172,23 @@ func TestNestedLoopsEachKeepToWorkers(t *testing.T) {
 		assert.LessOrEqual(t, int(outer.peak.Load()), width)
 	})
 }
+
+// No leaf makes a declared wait. The only joins are the reduction's own.
+func TestAReductionHasAtMostWorkersLeavesGoing(t *testing.T) {
+	const workers = 4
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
+	try := func(t *testing.T, spend func(time.Duration)) {
+		pool, lengths := on(t, forkjoin.Config{Workers: workers}), []time.Duration{1, 5, 5, 1, 10, 1, 10, 5, 1}
+		var going gauge
+		for range 20 {
+			_, err := parallel.ReduceRange(pool, 64, func(lo, _ int) int {
+				going.during(func() { spend(lengths[lo%len(lengths)] * 200 * time.Microsecond) })
+				return 0
+			}, func(a, b int) int { return a + b })
+			assert.NoError(t, err)
+		}
+		assert.LessOrEqual(t, going.peak.Load(), int64(workers))
+	}
+	t.Run("sleeping", func(t *testing.T) { synctest.Test(t, func(t *testing.T) { try(t, time.Sleep) }) })
+	t.Run("computing", func(t *testing.T) { try(t, compute) })
+}

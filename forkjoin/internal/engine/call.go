@@ -100,6 +100,7 @@ func (w *Worker) call(c Caller, n *Node, f *forecast) {
 		w.sched.Ripen()
 	}
 	w.begin(n)
+	w.replaced = false
 	n.state.Store(w.nextPlace())
 	w.exec(n, below)
 	w.learn(f)

@@ -78,15 +78,17 @@ func (n *Node) within(root *Node) bool {
 }
 
 // mayJoin reports whether the waiter w may take the job n from another worker. In its own
-// run it is a member already. w shows as joining until it shows a job, or has found none.
+// run it is a member already, unless it may have been replaced as it slept. w shows as joining
+// until it shows a job, or has found none.
 func (w *Worker) mayJoin(n *Node) bool {
 	w.sched.Announce() // a stand-in may have no slot yet
 	// Show, then look at the slots. The monitor forces a slot and then counts, so either w
 	// stays out or it is counted.
 	if w.showJoining(true); w.group.sched.Admit() {
+		w.replaced = false
 		return true
 	}
 	root, limited := n.limitedBy()
 	own, _ := w.current.limitedBy()
-	return !limited || own == root
+	return !limited || own == root && !w.replaced
 }

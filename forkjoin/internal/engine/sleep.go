@@ -131,6 +131,7 @@ func (w *Worker) block(opaque bool) {
 
 func (w *Worker) unblock(opaque bool) {
 	w.sched.Unblock()
+	w.replaced = !w.group.sched.Admit()
 	if opaque {
 		w.group.opaque.Add(-1)
 	}
