@@ -161,3 +161,38 @@ func TestALaterWaiterForAnyServesAStageWhileTheFirstKeepsToASlowInput(t *testing
 		assert.NoError(t, testenv.ErrOf(second.Get(bg)))
 	})
 }
+
+// Each look comes to another of the tasks, none of which may start. Waiters that woke each other
+// over that would never let the bubble's clock move.
+func TestWaitersForAnyComeToRestWhileNoInputCanStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, held := on(t, forkjoin.Config{Workers: 1, MaxSpares: -1}), testenv.GateFor(t)
+		async(pool, held.Wait)
+		synctest.Wait()
+		inputs := make([]*future, 5)
+		for i := range inputs {
+			inputs[i] = stageOn(pool, async(pool, pause))
+		}
+		shared := forkjoin.Any(inputs...)
+		go shared.Get(bg)
+		assert.ErrorIs(t, getSoon(shared), context.DeadlineExceeded)
+		held.Open()
+		assert.NoError(t, getSoon(shared))
+	})
+}
+
+// An executor's task passes over running inputs as it looks, and the other's leaving has it look.
+func TestAWaiterForAnyThatWakesEarlyGoesOnFollowingItsTask(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := testenv.Start(t, executor.New, executor.Fixed(2))
+		pool, _ := heldUp(t)
+		shared := forkjoin.Any(stageOn(pool, stageOn(pool, async(pool, pause))))
+		patient := submit(t, e, func() (int, error) { return 0, getSoon(shared) })
+		synctest.Wait()
+		brief, cancel := context.WithTimeout(bg, 2*time.Millisecond)
+		defer cancel()
+		hasty := submit(t, e, func() (int, error) { return shared.Get(brief) })
+		assert.ErrorIs(t, testenv.ErrOf(hasty.Get(bg)), context.DeadlineExceeded)
+		assert.NoError(t, testenv.ErrOf(patient.Get(bg)))
+	})
+}

@@ -24,7 +24,10 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 	}
 	switch {
 	case phase == pending && n.is(opaque):
-		stranded := wr.stranded.Swap(false)
+		d, stranded := cmp.Or(wr.duty, &wr.last().duty), wr.stranded.Swap(false)
+		if d.going() {
+			s.lead = d.lead // though the look may pass over it
+		}
 		found, complete := n.readyInput(home, wr.overdue.Swap(false) || stranded, nil)
 		if n = found.input; n == nil {
 			if !complete {
@@ -33,7 +36,7 @@ func (wr *waiter) serve(s *sleep, phase uint32) (again bool) {
 			return false
 		}
 		if home == nil || n.group() != home { // whose waiters take turns instead
-			s.lead = cmp.Or(wr.duty, &wr.last().duty).choose(found, stranded)
+			s.lead = d.choose(found, stranded)
 			if n = s.lead.input; n.phase() != ready {
 				return false
 			}

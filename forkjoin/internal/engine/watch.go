@@ -13,8 +13,8 @@ import (
 // Only one of them follows a task that is being seen to, and wakes at its end. Only the first
 // hears the news of all the inputs, and it is one that follows nothing, if there is any.
 //
-// A waiter relieves only itself, after a look. Whoever makes another the first, or leaves a task
-// unfollowed, has the first look afresh. So no news is missed.
+// A waiter relieves only itself, after a look. Whoever makes another the first, or gives up
+// while it follows a task, has the first look afresh. So no news is missed.
 
 // A post is what decides the inputs that a waiter can serve, and who may ring its bell.
 type post struct {
@@ -37,26 +37,24 @@ func (w *watch) first() *step {
 	return nil
 }
 
-// add puts s in the watch, to follow input, which may be nil.
-func (w *watch) add(s *step, input *Node) {
-	if s.following = input; input == nil {
-		w.free.PushBack(&s.inWatch)
-		return
+// set makes s, which is in the watch, follow input, or nothing if that is nil. One that goes from
+// task to task keeps its place, or two could wake each other for ever.
+func (w *watch) set(s *step, input *Node) {
+	if from, to := w.listOf(s.following), w.listOf(input); from != to {
+		from.Remove(&s.inWatch)
+		to.PushBack(&s.inWatch)
 	}
-	if w.followed == nil {
-		w.followed = make(map[*Node]bool)
+	delete(w.followed, s.following)
+	if s.following = input; input != nil {
+		w.followed[input] = true
 	}
-	w.followed[input] = true
-	w.busy.PushBack(&s.inWatch)
 }
 
-func (w *watch) remove(s *step) {
-	if s.following == nil {
-		w.free.Remove(&s.inWatch)
-	} else {
-		w.busy.Remove(&s.inWatch)
-		delete(w.followed, s.following)
+func (w *watch) listOf(following *Node) *list.List[*step] {
+	if following == nil {
+		return &w.free
 	}
+	return &w.busy
 }
 
 // takeOver has s, which is the first, look afresh.
@@ -94,10 +92,10 @@ func (s *step) joinWatch() {
 	defer c.mu.Unlock()
 	i := slices.IndexFunc(c.watches, func(w *watch) bool { return w.post == p })
 	if i < 0 {
-		i, c.watches = len(c.watches), append(c.watches, &watch{post: p})
+		i, c.watches = len(c.watches), append(c.watches, &watch{post: p, followed: make(map[*Node]bool)})
 	}
 	s.watch, s.inWatch.Value = c.watches[i], s
-	s.watch.add(s, nil)
+	s.watch.free.PushBack(&s.inWatch)
 }
 
 // follow comes after a look, which saw to input, or to nothing if that is nil. It reports whether
@@ -113,11 +111,9 @@ func (s *step) follow(input *Node) bool {
 	if input != s.following && w.followed[input] {
 		input, s.duty = nil, duty{}
 	}
-	if input != s.following {
-		w.remove(s)
-		if w.add(s, input); w.first() != s {
-			w.first().takeOver()
-		}
+	before := w.first()
+	if w.set(s, input); before == s && w.first() != s {
+		w.first().takeOver()
 	}
 	s.relieved.Store(w.first() != s)
 	return input != nil
@@ -133,7 +129,8 @@ func (s *step) leaveWatch() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	missed := w.first() == s || s.following != nil
-	if w.remove(s); w.first() == nil {
+	w.set(s, nil)
+	if w.free.Remove(&s.inWatch); w.first() == nil {
 		c.watches = slices.DeleteFunc(c.watches, func(other *watch) bool { return other == w })
 	} else if missed && !s.node.Settled() {
 		w.first().takeOver()
