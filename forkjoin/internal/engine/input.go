@@ -87,21 +87,6 @@ func (l lead) going() bool {
 	return true
 }
 
-// ringAtEnd has b rung when the task or a node on its trail has settled, and returns the subscriptions.
-func (l lead) ringAtEnd(b *bell) []Input {
-	nodes := []Input{{Node: l.input}}
-	for t := l.via; t != nil; t = t.up {
-		nodes = append(nodes, Input{Node: t.node})
-	}
-	for i := range nodes {
-		in := &nodes[i]
-		if in.sub.Value = b; !in.Node.subscribe(&in.sub) {
-			b.ring()
-		}
-	}
-	return nodes
-}
-
 // A duty is the input that a waiter last saw to. The waiter keeps to it while it runs, or else
 // whatever woke the waiter would add one more task to the load.
 type duty struct{ lead }

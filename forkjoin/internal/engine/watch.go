@@ -119,6 +119,21 @@ func (s *step) follow(input *Node) bool {
 	return input != nil
 }
 
+// ringAtEnd has b rung when the task or a node on its trail has settled, and returns the subscriptions.
+func (l lead) ringAtEnd(b *bell) []Input {
+	nodes := []Input{{Node: l.input}}
+	for t := l.via; t != nil; t = t.up {
+		nodes = append(nodes, Input{Node: t.node})
+	}
+	for i := range nodes {
+		in := &nodes[i]
+		if in.sub.Value = b; !in.Node.subscribe(&in.sub) {
+			b.ring()
+		}
+	}
+	return nodes
+}
+
 // leaveWatch undoes joinWatch.
 func (s *step) leaveWatch() {
 	w := s.watch
