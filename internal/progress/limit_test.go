@@ -173,22 +173,29 @@ func TestNestedLoopsEachKeepToWorkers(t *testing.T) {
 	})
 }
 
-// No leaf makes a declared wait. The only joins are the reduction's own.
-func TestAReductionHasAtMostWorkersLeavesGoing(t *testing.T) {
-	const workers = 4
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
-	try := func(t *testing.T, spend func(time.Duration)) {
-		pool, lengths := on(t, forkjoin.Config{Workers: workers}), []time.Duration{1, 5, 5, 1, 10, 1, 10, 5, 1}
-		var going gauge
-		for range 20 {
-			_, err := parallel.ReduceRange(pool, 64, func(lo, _ int) int {
-				going.during(func() { spend(lengths[lo%len(lengths)] * 200 * time.Microsecond) })
-				return 0
-			}, func(a, b int) int { return a + b })
-			assert.NoError(t, err)
+// The first half is quick, so the caller comes to its join while the second has leaves to spare.
+// Its slot is forced, and it must help all the same.
+func TestAReductionBehindBlockedWorkersIsHelpedByItsCaller(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	synctest.Test(t, func(t *testing.T) {
+		ctx, held := on(t, forkjoin.Config{}), testenv.GateFor(t)
+		for range procs() {
+			async(ctx, held.Wait)
 		}
-		assert.LessOrEqual(t, going.peak.Load(), int64(workers))
-	}
-	t.Run("sleeping", func(t *testing.T) { synctest.Test(t, func(t *testing.T) { try(t, time.Sleep) }) })
-	t.Run("computing", func(t *testing.T) { try(t, compute) })
+		time.Sleep(time.Second)
+		var dear gauge
+		run(t, ctx, func(*task) {
+			forkjoin.Blocking(func() {})
+			_, err := parallel.ReduceRange(ctx, 64, func(lo, _ int) int {
+				if lo < 32 {
+					time.Sleep(time.Millisecond)
+				} else {
+					dear.during(pause)
+				}
+				return 0
+			}, func(int, int) int { return 0 })
+			assert.NoError(t, err)
+		})
+		assert.GreaterOrEqual(t, int(dear.peak.Load()), procs())
+	})
 }

@@ -100,7 +100,6 @@ func (w *Worker) call(c Caller, n *Node, f *forecast) {
 		w.sched.Ripen()
 	}
 	w.begin(n)
-	w.replaced = false
 	n.state.Store(w.nextPlace())
 	w.exec(n, below)
 	w.learn(f)

@@ -1,7 +1,7 @@
 package engine
 
 // The branches of one run, which include the members of a loop, go on no more goroutines
-// than the pool has workers, declared waits aside.
+// than the pool has workers, aside from those that have slept in a declared wait or a join.
 //
 // Each of those holds a slot. A worker or a waiter joins in only while no slot is forced, so
 // they cannot make too many. A stand-in's slot is forced, so the monitor counts them first.
@@ -78,17 +78,15 @@ func (n *Node) within(root *Node) bool {
 }
 
 // mayJoin reports whether the waiter w may take the job n from another worker. In its own
-// run it is a member already, unless it may have been replaced as it slept. w shows as joining
-// until it shows a job, or has found none.
+// run it is a member already. w shows as joining until it shows a job, or has found none.
 func (w *Worker) mayJoin(n *Node) bool {
 	w.sched.Announce() // a stand-in may have no slot yet
 	// Show, then look at the slots. The monitor forces a slot and then counts, so either w
 	// stays out or it is counted.
 	if w.showJoining(true); w.group.sched.Admit() {
-		w.replaced = false
 		return true
 	}
 	root, limited := n.limitedBy()
 	own, _ := w.current.limitedBy()
-	return !limited || own == root && !w.replaced
+	return !limited || own == root
 }

@@ -30,7 +30,7 @@ func (w *Worker) Serve(n *Node) {
 	defer w.showStolen(nil)
 	w.showStolen(n)
 	w.begin(n)
-	w.base, w.fruitful, w.replaced = n, false, false
+	w.base, w.fruitful = n, false
 	w.exec(n, nil)
 	w.base = nil
 }

@@ -131,7 +131,6 @@ func (w *Worker) block(opaque bool) {
 
 func (w *Worker) unblock(opaque bool) {
 	w.sched.Unblock()
-	w.replaced = !w.group.sched.Admit()
 	if opaque {
 		w.group.opaque.Add(-1)
 	}

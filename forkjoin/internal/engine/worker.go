@@ -29,7 +29,6 @@ type Worker struct {
 	fresh      []Node // see newNode
 	room       int    // pushes to go before the deque is compacted
 	fruitful   bool   // a task has ended on top of base
-	replaced   bool   // it found no free slot as it last woke; see mayJoin
 	floor      Task
 	spin       spin.Budget
 	sub        subscription // used while asleep in join
