@@ -151,5 +151,4 @@ func (s *step) leaveWatch() {
 		w.first().takeOver()
 	}
 	s.watch = nil
-	s.relieved.Store(false)
 }
