@@ -178,10 +178,8 @@ func TestNestedLoopsEachKeepToWorkers(t *testing.T) {
 func TestAReductionBehindBlockedWorkersIsHelpedByItsCaller(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	synctest.Test(t, func(t *testing.T) {
-		ctx, held := on(t, forkjoin.Config{}), testenv.GateFor(t)
-		for range procs() {
-			async(ctx, held.Wait)
-		}
+		ctx := on(t, forkjoin.Config{})
+		defer occupy(ctx, procs(), blocked)()
 		time.Sleep(time.Second)
 		var dear gauge
 		run(t, ctx, func(*task) {

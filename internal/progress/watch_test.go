@@ -29,6 +29,25 @@ func getSoon(f *future) error {
 	return testenv.ErrOf(f.Get(limit))
 }
 
+// anyBehindALateTask returns an Any of two stages on a held-up pool, behind a task that starts after a pause.
+func anyBehindALateTask(t *testing.T) *future {
+	e := testenv.Start(t, executor.New, executor.Fixed(1))
+	pool, _ := heldUp(t)
+	slow := func() (int, error) { pause(); return 0, nil }
+	submit(t, e, slow)
+	return forkjoin.Any(stageOn(pool, stageOn(pool, submit(t, e, slow))))
+}
+
+// anyWithFarTasks returns an Any whose tasks, on a held-up pool, lie beyond a waiter's first look.
+func anyWithFarTasks(t *testing.T) *future {
+	pool, _ := heldUp(t)
+	inputs := make([]*future, 64)
+	for i := range inputs {
+		_, inputs[i] = forkjoin.NewPromise[int]()
+	}
+	return forkjoin.Any(append(inputs, failing(pool), async(pool, pause))...)
+}
+
 func TestALaterWaiterForAnyFollowsAnInputThatTheFirstDoesNot(t *testing.T) {
 	t.Run("the first keeps to a slow one", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
@@ -43,11 +62,7 @@ func TestALaterWaiterForAnyFollowsAnInputThatTheFirstDoesNot(t *testing.T) {
 	})
 	t.Run("the first came before it started", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			e := testenv.Start(t, executor.New, executor.Fixed(1))
-			pool, _ := heldUp(t)
-			slow := func() (int, error) { time.Sleep(10 * time.Millisecond); return 0, nil }
-			submit(t, e, slow)
-			shared := forkjoin.Any(stageOn(pool, stageOn(pool, submit(t, e, slow))))
+			shared := anyBehindALateTask(t)
 			go shared.Get(bg)
 			time.Sleep(15 * time.Millisecond)
 			assert.NoError(t, getSoon(shared))
@@ -55,12 +70,7 @@ func TestALaterWaiterForAnyFollowsAnInputThatTheFirstDoesNot(t *testing.T) {
 	})
 	t.Run("the first did not look so far", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			pool, _ := heldUp(t)
-			inputs := make([]*future, 64)
-			for i := range inputs {
-				_, inputs[i] = forkjoin.NewPromise[int]()
-			}
-			shared := forkjoin.Any(append(inputs, failing(pool), async(pool, pause))...)
+			shared := anyWithFarTasks(t)
 			go shared.Get(bg)
 			synctest.Wait()
 			assert.NoError(t, getSoon(shared))
@@ -104,21 +114,12 @@ func TestAWaiterForAnyIsServedAfterTheOneThatFollowedItsInputGivesUp(t *testing.
 	}
 	t.Run("the first came before it started", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			e := testenv.Start(t, executor.New, executor.Fixed(1))
-			pool, _ := heldUp(t)
-			slow := func() (int, error) { pause(); return 0, nil }
-			submit(t, e, slow)
-			three(t, forkjoin.Any(stageOn(pool, stageOn(pool, submit(t, e, slow)))), 15*time.Millisecond)
+			three(t, anyBehindALateTask(t), 15*time.Millisecond)
 		})
 	})
 	t.Run("its end leaves a queued input", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			pool, _ := heldUp(t)
-			inputs := make([]*future, 64)
-			for i := range inputs {
-				_, inputs[i] = forkjoin.NewPromise[int]()
-			}
-			three(t, forkjoin.Any(append(inputs, failing(pool), async(pool, pause))...), time.Millisecond)
+			three(t, anyWithFarTasks(t), time.Millisecond)
 		})
 	})
 }
